@@ -1,0 +1,116 @@
+package screen
+
+import "unicode/utf8"
+
+// printASCII prints the printable ASCII at the start of text, as far as the
+// end of the row, and counts it.
+func (s *Screen) printASCII(text []byte) int {
+	if s.modes.Insert || s.lineDrawing[s.charset] || s.x == s.cols {
+		r := rune(text[0])
+		if s.lineDrawing[s.charset] && r >= '_' {
+			r = lineDrawing[r-'_']
+		}
+		s.printRune(r)
+		return 1
+	}
+	line := s.lines[s.y]
+	line.cut(s.x)
+	n := widenASCII(line.cells[s.x:], text, s.pen)
+	end := s.x + n
+	if end < line.used && line.cells[end].glyph == wideTail {
+		line.cells[end] = cell{}
+	}
+	line.used = max(line.used, end)
+	s.last = rune(text[n-1])
+	s.advance(n)
+	if s.view.open {
+		s.view.out = append(s.view.out, text[:n]...)
+	}
+	return n
+}
+
+// widenASCII fills cells from the printable ASCII at the start of text.
+func widenASCII(cells []cell, text []byte, pen cell) int {
+	text = text[:min(len(text), len(cells))]
+	cells = cells[:len(text)]
+	for i, b := range text {
+		if !printable(b) {
+			return i
+		}
+		pen.glyph = glyph(b)
+		cells[i] = pen
+	}
+	return len(text)
+}
+
+// lineDrawing is the DEC special graphics set, from '_' to '~'.
+var lineDrawing = [...]rune{
+	' ', '◆', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼',
+	'⎺', '⎻', '─', '⎼', '⎽', '├', '┤', '┴', '┬', '│', '≤', '≥', 'π', '≠', '£', '·',
+}
+
+func (s *Screen) printRune(r rune) {
+	class := s.classes.of(r)
+	switch {
+	case class == controlRune:
+		return
+	case class == markRune || s.continuesCluster(r, class):
+		s.last = 0
+		if !s.extendCluster(r) {
+			return
+		}
+	default:
+		g := glyph(r)
+		if class != narrowRune {
+			g |= wide
+		}
+		if !s.makeRoom(g.width()) {
+			return
+		}
+		s.lines[s.y].put(s.x, g, s.pen)
+		s.last = r
+		s.advance(g.width())
+	}
+	if s.view.open {
+		s.view.out = utf8.AppendRune(s.view.out, r)
+	}
+}
+
+// makeRoom wraps or shifts so that a character fits at the cursor, and reports
+// whether it does.
+func (s *Screen) makeRoom(width int) bool {
+	if s.x+width > s.cols {
+		if width > s.cols || s.modes.NoWrap {
+			return false
+		}
+		s.lines[s.y].wrapped = true
+		s.x = 0
+		s.index(cell{})
+	}
+	if s.modes.Insert {
+		s.lines[s.y].insert(s.x, width, cell{})
+	}
+	return true
+}
+
+func (s *Screen) advance(width int) {
+	s.x += width
+	if s.x == s.cols && s.modes.NoWrap {
+		s.x--
+	}
+}
+
+// repeat is REP. It stops at the end of the row.
+func (s *Screen) repeat(n int) {
+	r := s.last
+	if r == 0 {
+		return
+	}
+	room := s.cols - s.x
+	if s.classes.of(r) != narrowRune {
+		room /= 2
+	}
+	for range min(n, room) {
+		s.printRune(r)
+	}
+}

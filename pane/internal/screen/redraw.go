@@ -1,0 +1,115 @@
+package screen
+
+const (
+	clearAndHome = "\x1b[H\x1b[2J"
+
+	// release brings a terminal in any state that a view can reach back to its
+	// defaults, and leaves the main screen's text and cursor where they are.
+	release = "\x1b[?2026l" +
+		// Entering the alternate screen first makes leaving it harmless when
+		// the terminal is not on it. Each screen has its own keyboard flags.
+		"\x1b[?1049h\x1b[=0;1u\x1b[?1049l\x1b[=0;1u" +
+		"\x1b7\x1b[r\x1b8" + // resetting the scroll region moves the cursor
+		defaultStyle + "\x1b]8;;" + stringTerminator +
+		"\x1b[4l\x1b[?7h\x1b[?1l\x1b>\x1b[>4m\x1b[?2004l\x1b[?1004l" +
+		"\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l" +
+		"\x1b[?1005l\x1b[?1006l\x1b[?1015l\x1b[?1016l" +
+		"\x1b[0 q\x1b[?25h"
+)
+
+// AppendRelease appends what undoes every mode that AppendRedraw or
+// WriteThrough may have set. It does not depend on the screen's state, so any
+// Screen can release a terminal whose own is gone.
+func (s *Screen) AppendRelease(dst []byte) []byte { return append(dst, release...) }
+
+// AppendRedraw appends what makes a real terminal of the same size show this
+// screen, with its cursor, pen, scroll region and modes, so that the bytes of
+// WriteThrough can follow. It may be sent again at any time. It takes over both
+// of the terminal's screens: the main one is drawn beneath the alternate one.
+func (s *Screen) AppendRedraw(dst []byte) []byte {
+	s.view = view{open: true, out: dst}
+	v := &s.view
+	v.send(release + "\x1b[?25l" + clearAndHome)
+	v.drawBuffer(&s.main)
+	if s.modes.AltScreen {
+		v.position(min(s.mainCursor.x, s.cols-1), s.mainCursor.y)
+		v.privateMode(altScreenMode, true)
+		v.send("\x1b[=0;1u")
+		v.drawBuffer(&s.alternate)
+	}
+	if s.top > 0 || s.bottom < s.rows-1 {
+		v.csi("", "r", s.top+1, s.bottom+1)
+	}
+	if line := s.lines[s.y]; s.x == s.cols {
+		// Only printing in the last column makes a wrap due.
+		v.drawCells(line, line.start(s.cols-1), s.cols, s.y)
+	} else {
+		s.showPosition()
+	}
+	s.showPen()
+	if len(s.title.text) > 0 {
+		s.showTitle()
+	}
+	v.drawModes(s.modes)
+	return v.close()
+}
+
+func (v *view) drawBuffer(b *buffer) {
+	for y, line := range b.lines[:len(b.lines)-1] {
+		// A terminal learns that a line wraps only by wrapping it.
+		if line.wrapped {
+			v.position(len(line.cells)-1, y)
+			v.send("  ")
+		}
+	}
+	for y, line := range b.lines {
+		from := 0
+		for x, c := range line.cells[:line.length()] {
+			// Terminals disagree on a cluster's width, so the text after one
+			// is placed anew.
+			if c.glyph&clustered != 0 {
+				v.drawCells(line, from, x+c.glyph.width(), y)
+				from = x + c.glyph.width()
+			}
+		}
+		v.drawCells(line, from, line.length(), y)
+	}
+	if flags := b.kitty.flags(); flags != 0 {
+		v.csi("=", "u", flags, 1)
+	}
+}
+
+func (v *view) drawCells(line *row, from, to, y int) {
+	if from < to {
+		v.position(from, y)
+		v.out = line.appendCells(v.out, from, to)
+	}
+}
+
+// drawModes sets the modes on a released terminal. It leaves out a frame in
+// progress, which would hold back the redraw.
+func (v *view) drawModes(m Modes) {
+	for _, mode := range [...]int{cursorKeysMode, wrapMode, focusMode, pasteMode} {
+		if flag, whenSet := m.toggle(mode); *flag {
+			v.privateMode(mode, whenSet)
+		}
+	}
+	for _, mode := range [...]int{m.MouseTracking, m.MouseEncoding} {
+		if mode != 0 {
+			v.privateMode(mode, true)
+		}
+	}
+	if m.Insert {
+		v.csi("", "h", insertMode)
+	}
+	if m.AppKeypad {
+		v.send("\x1b=")
+	}
+	if m.ModifyOtherKeys != 0 {
+		v.csi(">", "m", 4, m.ModifyOtherKeys)
+	}
+	if m.CursorShape != 0 {
+		v.csi("", " q", m.CursorShape)
+	}
+	v.privateMode(cursorShownMode, !m.CursorHidden)
+}
