@@ -20,37 +20,37 @@ type runeClass uint8
 const (
 	narrowRune runeClass = iota + 1
 	wideRune
-	flagRune    // a regional indicator: wide, and two of them share a cell
 	markRune    // belongs to the character before it
 	controlRune // C1: ignored
 )
 
-// classCache remembers recent runes, each with its class in the low byte.
-type classCache [512]uint32
+// segmenter finds grapheme clusters a rune at a time.
+type segmenter struct {
+	recent [512]uint32 // runes, each with its class in the low byte
+	probe  [maxCluster + utf8.UTFMax]byte
+}
 
-func (c *classCache) of(r rune) runeClass {
+func (c *segmenter) class(r rune) runeClass {
 	if r >= 0x4e00 && r <= 0x9fff { // ideographs are too many to cache
 		return wideRune
 	}
-	entry := &c[uint32(r)%uint32(len(c))]
+	entry := &c.recent[uint32(r)%uint32(len(c.recent))]
 	if rune(*entry>>8) != r {
-		*entry = uint32(r)<<8 | uint32(classify(r))
+		*entry = uint32(r)<<8 | uint32(c.classify(r))
 	}
 	return runeClass(*entry)
 }
 
-func classify(r rune) runeClass {
+func (c *segmenter) classify(r rune) runeClass {
 	switch {
 	case r >= 0x80 && r < 0xa0:
 		return controlRune
-	case r >= 0xac00 && r <= 0xd7a3: // Hangul syllables
+	case r >= 0xac00 && r <= 0xd7a3, isFlagHalf(r): // Hangul syllables, and flags
 		return wideRune
-	case isFlagHalf(r):
-		return flagRune
 	}
 	width := displaywidth.Rune(r)
-	// A Hangul base also draws in the vowels and finals of its own script.
-	if width == 0 || joins([]byte("가"), r) {
+	// The base is Hangul so that its vowels and finals count as marks too.
+	if width == 0 || c.joins([]byte("가"), r) {
 		return markRune
 	}
 	if width == 2 {
@@ -62,30 +62,24 @@ func classify(r rune) runeClass {
 func isFlagHalf(r rune) bool { return r >= 0x1f1e6 && r <= 0x1f1ff }
 
 // joins reports whether no grapheme boundary lies between text and r.
-func joins(text []byte, r rune) bool {
-	var room [maxCluster + utf8.UTFMax]byte
-	both := utf8.AppendRune(append(room[:0], text...), r)
+func (c *segmenter) joins(text []byte, r rune) bool {
+	both := utf8.AppendRune(append(c.probe[:0], text...), r)
 	size, _, _ := graphemes.SplitFunc(both, true)
 	return size == len(both)
 }
 
-// continuesCluster reports whether r, which could stand alone, belongs to the
-// character before the cursor: the second half of a flag, an emoji after a
-// joiner, a consonant in a conjunct.
-func (s *Screen) continuesCluster(r rune, class runeClass) bool {
-	line := s.lines[s.y]
-	if s.x == 0 || class != flagRune && len(line.clusters) == 0 {
+// continues reports whether next, which could stand alone, belongs to the
+// character before column x: as the second half of a flag, an emoji after a
+// joiner, or a consonant in a conjunct.
+func (c *segmenter) continues(line *row, x int, next rune) bool {
+	if x == 0 || next < utf8.RuneSelf {
 		return false
 	}
-	return line.continuedBy(line.start(s.x-1), r)
-}
-
-func (r *row) continuedBy(x int, next rune) bool {
-	g := r.cells[x].glyph
+	g := line.cells[line.start(x-1)].glyph
 	if g&clustered == 0 {
 		return isFlagHalf(next) && isFlagHalf(g.rune())
 	}
-	return next >= utf8.RuneSelf && joins(r.cluster(g), next)
+	return c.joins(line.cluster(g), next)
 }
 
 // extendCluster adds r to the character before the cursor, and reports whether

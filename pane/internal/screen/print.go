@@ -50,21 +50,21 @@ var lineDrawing = [...]rune{
 }
 
 func (s *Screen) printRune(r rune) {
-	class := s.classes.of(r)
+	class := s.segmenter.class(r)
 	switch {
 	case class == controlRune:
 		return
-	case class == markRune || s.continuesCluster(r, class):
+	case class == markRune || s.segmenter.continues(s.lines[s.y], s.x, r):
 		s.last = 0
 		if !s.extendCluster(r) {
 			return
 		}
 	default:
 		g := glyph(r)
-		if class != narrowRune {
+		if class == wideRune {
 			g |= wide
 		}
-		if !s.makeRoom(g.width()) {
+		if (s.x+g.width() > s.cols || s.modes.Insert) && !s.makeRoom(g.width()) {
 			return
 		}
 		s.lines[s.y].put(s.x, g, s.pen)
@@ -107,7 +107,7 @@ func (s *Screen) repeat(n int) {
 		return
 	}
 	room := s.cols - s.x
-	if s.classes.of(r) != narrowRune {
+	if s.segmenter.class(r) == wideRune {
 		room /= 2
 	}
 	for range min(n, room) {

@@ -38,10 +38,10 @@ type Screen struct {
 	title       title
 	last        rune // what REP repeats, or 0
 
-	parser  parser
-	view    view
-	classes classCache
-	scratch []byte
+	parser    parser
+	view      view
+	segmenter segmenter
+	scratch   []byte
 }
 
 // buffer is what the main and the alternate screen each have of their own.
