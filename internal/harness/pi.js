@@ -1,0 +1,92 @@
+// Shepherd's extension for pi. It offers Shepherd's tools, reports activity and
+// takes mail. The launch puts `settings` ahead of this text.
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+
+const hookTimeout = 5000;
+const patience = 1000; // how long pi waits for a report to arrive
+
+export default function (pi) {
+  pi.registerMcpServer("shepherd", { command: settings.exe, args: ["mcp"], exposure: "direct" });
+
+  pi.on("before_agent_start", (event) => {
+    event.systemPromptOptions.sections.shepherd = settings.instructions;
+  });
+
+  // Reports go out one at a time, in order.
+  let reports = Promise.resolve();
+  function report(hook, describe, { wait = false } = {}) {
+    pi.on(hook, async (event, ctx) => {
+      const facts = describe(event, ctx);
+      if (!facts) return;
+      reports = reports.then(() => runHook({ hook, ...facts })).catch(() => {});
+      if (wait) await Promise.race([reports, new Promise((go) => setTimeout(go, patience).unref())]);
+    });
+  }
+  report("session_start", (_, ctx) => ({
+    conversation: ctx.sessionManager.getSessionId(),
+    transcript: ctx.sessionManager.getSessionFile(),
+    counts: {},
+    toolsEnded: true,
+  }));
+  report("message_end", describeResponse, { wait: true });
+  report("tool_execution_start", (event) => ({ toolStarted: event.toolName, counts: { toolUses: 1 } }));
+  report("tool_execution_end", (event) => ({ toolEnded: event.toolName }));
+  report("session_compact", () => ({ counts: { compactions: 1 } }));
+
+  let stopFeed;
+  pi.on("session_start", () => {
+    stopFeed?.();
+    stopFeed = startFeed(({ text, steer }) => pi.sendUserMessage(text, { deliverAs: steer ? "steer" : "followUp" }));
+  });
+  pi.on("session_shutdown", () => stopFeed?.());
+}
+
+function describeResponse({ message }, ctx) {
+  if (message.role !== "assistant" || ["error", "aborted"].includes(message.stopReason)) return;
+  const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = message.usage ?? {};
+  const tokens = input + output + cacheWrite;
+  const window = ctx.model?.contextWindow;
+  return {
+    counts: { turns: 1, tokens },
+    contextPercent: window && tokens ? Math.min(100, Math.floor(((tokens + cacheRead) * 100) / window)) : undefined,
+    response: message.content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n"),
+  };
+}
+
+function runHook(event) {
+  return new Promise((done) => {
+    const options = { stdio: ["pipe", "ignore", "ignore"], timeout: hookTimeout, killSignal: "SIGKILL" };
+    const hook = spawn(settings.exe, ["_hook", "pi"], options);
+    hook.on("error", done).on("close", done);
+    hook.stdin.on("error", () => {}).end(JSON.stringify(event));
+  });
+}
+
+// startFeed keeps a feed running, and returns the function that stops it.
+function startFeed(deliver) {
+  let feed, retry, stopped;
+  let pause = 250;
+  function start() {
+    feed = spawn(settings.exe, ["_feed"], { stdio: ["pipe", "pipe", "ignore"] });
+    feed.on("error", () => {}).on("close", () => {
+      if (!stopped) retry = setTimeout(start, pause).unref();
+      pause = Math.min(2 * pause, 30000);
+    });
+    if (!feed.stdout) return;
+    createInterface({ input: feed.stdout }).on("line", async (line) => {
+      try {
+        await deliver(JSON.parse(line));
+        pause = 250;
+      } catch {
+        // A line that cannot be delivered must not take pi down.
+      }
+    });
+  }
+  start();
+  return () => {
+    stopped = true;
+    clearTimeout(retry);
+    feed.kill();
+  };
+}

@@ -1,0 +1,164 @@
+package harness
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// A Trail leads to the transcript of a Codex child. Codex chooses the file's
+// name, so the child's instructions start with a mark that no other child has.
+type Trail struct {
+	Folder       string    `json:"folder"` // holds YEAR/MONTH/DAY/rollout-TIME-ID.jsonl
+	Mark         string    `json:"mark"`
+	Since        time.Time `json:"since"`                  // no later than the launch
+	Conversation string    `json:"conversation,omitempty"` // the one that it resumes
+}
+
+// Watch calls changed when it finds the child's transcript, whenever that
+// grows, and when the child starts another, until ctx ends. Treat each event as
+// a hook's. It may be called again for the same child, as after a restart.
+func Watch(ctx context.Context, trail Trail, changed func(Event)) error {
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		return err
+	}
+	defer watcher.Close()
+	t := tracker{Trail: trail, watcher: watcher, judged: map[string]bool{}}
+	t.findResumed()
+	for touched := ""; ; {
+		before := t.current
+		if touched == "" {
+			if err := t.survey(); err != nil {
+				return err
+			}
+		} else {
+			t.consider(touched)
+		}
+		if t.current != before || t.current.Transcript != "" && (touched == "" || touched == t.current.Transcript) {
+			changed(t.current)
+		}
+		if touched, err = t.next(ctx); err != nil {
+			return nil
+		}
+	}
+}
+
+type tracker struct {
+	Trail
+	watcher *fsnotify.Watcher
+	judged  map[string]bool // transcripts whose owner is known
+	current Event
+}
+
+// next waits for a change, and returns the transcript that it touched, or ""
+// if anything may have changed.
+func (t *tracker) next(ctx context.Context) (string, error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case <-t.watcher.Errors: // changes were lost
+			return "", nil
+		case change := <-t.watcher.Events:
+			if isRollout(change.Name) {
+				return change.Name, nil
+			} else if change.Has(fsnotify.Create) {
+				return "", nil
+			}
+		}
+	}
+}
+
+func isRollout(path string) bool {
+	return strings.HasPrefix(filepath.Base(path), "rollout-") && strings.HasSuffix(path, ".jsonl")
+}
+
+func (t *tracker) findResumed() {
+	if t.Conversation == "" {
+		return
+	}
+	found, _ := fs.Glob(os.DirFS(t.Folder), "*/*/*/rollout-*"+t.Conversation+"*.jsonl")
+	if len(found) > 0 {
+		t.current = Event{Conversation: t.Conversation, Transcript: filepath.Join(t.Folder, found[len(found)-1])}
+		_ = t.watcher.Add(filepath.Dir(t.current.Transcript)) // it may be from an earlier day
+	}
+}
+
+// survey watches each folder in which a transcript may appear, and then looks in it.
+func (t *tracker) survey() error {
+	if exists, err := t.watchTowards(t.Folder); !exists {
+		return err
+	}
+	// The folders are named for the date in Codex's time zone, which may not be ours.
+	firstDay := t.Since.AddDate(0, 0, -2).Format("2006/01/02")
+	return fs.WalkDir(os.DirFS(t.Folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.Join(t.Folder, name)
+		switch {
+		case err != nil || name == ".":
+		case !entry.IsDir():
+			t.consider(path)
+		case name < firstDay[:min(len(name), len(firstDay))]:
+			return fs.SkipDir
+		default:
+			if err := t.watcher.Add(path); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// watchTowards watches dir, or until it exists the nearest folder above it.
+func (t *tracker) watchTowards(dir string) (exists bool, err error) {
+	if err = t.watcher.Add(dir); errors.Is(err, fs.ErrNotExist) {
+		if exists, err := t.watchTowards(filepath.Dir(dir)); !exists {
+			return false, err
+		}
+		if err = t.watcher.Add(dir); errors.Is(err, fs.ErrNotExist) {
+			return false, nil
+		}
+	}
+	if err == nil && dir == t.Folder {
+		_ = t.watcher.Remove(filepath.Dir(dir)) // Codex's home is a busy place
+	}
+	return err == nil, err
+}
+
+// consider adopts a transcript if it is the child's and newer than the current one.
+func (t *tracker) consider(path string) {
+	if t.judged[path] || !isRollout(path) || path <= t.current.Transcript {
+		return
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || info.ModTime().Before(t.Since.Add(-time.Minute)) {
+		return
+	}
+	var conversation string
+	for lines := bufio.NewReader(file); !t.judged[path]; {
+		data, err := lines.ReadBytes('\n')
+		if err != nil {
+			return
+		}
+		switch line := parseCodexLine(data); {
+		case line.Type == "session_meta":
+			// A subagent inherits the mark; its source is an object.
+			conversation, t.judged[path] = line.Payload.ID, strings.HasPrefix(string(line.Payload.Source), "{")
+		case line.Payload.Role == "developer" && strings.Contains(line.text(), t.Mark):
+			t.current, t.judged[path] = Event{Conversation: conversation, Transcript: path}, true
+		case line.Type == "token_usage_record": // the model has answered, so the instructions are past
+			t.judged[path] = true
+		}
+	}
+}
