@@ -1,5 +1,11 @@
 package tasks
 
+import (
+	"fmt"
+	"reflect"
+	"time"
+)
+
 // Activity is what an agent's harness says about its work. A nil count is one
 // that the harness cannot tell.
 type Activity struct {
@@ -14,4 +20,47 @@ type Activity struct {
 	Transcript     string   `json:"transcript,omitempty"`
 	// Offset is how many bytes of the transcript the counts cover.
 	Offset int64 `json:"offset,omitempty"`
+}
+
+func (a Activity) turns() int { return count(a.Turns) }
+
+func count(known *int) int {
+	if known == nil {
+		return 0
+	}
+	return *known
+}
+
+// SetActivity puts a harness's news on a child's record, and holds the child to its budget.
+func (r *Registry) SetActivity(now time.Time, id string, activity Activity) {
+	defer r.step(now)()
+	c := r.children[id]
+	if c == nil || reflect.DeepEqual(c.Activity, activity) {
+		return
+	}
+	compacted := count(activity.Compactions) > count(c.Activity.Compactions)
+	c.Activity = activity
+	r.touch(id)
+	if compacted {
+		r.childEvent("child.compacted", c)
+	}
+	if t := c.OpenTask(); t != nil && !t.StartedAt.IsZero() && c.MaxTurns > 0 {
+		r.enforceBudget(t, activity.turns()-t.Prodding.FirstTurn)
+	}
+}
+
+func (r *Registry) enforceBudget(t *Task, used int) {
+	switch c := t.child; {
+	// A turn is counted before its tool calls run, and the last one may be the call to done.
+	case used > c.MaxTurns+c.GraceTurns:
+		reason := fmt.Sprintf("stopped after max_turns (%d) and grace_turns (%d)", c.MaxTurns, c.GraceTurns)
+		if !c.OneShot && c.State == Working {
+			r.journal.interrupts = append(r.journal.interrupts, c)
+		}
+		r.abort(t, Outcome{State: Failed, Reason: reason, Result: c.Activity.Response})
+	case used >= c.MaxTurns && !t.Prodding.WrapUp:
+		t.Prodding.WrapUp = true
+		r.touch(t.ID)
+		r.instruct(t, true, "You have used up your turns. Wrap up now, and report what you have with: shepherd done --task %s \"RESULT\"")
+	}
 }

@@ -1,0 +1,146 @@
+package tasks
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"shepherd/mailbox"
+)
+
+const (
+	// dialogMemory is how long the same dialog goes unannounced when it comes back.
+	dialogMemory = 5 * time.Minute
+	maxResponse  = 2000
+)
+
+// watch is what the registry remembers in order to speak of a child once.
+type watch struct {
+	// Busy means that the child may still be at a task that was ended for it.
+	Busy bool `json:"busy,omitempty"`
+	// Prompted is the count of ended turns when the child last got mail.
+	Prompted uint64 `json:"prompted,omitempty"`
+	// FailedTurn is the last turn whose error went to the parent.
+	FailedTurn uint64 `json:"failedTurn,omitempty"`
+	// The last dialog that was seen, and when its text was announced.
+	DialogSeq  uint64    `json:"dialogSeq,omitempty"`
+	DialogText string    `json:"dialogText,omitempty"`
+	DialogAt   time.Time `json:"dialogAt,omitzero"`
+}
+
+// prodding is what an agent has been told about finishing one task.
+type prodding struct {
+	// FirstTurn is the agent's count of turns when the task started.
+	FirstTurn int  `json:"firstTurn,omitempty"`
+	Reminded  bool `json:"reminded,omitempty"`
+	Escalated bool `json:"escalated,omitempty"`
+	WrapUp    bool `json:"wrapUp,omitempty"`
+}
+
+// abandoned returns the task that an agent has left open at the end of its
+// turn, with nothing on its way that would wake it.
+func (r *Registry) abandoned(c *Child) *Task {
+	t := c.OpenTask()
+	if !c.Typed || c.State != Idle || c.Report.Turns <= c.Watch.Prompted || t == nil || t.State != Running {
+		return nil
+	}
+	if r.subtasks[c.ID] > 0 || slices.ContainsFunc(r.inboxes[Caller{Herd: c.Herd, Party: c.ID}], c.Takes) {
+		return nil
+	}
+	return t
+}
+
+// Takes reports whether a message is one to be given to the child, not left for it to pull.
+func (c *Child) Takes(m *mailbox.Message) bool {
+	return (c.Typed || m.Steer) && (!m.Quiet || c.Wake) && (!m.HarnessOnly || c.Harness != "")
+}
+
+// Stalled says why an idle agent needs a person, or is empty if it does not.
+func (r *Registry) Stalled(c *Child) string {
+	switch t := r.abandoned(c); {
+	case t == nil:
+		return ""
+	case c.Report.TurnEnd == "error":
+		return "stopped on an error"
+	case c.Report.TurnEnd == "done" && t.Prodding.Escalated:
+		return "ended its turn without calling done"
+	default:
+		return ""
+	}
+}
+
+// NeedsPerson reports whether a child cannot go on until a person acts.
+func (r *Registry) NeedsPerson(c *Child) bool {
+	return !c.Closing && (c.State == NeedsInput || r.Stalled(c) != "")
+}
+
+// concern returns what must be said about a child once its state has lasted, or nil.
+func (r *Registry) concern(c *Child) func(*Registry, *Child) {
+	switch {
+	case c.Closing:
+	case c.State == NeedsInput && c.Report.Seq != c.Watch.DialogSeq:
+		return (*Registry).announceDialog
+	case c.State != Idle:
+	case c.Report.TurnEnd == "error" && c.Report.Turns > c.Watch.FailedTurn:
+		return (*Registry).announceError
+	case c.Report.TurnEnd == "done":
+		if t := r.abandoned(c); t != nil && !t.Prodding.Escalated {
+			return (*Registry).prod
+		}
+	}
+	return nil
+}
+
+func (r *Registry) parentOf(c *Child) (party, task string) {
+	if t := r.current(c); t != nil {
+		return t.Parent, t.ID
+	}
+	return c.Parent, ""
+}
+
+func (r *Registry) announceDialog(c *Child) {
+	w := &c.Watch
+	w.DialogSeq = c.Report.Seq
+	r.touch(c.ID)
+	if w.DialogText == c.Report.Text && r.now.Sub(w.DialogAt) < dialogMemory {
+		return
+	}
+	w.DialogText, w.DialogAt = c.Report.Text, r.now
+	parent, task := r.parentOf(c)
+	text := r.doing(c) + "; answer with: shepherd open " + c.Name
+	r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: task, HarnessOnly: true}, parent, Person)
+}
+
+func (r *Registry) announceError(c *Child) {
+	c.Watch.FailedTurn = c.Report.Turns
+	r.touch(c.ID)
+	parent, task := r.parentOf(c)
+	text := fmt.Sprintf("%s stopped on an error: %s; look with: shepherd open %s",
+		c.Name, cmp.Or(excerpt(c.Report.Text, maxLabel), "its turn failed"), c.Name)
+	r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: task, HarnessOnly: true}, parent)
+}
+
+// prod reminds an agent once to call done, and then tells its parent.
+func (r *Registry) prod(c *Child) {
+	t := c.OpenTask()
+	r.touch(t.ID)
+	if !t.Prodding.Reminded {
+		t.Prodding.Reminded = true
+		r.instruct(t, false, "Your task is still open. If it is finished, call: shepherd done --task %s \"RESULT\". "+
+			"If you need something, call: shepherd ask parent \"QUESTION\".")
+		return
+	}
+	t.Prodding.Escalated = true
+	text := c.Name + " ended its turn without calling done, even after a reminder"
+	if response := cmp.Or(c.Activity.Response, c.Report.Text); response != "" {
+		text += "; its last response: " + excerpt(response, maxResponse)
+	}
+	r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: t.ID, HarnessOnly: true}, t.Parent)
+}
+
+func (r *Registry) instruct(t *Task, steer bool, format string) {
+	r.post(mailbox.Message{
+		Kind: mailbox.Notice, Herd: t.Herd, From: Person, To: t.Child, Task: t.ID, Steer: steer, Text: fmt.Sprintf(format, t.ID),
+	})
+}

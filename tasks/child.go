@@ -1,0 +1,201 @@
+package tasks
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// ProcessState is what a child's process is doing.
+type ProcessState string
+
+// The states of a process. A child is Lost when its holder vanished.
+const (
+	Starting   ProcessState = "starting"
+	Working    ProcessState = "working"
+	Idle       ProcessState = "idle"
+	NeedsInput ProcessState = "needs_input"
+	Exited     ProcessState = "exited"
+	Lost       ProcessState = "lost"
+)
+
+// Profile is what a child is launched as.
+type Profile struct {
+	Label string `json:"label,omitempty"`
+	// Harness names the agent program, if the child is one that Shepherd knows.
+	Harness string `json:"harness,omitempty"`
+	// Agent is the definition that the child was made from.
+	Agent string `json:"agent,omitempty"`
+	// Typed children are given their mail; the others pull it.
+	Typed bool `json:"typed,omitempty"`
+	// Wake lets notices be typed too.
+	Wake       bool `json:"wake,omitempty"`
+	MaxTurns   int  `json:"maxTurns,omitempty"`
+	GraceTurns int  `json:"graceTurns,omitempty"`
+}
+
+// Worktree is a child's own git checkout.
+type Worktree struct {
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
+}
+
+// Child is one supervised program.
+type Child struct {
+	ID     string `json:"id"`
+	Serial uint64 `json:"serial"`
+	Herd   string `json:"herd"`
+	Name   string `json:"name"`
+	Parent string `json:"parent"`
+	Depth  int    `json:"depth"`
+	Profile
+	// OneShot children are made for one task; the others last.
+	OneShot   bool      `json:"oneShot,omitempty"`
+	CreatedAt time.Time `json:"createdAt"`
+	// Admitted means that the queue no longer holds the child back.
+	Admitted bool         `json:"admitted,omitempty"`
+	PID      int          `json:"pid,omitempty"`
+	State    ProcessState `json:"state"`
+	Since    time.Time    `json:"since"`
+	Report   Report       `json:"report,omitzero"`
+	Activity Activity     `json:"activity,omitzero"`
+	// Closing means that the process must be ended.
+	Closing  bool `json:"closing,omitempty"`
+	ExitCode *int `json:"exitCode,omitempty"`
+	// Failure says why the child could not be started.
+	Failure  string    `json:"failure,omitempty"`
+	Worktree *Worktree `json:"worktree,omitempty"`
+	// Tidied means that the ended child's worktree was removed, or kept for its work.
+	Tidied bool `json:"tidied,omitempty"`
+	// Successor is the child that a retry or a resume made of this one.
+	Successor string `json:"successor,omitempty"`
+	Watch     watch  `json:"watch,omitzero"`
+
+	tasks, open []*Task
+}
+
+// Ended reports whether the child's process is gone for good.
+func (c *Child) Ended() bool { return c.State == Exited || c.State == Lost }
+
+// OpenTask is the first of the child's tasks that has not settled, or nil.
+func (c *Child) OpenTask() *Task {
+	if len(c.open) == 0 {
+		return nil
+	}
+	return c.open[0]
+}
+
+// Tasks returns the child's tasks, oldest first.
+func (c *Child) Tasks() []*Task { return c.tasks }
+
+func (c *Child) isAgent() bool { return c.Harness != "" || c.Agent != "" }
+
+// ChildSpec describes a child to be made.
+type ChildSpec struct {
+	Name string
+	// NameHint is the stem of the name that a run without one gets.
+	NameHint string
+	Profile
+	// MaxDepth limits how deep children may nest; 0 is no limit.
+	MaxDepth int
+}
+
+// Spawn adds a lasting child with no task.
+func (r *Registry) Spawn(now time.Time, caller Caller, spec ChildSpec) (*Child, error) {
+	defer r.step(now)()
+	if err := r.checkChild(caller, spec); err != nil {
+		return nil, err
+	}
+	c := r.addChild(caller, spec)
+	c.Admitted = true
+	return c, nil
+}
+
+func (r *Registry) checkChild(caller Caller, spec ChildSpec) error {
+	if err := CheckName(spec.Name); err != nil {
+		return err
+	}
+	if err := r.checkNameFree(caller.Herd, spec.Name); err != nil {
+		return err
+	}
+	if parent := r.children[caller.Party]; parent != nil && spec.MaxDepth > 0 && parent.Depth >= spec.MaxDepth {
+		return fmt.Errorf("%s is nested %d deep, which is the limit; do the work here, or raise max_depth", parent.Name, parent.Depth)
+	}
+	return nil
+}
+
+func (r *Registry) checkNameFree(herd, name string) error {
+	if bearers := r.bearers[herdName{herd, name}]; bearers != nil && !bearers[len(bearers)-1].Ended() {
+		return fmt.Errorf("the name %q is in use in herd %s; choose another, or run: shepherd close %s", name, herd, name)
+	}
+	return nil
+}
+
+func (r *Registry) addChild(parent Caller, spec ChildSpec) *Child {
+	c := &Child{
+		Herd: parent.Herd, Name: spec.Name, Parent: r.heir(parent.Party), Depth: 1, Profile: spec.Profile,
+		CreatedAt: r.now, State: Starting, Since: r.now,
+	}
+	c.ID, c.Serial = r.newID(childPrefix)
+	c.Label = excerpt(c.Label, maxLabel)
+	if above := r.children[parent.Party]; above != nil {
+		c.Depth = above.Depth + 1
+	}
+	r.indexChild(c)
+	r.childEvent("child.spawned", c)
+	return c
+}
+
+func (r *Registry) indexChild(c *Child) {
+	r.children[c.ID] = c
+	c.tasks, c.open = nil, nil
+	name := herdName{c.Herd, c.Name}
+	r.bearers[name] = append(r.bearers[name], c)
+	if !c.Ended() {
+		r.live = append(r.live, c)
+	}
+}
+
+// Live returns the children of every herd that have not ended, oldest first.
+func (r *Registry) Live() []*Child { return r.live }
+
+// Children returns a herd's children, oldest first.
+func (r *Registry) Children(herd string) []*Child {
+	var all []*Child
+	for _, c := range r.children {
+		if c.Herd == herd {
+			all = append(all, c)
+		}
+	}
+	slices.SortFunc(all, childOrder)
+	return all
+}
+
+// heir is the party itself, or if it has ended, whoever took over from it.
+func (r *Registry) heir(party string) string {
+	for {
+		c := r.children[party]
+		switch {
+		case c != nil && c.Ended():
+			party = c.Parent
+		case c == nil && party == fullID(childPrefix, party):
+			return Person
+		default:
+			return party
+		}
+	}
+}
+
+// governs reports whether the caller may end what belongs to party. Owners
+// may end anything; a child only what is its own or below it.
+func (r *Registry) governs(caller Caller, party string) bool {
+	if r.children[caller.Party] == nil {
+		return true
+	}
+	for c := r.children[party]; c != nil; c = r.children[c.Parent] {
+		if c.ID == caller.Party {
+			return true
+		}
+	}
+	return false
+}

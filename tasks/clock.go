@@ -1,0 +1,114 @@
+package tasks
+
+import (
+	"fmt"
+	"iter"
+	"time"
+
+	"shepherd/mailbox"
+)
+
+// Tick does all that has fallen due by now, in the order in which it did.
+func (r *Registry) Tick(now time.Time) {
+	defer r.step(now)()
+	for {
+		next, ok := r.nextAlarm()
+		if !ok || next.at.After(now) {
+			return
+		}
+		next.ring(r)
+	}
+}
+
+// NextTick is when Tick next has something to do.
+func (r *Registry) NextTick() (at time.Time, ok bool) {
+	next, ok := r.nextAlarm()
+	return next.at, ok
+}
+
+// alarm is a moment and the one record that it concerns.
+type alarm struct {
+	at                         time.Time
+	overdue, stale, unreported *Task
+	expired                    *mailbox.Message
+	troubled                   *Child
+}
+
+func (a alarm) ring(r *Registry) {
+	switch {
+	case a.overdue != nil:
+		r.abort(a.overdue, Outcome{State: TimedOut, Reason: fmt.Sprintf("timed out after %s", a.overdue.Timeout)})
+	case a.stale != nil:
+		r.remindStale(a.stale)
+	case a.unreported != nil:
+		r.announce(Caller{Herd: a.unreported.Herd, Party: a.unreported.Parent})
+	case a.expired != nil:
+		r.failQuestion(a.expired, mailbox.Expired, a.expired.ToName+" did not reply before the deadline")
+	default:
+		r.concern(a.troubled)(r, a.troubled)
+	}
+}
+
+func (r *Registry) nextAlarm() (next alarm, ok bool) {
+	for a := range r.alarms() {
+		if !a.at.IsZero() && (!ok || a.at.Before(next.at)) {
+			next, ok = a, true
+		}
+	}
+	return next, ok
+}
+
+func (r *Registry) alarms() iter.Seq[alarm] {
+	return func(yield func(alarm) bool) {
+		for _, t := range r.open {
+			if !yield(alarm{at: t.Due, overdue: t}) {
+				return
+			}
+			if t.Episode != nil && !t.Episode.Stale && !yield(alarm{at: t.Episode.StaleAt, stale: t}) {
+				return
+			}
+		}
+		for _, q := range r.pending {
+			if !yield(alarm{at: q.Inquiry.Deadline, expired: q}) {
+				return
+			}
+		}
+		for _, c := range r.live {
+			if r.concern(c) != nil && !yield(alarm{at: r.afterLull(c.Since), troubled: c}) {
+				return
+			}
+		}
+		if len(r.unannounced) > 0 {
+			yield(alarm{at: r.afterLull(r.unannounced[0].EndedAt), unreported: r.unannounced[0]})
+		}
+	}
+}
+
+// afterLull does not wait for a moment that a step of the clock has put in the future.
+func (r *Registry) afterLull(since time.Time) time.Time {
+	if !r.now.IsZero() && since.After(r.now.Add(lull)) {
+		return r.now
+	}
+	return since.Add(lull)
+}
+
+// Shift moves every timeout, deadline and reminder by the time that the clock
+// jumped, as it does in a step or a suspend, so that they count only time in
+// which work could be done.
+func (r *Registry) Shift(jump time.Duration) {
+	move := func(id string, moment *time.Time) {
+		if !moment.IsZero() {
+			*moment = moment.Add(jump)
+			r.touch(id)
+		}
+	}
+	for _, t := range r.open {
+		move(t.ID, &t.Due)
+		if t.Episode != nil {
+			move(t.ID, &t.Episode.StaleAt)
+		}
+	}
+	for _, q := range r.pending {
+		move(q.ID, &q.Inquiry.Deadline)
+	}
+}

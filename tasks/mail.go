@@ -1,0 +1,173 @@
+package tasks
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"shepherd/mailbox"
+)
+
+const (
+	maxUnread   = 10_000
+	maxReceipts = 10_000
+	// receiptText is how much of its text a message keeps once it is done with.
+	receiptText = 80
+)
+
+// Letter is what a party sends.
+type Letter struct {
+	// To is a child, "parent" or the person; for a reply, a question or its asker.
+	To    string `json:"to"`
+	Text  string `json:"text"`
+	Steer bool   `json:"steer,omitempty"`
+	// Sandboxed marks a letter that came by the outbox.
+	Sandboxed bool `json:"-"`
+}
+
+// Send posts a note.
+func (r *Registry) Send(now time.Time, caller Caller, letter Letter) (*mailbox.Message, error) {
+	defer r.step(now)()
+	draft, err := r.address(caller, mailbox.Note, letter)
+	if err != nil {
+		return nil, err
+	}
+	return r.post(draft), nil
+}
+
+func (r *Registry) address(caller Caller, kind mailbox.Kind, letter Letter) (draft mailbox.Message, err error) {
+	if err := requireText(string(kind), letter.Text); err != nil {
+		return draft, err
+	}
+	to, err := r.recipient(caller, letter.To)
+	if err != nil {
+		return draft, err
+	}
+	if inbox := r.inboxes[Caller{Herd: caller.Herd, Party: to}]; len(inbox) >= maxUnread && len(inbox)-len(notices(inbox)) >= maxUnread {
+		return draft, fmt.Errorf("%s's inbox is full with 10,000 unread messages; try again once it has read some", r.NameOf(to))
+	}
+	return mailbox.Message{
+		Kind: kind, Herd: caller.Herd, From: caller.Party, To: to,
+		Text: letter.Text, Steer: letter.Steer, HarnessOnly: letter.Sandboxed,
+	}, nil
+}
+
+func (r *Registry) recipient(caller Caller, ref string) (string, error) {
+	switch self := r.children[caller.Party]; {
+	case ref == Person:
+		return Person, nil
+	case ref != parentName:
+		c, err := r.FindChild(caller.Herd, ref)
+		if err != nil {
+			return "", err
+		}
+		return c.ID, checkReachable(c)
+	case self == nil:
+		return "", misuse(`"parent" has a meaning only inside a child`)
+	case r.current(self) != nil:
+		return r.current(self).Parent, nil
+	default:
+		return r.heir(self.Parent), nil
+	}
+}
+
+func (r *Registry) post(draft mailbox.Message) *mailbox.Message {
+	m := &draft
+	m.ID, m.Serial = r.newID(messagePrefix)
+	m.FromName, m.ToName, m.SentAt, m.Delivery = r.NameOf(m.From), r.NameOf(m.To), r.now, mailbox.Queued
+	r.indexMessage(m)
+	r.messageEvent("message.sent", m)
+	return m
+}
+
+func (r *Registry) indexMessage(m *mailbox.Message) {
+	r.messages[m.ID] = m
+	if m.Unread() {
+		r.inboxes.Add(m)
+	}
+	if m.Pending() {
+		r.pending = append(r.pending, m)
+	}
+	if !m.Unread() && !m.Pending() {
+		r.receipts = append(r.receipts, m)
+	}
+}
+
+// Unread returns a party's unread mail, oldest first.
+func (r *Registry) Unread(party Caller) []*mailbox.Message { return r.inboxes[party] }
+
+// Sent returns what is known of the mail that a party sent, oldest first.
+func (r *Registry) Sent(party Caller) []*mailbox.Message {
+	var sent []*mailbox.Message
+	for _, m := range r.messages {
+		if m.Herd == party.Herd && m.From == party.Party && m.Kind != mailbox.Notice {
+			sent = append(sent, m)
+		}
+	}
+	slices.SortFunc(sent, messageOrder)
+	return sent
+}
+
+// Deliver moves a message in the party's inbox to another stage of delivery.
+// A message that has left the inbox stays as it is.
+func (r *Registry) Deliver(now time.Time, party Caller, id string, stage mailbox.Delivery, reason string) {
+	defer r.step(now)()
+	m := r.messages[id]
+	if m == nil || m.Recipient() != party || !m.Unread() || m.Delivery == stage && m.Reason == reason {
+		return
+	}
+	if c := r.children[m.To]; c != nil && m.Delivery == mailbox.Queued && stage != mailbox.Queued {
+		c.Watch.Prompted = c.Report.Turns
+		r.touch(c.ID)
+	}
+	if t := r.tasks[m.Task]; stage == mailbox.Queued && m.Kind == mailbox.Task && (t == nil || t.State.Settled()) {
+		stage = mailbox.Withdrawn
+	}
+	if stage == mailbox.Queued || stage == mailbox.Sending {
+		m.Delivery, m.Reason = stage, reason
+		r.touch(id)
+		return
+	}
+	r.dispose(m, stage, reason)
+	if stage == mailbox.Unconfirmed && m.Kind != mailbox.Notice {
+		text := fmt.Sprintf("the %s to %s is unconfirmed (%s); look with: shepherd attach %s", m.Kind, m.ToName, reason, m.ToName)
+		r.notify(mailbox.Message{Herd: m.Herd, Text: text}, r.heir(m.From))
+	}
+}
+
+// dispose takes a message out of its inbox for good.
+func (r *Registry) dispose(m *mailbox.Message, stage mailbox.Delivery, reason string) {
+	if !m.Unread() {
+		return
+	}
+	r.inboxes.Remove(m)
+	m.Delivery, m.Reason = stage, reason
+	r.messageEvent("message."+string(stage), m)
+	if t := r.tasks[m.Task]; t != nil && m.Kind == mailbox.Task && stage != mailbox.Withdrawn {
+		r.start(t)
+	}
+	r.archive(m)
+}
+
+// archive turns a message that nobody needs any more into a receipt.
+func (r *Registry) archive(m *mailbox.Message) {
+	if m.Unread() || m.Pending() {
+		return
+	}
+	if m.Delivery != mailbox.Unconfirmed {
+		m.Text = excerpt(m.Text, receiptText)
+	}
+	r.touch(m.ID)
+	if r.receipts = append(r.receipts, m); len(r.receipts) > maxReceipts {
+		r.touch(r.receipts[0].ID)
+		delete(r.messages, r.receipts[0].ID)
+		r.receipts = r.receipts[1:]
+	}
+}
+
+func (r *Registry) redirect(m *mailbox.Message, to string) {
+	r.inboxes.Remove(m)
+	m.To, m.ToName = to, r.NameOf(to)
+	r.inboxes.Add(m)
+	r.touch(m.ID)
+}

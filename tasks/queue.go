@@ -1,0 +1,131 @@
+package tasks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"shepherd/mailbox"
+)
+
+// maxQuoted is how much of a dependency's result a dependant's brief quotes.
+const maxQuoted = 32 << 10
+
+// advanceQueue releases or blocks queued tasks, first in first out. One pass
+// is enough, as a task is held only by older ones.
+func (r *Registry) advanceQueue() {
+	queued := filter(r.open, func(t *Task) bool { return t.State == Queued })
+	if len(queued) == 0 {
+		return
+	}
+	atWork := r.placesTaken()
+	for _, t := range queued {
+		failed, unsettled := r.dependencies(t)
+		switch {
+		case t.State != Queued:
+		case failed != nil:
+			reason := fmt.Sprintf("its dependency %s %s", failed.child.Name, failed.verdict())
+			r.settle(t, Outcome{State: Blocked, Reason: reason, BlockedBy: failed.ID})
+		case unsettled != nil, t.child.OpenTask() != t, t.child.Watch.Busy:
+		case !t.child.OneShot:
+			r.release(t)
+		case t.Urgent || r.Herd(t.Herd).MaxRunning == 0 || atWork[t.Herd] < r.Herd(t.Herd).MaxRunning:
+			atWork[t.Herd]++
+			r.release(t)
+		}
+	}
+}
+
+// placesTaken counts, by herd, the run tasks that are at work. One that waits
+// for an answer or for other tasks is not, or it could starve them.
+func (r *Registry) placesTaken() map[string]int {
+	taken := map[string]int{}
+	for _, t := range r.open {
+		if t.child.OneShot && (t.State == Created || t.State == Running) && r.subtasks[t.Child] == 0 && r.awaitedBy(t.child) == nil {
+			taken[t.Herd]++
+		}
+	}
+	return taken
+}
+
+// dependencies returns the first one that did not complete, and the first that is still open.
+func (r *Registry) dependencies(t *Task) (failed, unsettled *Task) {
+	for _, id := range t.After {
+		switch dependency := r.tasks[id]; {
+		case dependency == nil || dependency.State == Completed:
+		case dependency.State.Settled():
+			return dependency, nil
+		case unsettled == nil:
+			unsettled = dependency
+		}
+	}
+	return nil, unsettled
+}
+
+func (r *Registry) release(t *Task) {
+	t.State = Created
+	if t.Timeout > 0 {
+		t.Due = r.now.Add(t.Timeout)
+	}
+	r.taskEvent("task.created", t)
+	if !t.child.Admitted {
+		t.child.Admitted = true
+		r.touch(t.Child)
+	}
+	if !t.AtLaunch {
+		t.Handover = r.post(mailbox.Message{
+			Kind: mailbox.Task, Herd: t.Herd, From: t.Parent, To: t.Child, Text: r.Brief(t), Task: t.ID,
+			HarnessOnly: t.child.isAgent() && len(t.After) > 0,
+		}).ID
+	}
+}
+
+func (r *Registry) start(t *Task) {
+	if t.State == Created {
+		t.State, t.StartedAt = Running, r.now
+		t.Prodding.FirstTurn = t.child.Activity.turns()
+		r.taskEvent("task.started", t)
+	}
+}
+
+// Brief is a task's text as its child gets it: for an agent, with the results of its dependencies.
+func (r *Registry) Brief(t *Task) string {
+	if !t.child.isAgent() || t.ByExit {
+		return t.Text
+	}
+	var brief strings.Builder
+	brief.WriteString(t.Text)
+	for _, id := range t.After {
+		dependency := r.tasks[id]
+		if dependency == nil {
+			continue
+		}
+		fmt.Fprintf(&brief, "\n\nResult of %s (%s)", dependency.child.Name, dependency.Label)
+		if w := dependency.child.Worktree; w != nil {
+			fmt.Fprintf(&brief, ", which worked on branch %s in %s", w.Branch, w.Path)
+		}
+		result := dependency.Result
+		if room := max(0, min(maxQuoted, MaxText-brief.Len())); len(result) > room {
+			result = strings.ToValidUTF8(result[:room], "") + "\n[cut; all of it: shepherd result " + id + "]"
+		}
+		brief.WriteString(":\n" + result)
+	}
+	return brief.String()
+}
+
+// Hold says what keeps a queued task back.
+func (r *Registry) Hold(t *Task) string {
+	_, unsettled := r.dependencies(t)
+	switch {
+	case t.State != Queued:
+		return ""
+	case unsettled != nil:
+		return "it runs after " + unsettled.child.Name
+	case t.child.OpenTask() != t:
+		return fmt.Sprintf("it is number %d in line at %s", slices.Index(t.child.open, t)+1, t.child.Name)
+	case t.child.Watch.Busy:
+		return t.child.Name + " has not been idle since its last task was ended"
+	default:
+		return fmt.Sprintf("max_running is %d and that many are at work; raise it with --max-running N or in config.toml", r.Herd(t.Herd).MaxRunning)
+	}
+}

@@ -1,0 +1,169 @@
+// Package tasks is Shepherd's registry of children, tasks, questions and the
+// queue. It is a pure state machine: a command and a time go in, and Flush
+// gives out the records that changed and the events that happened. It has no
+// I/O, clock or goroutine.
+//
+// The records that a Registry returns are its own; callers only read them.
+package tasks
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"shepherd/mailbox"
+)
+
+// Person is the party that stands for the user and their scripts.
+const Person = "shepherd"
+
+// Caller is the party that gives a command, in the herd that it acts on.
+type Caller = mailbox.Address
+
+// Herd holds the settings that the latest command brought to a herd.
+type Herd struct {
+	Name       string `json:"name"`
+	MaxRunning int    `json:"maxRunning"`
+	Notify     string `json:"notify,omitempty"`
+}
+
+// Records is the lasting part of a registry, or the part of it that changed.
+type Records struct {
+	// Salt makes ids differ between homes, and Serial counts those given out.
+	Salt, Serial uint64
+	Herds        []*Herd
+	Children     []*Child
+	Tasks        []*Task
+	Messages     []*mailbox.Message
+}
+
+// Registry holds every herd of one home. It is not safe for concurrent use.
+type Registry struct {
+	now          time.Time
+	salt, serial uint64
+	herds        map[string]*Herd
+	children     map[string]*Child
+	tasks        map[string]*Task
+	messages     map[string]*mailbox.Message
+
+	// The indexes keep a command's cost apart from the size of history.
+	// Their slices are in order of creation.
+	live        []*Child
+	bearers     map[herdName][]*Child
+	nameCounts  map[herdName]int
+	open        []*Task
+	unannounced []*Task
+	owned       map[ownership]map[*Task]bool
+	subtasks    map[string]int
+	outcomes    map[herdOutcome]int
+	inboxes     mailbox.Inboxes
+	pending     []*mailbox.Message
+	receipts    []*mailbox.Message
+
+	// waits belong to running commands, and are not stored.
+	waits   map[string][]*Wait
+	journal journal
+}
+
+type herdName struct{ herd, name string }
+
+type herdOutcome struct {
+	herd  string
+	state State
+}
+
+type ownership struct {
+	parent    Caller
+	collected bool
+}
+
+// New returns a registry that holds records.
+func New(records Records) *Registry {
+	r := &Registry{waits: map[string][]*Wait{}}
+	r.Reset(records)
+	return r
+}
+
+// Reset replaces all that the registry holds, but for its waits, with records.
+func (r *Registry) Reset(records Records) {
+	*r = Registry{
+		salt: records.Salt, serial: records.Serial, waits: r.waits,
+		herds:      map[string]*Herd{},
+		children:   make(map[string]*Child, len(records.Children)),
+		tasks:      make(map[string]*Task, len(records.Tasks)),
+		messages:   make(map[string]*mailbox.Message, len(records.Messages)),
+		bearers:    map[herdName][]*Child{},
+		nameCounts: map[herdName]int{},
+		owned:      map[ownership]map[*Task]bool{},
+		subtasks:   map[string]int{},
+		outcomes:   map[herdOutcome]int{},
+		inboxes:    mailbox.Inboxes{},
+	}
+	for _, herd := range records.Herds {
+		r.herds[herd.Name] = herd
+	}
+	for _, child := range slices.SortedFunc(slices.Values(records.Children), childOrder) {
+		r.indexChild(child)
+	}
+	for _, task := range slices.SortedFunc(slices.Values(records.Tasks), taskOrder) {
+		r.indexTask(task)
+	}
+	for _, message := range slices.SortedFunc(slices.Values(records.Messages), messageOrder) {
+		r.indexMessage(message)
+	}
+}
+
+// Configure gives a herd new settings.
+func (r *Registry) Configure(now time.Time, herd Herd) {
+	if old := r.herds[herd.Name]; old != nil && *old == herd {
+		return
+	}
+	defer r.step(now)()
+	r.herds[herd.Name] = &herd
+	r.journal.herds = append(r.journal.herds, &herd)
+}
+
+// Herd returns a herd's settings.
+func (r *Registry) Herd(name string) Herd {
+	if herd := r.herds[name]; herd != nil {
+		return *herd
+	}
+	return Herd{Name: name}
+}
+
+// Herds names the herds that have been used, in alphabetical order.
+func (r *Registry) Herds() []string {
+	names := make([]string, 0, len(r.herds))
+	for name := range r.herds {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// step begins a command. What it returns ends the command, by letting every
+// task go on that now can.
+func (r *Registry) step(now time.Time) func() {
+	r.now = now
+	return r.advanceQueue
+}
+
+func childOrder(a, b *Child) int             { return cmp.Compare(a.Serial, b.Serial) }
+func taskOrder(a, b *Task) int               { return cmp.Compare(a.Serial, b.Serial) }
+func messageOrder(a, b *mailbox.Message) int { return cmp.Compare(a.Serial, b.Serial) }
+
+func without[T comparable](list []T, item T) []T {
+	if at := slices.Index(list, item); at >= 0 {
+		return slices.Delete(list, at, at+1)
+	}
+	return list
+}
+
+func filter[T any](list []T, keep func(T) bool) (kept []T) {
+	for _, item := range list {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,200 @@
+package tasks
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"shepherd/mailbox"
+)
+
+// Completion is a child's word that its task is over.
+type Completion struct {
+	// Task may be empty for the one that is running or waiting.
+	Task   string `json:"task,omitempty"`
+	State  State  `json:"state"`
+	Result string `json:"result,omitempty"`
+	// Force completes the task although a question is pending.
+	Force bool `json:"force,omitempty"`
+}
+
+// Done settles the caller's own task. Repeating an outcome changes nothing.
+func (r *Registry) Done(now time.Time, caller Caller, done Completion) (*Task, error) {
+	defer r.step(now)()
+	if done.State != Completed && done.State != Failed && done.State != Blocked {
+		return nil, misuse("the status must be completed, failed or blocked, not %q", excerpt(string(done.State), maxName))
+	}
+	if err := checkText("result", done.Result); err != nil {
+		return nil, err
+	}
+	t, err := r.taskToSettle(caller, done.Task)
+	if err != nil {
+		return nil, err
+	}
+	if t.State.Settled() {
+		if t.State != done.State {
+			return nil, fmt.Errorf("task %s already %s; the first outcome stands", t.ID, t.verdict())
+		}
+		if done.Result != "" && done.Result != t.Result {
+			return nil, fmt.Errorf("task %s already %s with another result; the first outcome stands", t.ID, t.verdict())
+		}
+		return t, nil
+	}
+	if q := r.PendingFor(t); q != nil && done.State == Completed && !done.Force {
+		return nil, fmt.Errorf("cannot complete: the question to %s is still pending; wait for the reply, or pass --force", q.ToName)
+	}
+	r.takeUp(t)
+	r.settle(t, Outcome{State: done.State, Result: done.Result})
+	return t, nil
+}
+
+func (r *Registry) taskToSettle(caller Caller, ref string) (*Task, error) {
+	c := r.children[caller.Party]
+	if c == nil {
+		return nil, misuse("done works only inside a child; to end a task from outside, use: shepherd cancel TASK")
+	}
+	if ref != "" {
+		t, err := r.FindTask(c.Herd, ref)
+		switch {
+		case err != nil:
+			return nil, err
+		case t.child != c:
+			return nil, fmt.Errorf("task %s belongs to %s; a child settles only its own", t.ID, t.child.Name)
+		case !t.State.Settled() && t != r.current(c):
+			return nil, fmt.Errorf("task %s has not been handed over; take it with: shepherd recv", t.ID)
+		}
+		return t, nil
+	}
+	if t := r.current(c); t != nil {
+		return t, nil
+	}
+	for _, t := range slices.Backward(c.tasks) {
+		if t.State.Settled() && !t.StartedAt.IsZero() {
+			return t, nil
+		}
+	}
+	return nil, fmt.Errorf("%s has no running task; it takes one with: shepherd recv", c.Name)
+}
+
+// current is the task that a child has in hand. A quick child may act on one
+// before its handover has been confirmed.
+func (r *Registry) current(c *Child) *Task {
+	t := c.OpenTask()
+	if t == nil || t.State == Queued {
+		return nil
+	}
+	if handover := r.messages[t.Handover]; handover != nil && handover.Delivery == mailbox.Queued {
+		return nil
+	}
+	return t
+}
+
+// takeUp confirms the handover of a task that its child has acted on.
+func (r *Registry) takeUp(t *Task) {
+	if handover := r.messages[t.Handover]; handover != nil {
+		r.dispose(handover, mailbox.Delivered, "")
+	}
+	r.start(t)
+}
+
+// Cancel settles the tasks as cancelled, and refuses if one has another outcome.
+func (r *Registry) Cancel(now time.Time, caller Caller, refs []string) ([]*Task, error) {
+	defer r.step(now)()
+	found, err := r.FindTasks(caller.Herd, refs)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range found {
+		if !r.governs(caller, t.Parent) && !r.governs(caller, t.Child) {
+			return nil, fmt.Errorf("cannot cancel %s's task: a child may cancel only its own and those below it", t.child.Name)
+		}
+	}
+	open := filter(found, func(t *Task) bool { return !t.State.Settled() })
+	if over := filter(found, func(t *Task) bool { return t.State != Cancelled }); len(open) == 0 && len(over) > 0 {
+		return nil, fmt.Errorf("%s's task already %s", over[0].child.Name, over[0].verdict())
+	}
+	for _, t := range open {
+		r.abort(t, Outcome{State: Cancelled, Reason: "cancelled by " + r.NameOf(caller.Party)})
+	}
+	return found, nil
+}
+
+// abort settles a task against its child's will, and stops the work on it.
+func (r *Registry) abort(t *Task, outcome Outcome) {
+	c, inHand := t.child, r.current(t.child) == t
+	r.settle(t, outcome)
+	switch {
+	case c.OneShot:
+		r.close(c)
+	case inHand:
+		c.Watch.Busy = true
+		r.touch(c.ID)
+		r.post(mailbox.Message{
+			Kind: mailbox.Notice, Herd: c.Herd, From: Person, To: c.ID, Task: t.ID, Steer: c.Harness != "",
+			Text: fmt.Sprintf("Task %s %s. Stop working on it, and do not call done for it.", t.ID, t.verdict()),
+		})
+		r.refresh(c)
+	}
+}
+
+// settle is the one way in which a task gets its outcome.
+func (r *Registry) settle(t *Task, outcome Outcome) {
+	if t.State.Settled() {
+		return
+	}
+	if outcome.State == Completed {
+		r.start(t)
+	}
+	r.reindex(t, func() { t.Outcome = outcome })
+	t.EndedAt, t.Episode = r.now, nil
+	r.open, t.child.open = without(r.open, t), without(t.child.open, t)
+	r.unannounced = append(r.unannounced, t)
+	r.taskEvent("task.settled", t)
+
+	for _, q := range filter(r.pending, func(q *mailbox.Message) bool { return q.Task == t.ID }) {
+		r.conclude(q, mailbox.Dropped)
+	}
+	for _, m := range slices.Clone(r.inboxes[Caller{Herd: t.Herd, Party: t.Child}]) {
+		aboutTask := m.Task == t.ID && (m.Kind == mailbox.Task || m.Kind == mailbox.Notice && m.ReplyTo == "" && !m.Quiet)
+		if aboutTask && m.Delivery == mailbox.Queued {
+			r.dispose(m, mailbox.Withdrawn, "")
+		}
+	}
+	if !t.child.Admitted {
+		r.close(t.child)
+	}
+	r.refresh(t.child)
+}
+
+// verdict completes the sentence "the task ...".
+func (t *Task) verdict() string {
+	if t.State == Blocked || t.State == Cancelled {
+		return "was " + string(t.State)
+	}
+	return words(t.State)
+}
+
+// Collect marks outcomes as seen, if the caller is their parent or the person.
+func (r *Registry) Collect(now time.Time, caller Caller, ids []string) {
+	defer r.step(now)()
+	for _, id := range ids {
+		if t := r.tasks[id]; t != nil && t.Herd == caller.Herd && (caller.Party == t.Parent || caller.Party == Person) {
+			r.collect(t)
+		}
+	}
+}
+
+func (r *Registry) collect(t *Task) {
+	if !t.State.Settled() || t.Collected {
+		return
+	}
+	r.reindex(t, func() { t.Collected = true })
+	r.unannounced = without(r.unannounced, t)
+	notice := r.messages[t.Notice]
+	if notice == nil || notice.Delivery != mailbox.Queued {
+		return
+	}
+	if !slices.ContainsFunc(notice.Outcomes, func(id string) bool { return r.tasks[id] != nil && !r.tasks[id].Collected }) {
+		r.dispose(notice, mailbox.Withdrawn, "")
+	}
+}

@@ -1,0 +1,168 @@
+package tasks
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"shepherd/mailbox"
+)
+
+// Explanation is the chain of what something waits on.
+type Explanation struct {
+	Links []string `json:"links"`
+	// Remedy is the command that would free it, if one would.
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// Why explains a child, a task or a message.
+func (r *Registry) Why(now time.Time, herd, ref string) (Explanation, error) {
+	e := explainer{Registry: r, now: now}
+	if c := r.lookUpChild(herd, ref); c != nil {
+		e.child(c)
+	} else if m, err := r.FindMessage(herd, ref); err == nil {
+		e.message(m)
+	} else if t, err := r.FindTask(herd, ref); err == nil {
+		e.task(t)
+	} else {
+		return Explanation{}, err
+	}
+	return e.Explanation, nil
+}
+
+type explainer struct {
+	*Registry
+	Explanation
+	now     time.Time
+	visited []*Child
+}
+
+func (e *explainer) link(format string, args ...any) {
+	e.Links = append(e.Links, fmt.Sprintf(format, args...))
+}
+
+func (e *explainer) child(c *Child) {
+	if slices.Contains(e.visited, c) {
+		e.link("back to %s", c.Name)
+		return
+	}
+	e.visited = append(e.visited, c)
+	t := c.OpenTask()
+	switch {
+	case e.NeedsPerson(c):
+		e.link("%s", e.doing(c))
+		e.Remedy = "shepherd open " + c.Name
+	case c.Ended() && len(c.tasks) > 0:
+		e.task(c.tasks[len(c.tasks)-1])
+	case c.Ended():
+		e.link("%s", e.doing(c))
+		e.Remedy = "shepherd resume " + c.Name
+	case e.questionFrom(c) != nil:
+		e.question(e.questionFrom(c))
+	case e.awaitedBy(c) != nil:
+		e.link("%s waits for %s's task", c.Name, e.awaitedBy(c).child.Name)
+		e.task(e.awaitedBy(c))
+	case t != nil && t.State == Queued:
+		e.task(t)
+	default:
+		e.process(c)
+	}
+}
+
+func (e *explainer) questionFrom(c *Child) *mailbox.Message {
+	if at := slices.IndexFunc(e.pending, func(q *mailbox.Message) bool { return q.From == c.ID }); at >= 0 {
+		return e.pending[at]
+	}
+	return nil
+}
+
+func (e *explainer) question(q *mailbox.Message) {
+	e.link("%s waits %s on %s (%q)", q.FromName, span(e.now.Sub(q.SentAt)), q.ToName, excerpt(q.Text, defaultLabel))
+	e.Remedy = "shepherd reply " + q.ID + " TEXT"
+	if other := e.children[q.To]; other != nil {
+		e.child(other)
+	}
+}
+
+// process ends a chain at a child that waits on no other.
+func (e *explainer) process(c *Child) {
+	e.link("%s", e.doing(c))
+	if unread := e.inboxes[Caller{Herd: c.Herd, Party: c.ID}]; len(unread) > 0 {
+		e.link("%d unread, the first a %s from %s: %s", len(unread), unread[0].Kind, unread[0].FromName, e.HeldFor(unread[0]))
+	}
+	if subtasks := e.Owned(Caller{Herd: c.Herd, Party: c.ID}, false); c.State == Idle {
+		if at := slices.IndexFunc(subtasks, func(t *Task) bool { return !t.State.Settled() }); at >= 0 {
+			e.link("its subtask at %s is open", subtasks[at].child.Name)
+			e.task(subtasks[at])
+		}
+	}
+}
+
+func (e *explainer) task(t *Task) {
+	_, dependency := e.dependencies(t)
+	switch name := t.child.Name; {
+	case t.State == Completed:
+		e.link("%s's task completed", name)
+	case t.State.Settled():
+		if e.link("%s's task %s", name, t.verdict()); t.Reason != "" {
+			e.Links[len(e.Links)-1] += ": " + t.Reason
+		}
+		e.Remedy = "shepherd retry " + t.ID
+		if cause := e.tasks[t.BlockedBy]; cause != nil {
+			e.task(cause)
+		}
+	case t.State != Queued:
+		e.child(t.child)
+	default:
+		e.link("%s's task is queued: %s", name, e.Hold(t))
+		switch {
+		case dependency != nil:
+			e.task(dependency)
+		case t.child.OpenTask() != t:
+			e.task(t.child.OpenTask())
+		case !t.child.OneShot:
+			e.process(t.child)
+		}
+	}
+}
+
+func (e *explainer) message(m *mailbox.Message) {
+	if !m.Unread() {
+		e.link("the %s to %s is %s", m.Kind, m.ToName, m.Delivery)
+		return
+	}
+	e.link("the %s to %s is queued: %s", m.Kind, m.ToName, e.HeldFor(m))
+	if c := e.children[m.To]; c != nil && e.NeedsPerson(c) {
+		e.child(c)
+	}
+}
+
+// HeldFor says why a message is still queued.
+func (r *Registry) HeldFor(m *mailbox.Message) string {
+	switch c := r.children[m.To]; {
+	case !m.Unread():
+		return m.Reason
+	case m.Delivery == mailbox.Sending:
+		return "it is being handed over"
+	case c != nil && c.Ended():
+		return m.ToName + " has ended"
+	case c != nil && m.HarnessOnly && c.Harness == "" && (c.Typed || m.Steer):
+		return "words from a sandbox are typed only into a known harness, so " + m.ToName + " must read it with recv"
+	case c == nil || !c.Takes(m):
+		return m.ToName + " has not called recv or inbox"
+	case c.State == NeedsInput:
+		return m.ToName + " is at a dialog"
+	case c.State == Starting || c.Report.State == "" && c.Harness != "":
+		return m.ToName + " is not ready"
+	case c.Report.State == "" && !m.Steer:
+		return m.ToName + " reports no state, so it is typed to only with --steer"
+	case c.Report.State == Working && m.Steer:
+		return m.ToName + " is working; it gets this at its harness's next chance, or without such a channel once it is idle"
+	case c.Report.State == Working:
+		return m.ToName + " is working; it gets this once it is idle"
+	case m.Reason != "":
+		return m.Reason
+	default:
+		return "it is about to be handed over"
+	}
+}
