@@ -104,7 +104,7 @@ var (
 	// unruly holds what tmux treats in its own way, or not at all.
 	unruly = vocabulary{
 		"世界", "😀", "e\u0301", "\u0301", "❤\ufe0f", "\ufe0f", "👩\u200d💻", "\u200d", "🇩🇪", "🇩", "👍🏽", "क्षि", "\u200b",
-		"\xff", "\xe4\xb8", "\xc2\x9b", "\b", "\x18", "\x1b", "\x1b[", "\x0e", "\x0f", "\x1b(0", "\x1b(B", "\x1b)0",
+		"\xff", "─\xed\xa0\x80", "世\xe0\x80\x80", "\xe4\xb8", "\xc2\x9b", "\b", "\x18", "\x1b", "\x1b[", "\x0e", "\x0f", "\x1b(0", "\x1b(B", "\x1b)0",
 		"\x1b[%n@", "\x1b[%nL", "\x1b[%nM", "\x1b[%nb", "\x1b[%nI", "\x1bH", "\x1b[g", "\x1b[3g", "\x1b[%n;%nr", "\x1b[r",
 		"\x1b7", "\x1b8", "\x1b[s", "\x1b[u", "\x1bc", "\x1b[!p", "\x1b[4h", "\x1b[4l", "\x1b[?%nh", "\x1b[?%nl",
 		"\x1b[?6;7h", "\x1b[?1049h", "\x1b[?1049l", "\x1b[?47h", "\x1b[?1047l", "\x1b[?25l", "\x1b[?1002;1006h",

@@ -42,6 +42,8 @@ func (r *row) appendRun(dst []byte, cells []cell) ([]byte, int) {
 		case g == wideTail:
 		case g&clustered != 0:
 			dst = append(dst, r.cluster(g)...)
+		case g&^wide >= 0x800 && g&^wide <= 0xffff: // CJK, without a call
+			dst = append(dst, 0xe0|byte(g>>12), 0x80|byte(g>>6)&0x3f, 0x80|byte(g)&0x3f)
 		default:
 			dst = utf8.AppendRune(dst, g.rune())
 		}

@@ -108,6 +108,9 @@ func (s *Screen) readText(p []byte) int {
 			}
 			s.printRune(r)
 			i += size
+			if size == 3 {
+				i += s.printThreeByte(p[i:])
+			}
 		case printable(b):
 			i += s.printASCII(p[i:])
 		case b != esc:

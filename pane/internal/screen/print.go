@@ -1,6 +1,9 @@
 package screen
 
-import "unicode/utf8"
+import (
+	"unicode/utf16"
+	"unicode/utf8"
+)
 
 // printASCII prints the printable ASCII at the start of text, as far as the
 // end of the row, and counts it.
@@ -16,16 +19,8 @@ func (s *Screen) printASCII(text []byte) int {
 	line := s.lines[s.y]
 	line.cut(s.x)
 	n := widenASCII(line.cells[s.x:], text, s.pen)
-	end := s.x + n
-	if end < line.used && line.cells[end].glyph == wideTail {
-		line.cells[end] = cell{}
-	}
-	line.used = max(line.used, end)
 	s.last = rune(text[n-1])
-	s.advance(n)
-	if s.view.open {
-		s.view.out = append(s.view.out, text[:n]...)
-	}
+	s.finishRun(s.x+n, text[:n])
 	return n
 }
 
@@ -41,6 +36,60 @@ func widenASCII(cells []cell, text []byte, pen cell) int {
 		cells[i] = pen
 	}
 	return len(text)
+}
+
+// printThreeByte is a short cut through runs of CJK and box drawing. It prints
+// the three-byte characters at the start of text for as long as each simply
+// takes the next cells of the row, and counts their bytes.
+func (s *Screen) printThreeByte(text []byte) int {
+	line, x, pen := s.lines[s.y], s.x, s.pen
+	if s.modes.Insert || x == 0 || line.cells[line.start(x-1)].glyph&clustered != 0 {
+		return 0
+	}
+	cells, rest := line.cells, text
+	for len(rest) >= 3 && x+2 < len(cells) {
+		r := rune(rest[0]&0x0f)<<12 | rune(rest[1]&0x3f)<<6 | rune(rest[2]&0x3f)
+		valid := rest[0]&0xf0 == 0xe0 && rest[1]&0xc0 == 0x80 && rest[2]&0xc0 == 0x80 && r >= 0x800 && !utf16.IsSurrogate(r)
+		if !valid {
+			break
+		}
+		class := s.segmenter.class(r)
+		if class == markRune {
+			break
+		}
+		if x == s.x {
+			line.cut(x)
+		}
+		pen.glyph = glyph(r)
+		if class == wideRune {
+			pen.glyph |= wide
+			cells[x] = pen
+			pen.glyph = wideTail
+			x++
+		}
+		cells[x] = pen
+		x++
+		s.last, rest = r, rest[3:]
+	}
+	n := len(text) - len(rest)
+	if n > 0 {
+		s.finishRun(x, text[:n])
+	}
+	return n
+}
+
+// finishRun moves on after text was put straight into the cells from the
+// cursor up to end.
+func (s *Screen) finishRun(end int, text []byte) {
+	line := s.lines[s.y]
+	if end < line.used && line.cells[end].glyph == wideTail {
+		line.cells[end] = cell{}
+	}
+	line.used = max(line.used, end)
+	s.advance(end - s.x)
+	if s.view.open {
+		s.view.out = append(s.view.out, text...)
+	}
 }
 
 // lineDrawing is the DEC special graphics set, from '_' to '~'.

@@ -63,8 +63,11 @@ func (v *view) drawBuffer(b *buffer) {
 		}
 	}
 	for y, line := range b.lines {
-		from := 0
-		for x, c := range line.cells[:line.length()] {
+		from, end := 0, line.used
+		for end > 0 && line.cells[end-1] == (cell{}) {
+			end--
+		}
+		for x, c := range line.cells[:end] {
 			// Terminals disagree on a cluster's width, so the text after one
 			// is placed anew.
 			if c.glyph&clustered != 0 {
@@ -72,7 +75,7 @@ func (v *view) drawBuffer(b *buffer) {
 				from = x + c.glyph.width()
 			}
 		}
-		v.drawCells(line, from, line.length(), y)
+		v.drawCells(line, from, end, y)
 	}
 	if flags := b.kitty.flags(); flags != 0 {
 		v.csi("=", "u", flags, 1)

@@ -42,6 +42,7 @@ func TestDrawing(t *testing.T) {
 		{"pushing a half out", "01234567世\r␛[@", " 01234567", "0,0", ""},
 		{"combining mark", "e\u0301x", "e\u0301x", "2,0", ""},
 		{"mark in the last column", "012345678e\u0301", "012345678e\u0301", "9,0", ""},
+		{"mark on a space", "␛[31ma  ␛[m␛[m␛[m\u0301", "␛[0;31ma  \u0301␛[0m", "3,0", ""},
 		{"mark without a base", "\u0301a", "a", "1,0", ""},
 		{"joined emoji", "👩🏽\u200d💻👍", "👩🏽\u200d💻👍", "4,0", ""},
 		{"emoji selector widens", "❤\ufe0fx", "❤\ufe0fx", "3,0", ""},

@@ -161,6 +161,31 @@ func TestRandomOutputMatchesTmux(t *testing.T) {
 	}
 }
 
+func TestHistoryMatchesTmux(t *testing.T) {
+	ref := startTmux(t, 20, 4)
+	output := visible.Replace("1\r\n␛[31m2␛[m\r\n3\r\n4\r\n5\r\n6␛[H␛[2J␛[1;2ra\r\nb\r\nc␛[r␛[S␛[?1049hx\n\n\n\n␛[2J␛[?1049l")
+	ref.show(t, output)
+	ours := strings.Join(record(20, 4, output).history, "\n") + "\n"
+	expect(t, "history", string(Plain(nil, []byte(ours))), ref.run(t, "capture-pane", "-p", "-S", "-", "-E", "-1"))
+}
+
+func TestRedrawSetsAndReleaseUndoesModesInTmux(t *testing.T) {
+	ref := startTmux(t, 20, 6)
+	modes := func(output string) string {
+		return ref.show(t, output) + ref.run(t, "display", "-p",
+			" #{alternate_on} #{cursor_flag} #{insert_flag} #{keypad_cursor_flag} #{keypad_flag} #{wrap_flag}"+
+				" #{mouse_button_flag} #{mouse_sgr_flag} #{scroll_region_upper} #{scroll_region_lower}")
+	}
+	const shell = "one\r\n$ "
+	for _, screen := range []string{"\x1b[?1049h", ""} {
+		output := shell + screen + visible.Replace("␛[?1;1002;1006h␛[?7;25l␛[4h␛=␛[2;4r␛[2;3H␛[41m")
+		model := record(20, 6, output)
+		redraw := model.AppendRedraw(nil)
+		expect(t, "redrawn", modes(string(redraw)), modes(output))
+		expect(t, "released", modes(string(model.AppendRelease(redraw))+"x"), modes(shell+"x"))
+	}
+}
+
 // session is a real program on a pty, whose queries the model answers.
 type session struct {
 	*recorder
