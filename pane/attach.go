@@ -1,0 +1,157 @@
+package pane
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/tty"
+)
+
+const (
+	enterAttach = "\x1b[?1049h\x1b[?1000h\x1b[?1006h"
+	leaveAttach = "\x1b[?1006l\x1b[?1000l\x1b[m\x1b[?25h\x1b[?1049l"
+)
+
+// Attach shows the child, live or ended, under a one-line header that starts with
+// the latest text from header. The person can only scroll and leave. Nothing
+// reads in after it returns.
+func Attach(ctx context.Context, dir string, in, out *os.File, header <-chan string) error {
+	ctx, end, resized := viewContext(ctx)
+	defer end(nil)
+	changes, err := Changes(ctx, dir)
+	if err != nil {
+		return unlessDetached(err)
+	}
+	a := attachment{pager: pager{folder: folder(dir)}, out: out}
+	if a.shot, err = a.folder.snapshot(); err != nil {
+		return err
+	}
+	pressed := make(chan []keyboard.Key)
+	console, err := tty.TakeConsole(in, out, attachKeys(ctx, end, pressed))
+	if err != nil {
+		return err
+	}
+	_, err = out.WriteString(enterAttach)
+	defer func() {
+		end(nil)
+		_, _ = out.WriteString(leaveAttach)
+		console.Release()
+	}()
+	a.resize(consoleSize(console))
+
+	// While a frame is fresh, changes wait.
+	listening, nextFrame := changes, (<-chan time.Time)(nil)
+	for err == nil {
+		if err = a.draw(); err != nil {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		case <-resized:
+			a.resize(consoleSize(console))
+		case title, open := <-header:
+			if open {
+				a.title = printable(title)
+			} else {
+				header = nil
+			}
+		case keys := <-pressed:
+			err = a.scroll(keys)
+		case <-nextFrame:
+			listening = changes
+		case _, open := <-listening:
+			if !open {
+				changes = nil
+			}
+			listening, nextFrame = nil, time.After(frameInterval)
+			a.shot, err = a.folder.snapshot()
+		}
+	}
+	return unlessDetached(err)
+}
+
+func attachKeys(ctx context.Context, end context.CancelCauseFunc, pressed chan<- []keyboard.Key) func([]byte) bool {
+	var decoder keyboard.Decoder
+	return func(typed []byte) bool {
+		var keys []keyboard.Key
+		leave := len(typed) == 0
+		decoder.Feed(typed, func(key keyboard.Key, _ int) {
+			keys = append(keys, key)
+			leave = leave || key == keyboard.Key{Code: 'q'} || key.With == keyboard.Ctrl && (key.Code == 'c' || key.Code == ']')
+		})
+		if leave {
+			end(errDetached)
+			return false
+		}
+		select {
+		case pressed <- keys:
+		case <-ctx.Done():
+		}
+		return true
+	}
+}
+
+// attachment draws a pager and its header, sending only the rows that changed.
+type attachment struct {
+	pager
+	out    *os.File
+	title  string
+	height int
+	drawn  [][]byte
+	cursor []byte
+}
+
+func (a *attachment) resize(terminal size) {
+	a.height, a.window = terminal.Rows, size{terminal.Cols, max(terminal.Rows-1, 1)}
+	a.drawn = nil
+}
+
+func (a *attachment) draw() error {
+	page, err := a.page()
+	if err != nil {
+		return err
+	}
+	rows := append([][]byte{a.header(page.position)}, page.rows...)[:a.height]
+	var changed, cursor []byte
+	for y, row := range rows {
+		if a.drawn == nil || !bytes.Equal(row, a.drawn[y]) {
+			changed = appendRowAt(changed, y, row)
+		}
+	}
+	if page.cursorShown {
+		cursor = appendCursorAt(nil, page.cursorX, page.cursorY+1)
+	}
+	if len(changed) > 0 || !bytes.Equal(cursor, a.cursor) {
+		_, err = fmt.Fprintf(a.out, "%s%s%s%s", beginPicture, changed, cursor, endPicture)
+	}
+	a.drawn, a.cursor = rows, cursor
+	return err
+}
+
+// header has the title on the left and, on the right, the longest hint that fits.
+func (a *attachment) header(position string) []byte {
+	title, cols := " "+a.title, a.window.Cols
+	var hint string
+	for _, hint = range [...]string{
+		"read-only (shepherd open types) · ↑↓ PgUp PgDn scroll · q leaves",
+		"read-only (open types) · ↑↓ scroll · q leaves",
+		"read-only (open types) · q leaves",
+		"read-only · q",
+	} {
+		if hint = "  " + position + hint + " "; displaywidth.String(title+hint) <= cols {
+			break
+		}
+	}
+	room := max(cols-displaywidth.String(hint), 0)
+	title = string(cropRow([]byte(title), 0, room))
+	line := title + strings.Repeat(" ", max(room-displaywidth.String(title), 0)) + hint
+	return append([]byte("\x1b[7m"), cropRow([]byte(line), 0, cols)...)
+}

@@ -1,0 +1,107 @@
+package pane
+
+import (
+	"context"
+	"errors"
+)
+
+// Link follows a child's status. While one is open, the holder does not run Spec.Revive.
+type Link struct {
+	folder folder
+	call   *call // nil if the child had already ended
+	begun  bool
+}
+
+// Supervise links to a child, which may have ended. It returns ErrLost if there
+// is neither a holder nor a recorded exit.
+func Supervise(dir string) (*Link, error) {
+	c, err := folder(dir).dial(context.Background(), request{Op: opSupervise})
+	if err != nil && !errors.Is(err, ErrEnded) {
+		return nil, err
+	}
+	return &Link{folder: folder(dir), call: c}, nil
+}
+
+// Next returns the present status the first time, and afterwards waits for it to
+// change; changes between calls are coalesced. After an exit it returns that
+// status again. It returns ErrLost if the holder dies without recording one.
+func (l *Link) Next() (Status, error) {
+	if l.call == nil {
+		return l.folder.finalStatus()
+	}
+	if l.begun {
+		l.call.more()
+	}
+	l.begun = true
+	status, err := answerOf[Status](l.call)
+	if errors.Is(err, ErrEnded) {
+		return l.folder.finalStatus()
+	}
+	return status, err
+}
+
+// Close drops the link, and makes a waiting Next fail.
+func (l *Link) Close() error {
+	if l.call == nil {
+		return nil
+	}
+	return l.call.close()
+}
+
+// End asks the holder to end the child, and returns at once. The child gets
+// SIGHUP, then SIGTERM, and SIGKILL after Spec.CloseGrace. On Linux so do all its
+// descendants, but for a daemon, holder, tmux or zellij server and what runs below it.
+func End(dir string) error {
+	if _, err := askPromptly[struct{}](dir, request{Op: opEnd}); !over(err) {
+		return err
+	}
+	return nil
+}
+
+// Tell states, on the child's behalf, what its process is doing.
+func Tell(dir string, state State, text string) (Report, error) {
+	return askPromptly[Report](dir, request{Op: opTell, State: state, Text: []byte(reportText(text))})
+}
+
+// Keys are keys to press: first Text, as it is, and then Names.
+type Keys struct {
+	Names  []string // as tmux names them
+	Text   string
+	Dialog uint64 // if not zero, the Report.Seq of a dialog that must still be showing
+}
+
+// Press presses keys as a person would, all or none. Its errors include
+// ErrUnknownKey, ErrDialogGone and ErrEnded.
+func Press(dir string, keys Keys) error {
+	_, err := askPromptly[struct{}](dir, request{Op: opPress, Keys: keys.Names, Text: []byte(keys.Text), Dialog: keys.Dialog})
+	return err
+}
+
+// Typing is a message to type and submit.
+type Typing struct {
+	ID, Text string
+	Force    bool // type although the child has no source of state
+}
+
+// Outcome is what became of a Typing.
+type Outcome string
+
+// The outcomes.
+const (
+	Held        Outcome = "held" // nothing was typed; try again at the next Status
+	Delivered   Outcome = "delivered"
+	Unconfirmed Outcome = "unconfirmed" // typed, but the child was not seen to take it
+)
+
+// Typed is an Outcome and, unless it is Delivered, the reason for it.
+type Typed struct {
+	Outcome Outcome
+	Reason  string
+}
+
+// Type types a message into an idle child, never at a dialog or over a person's
+// unsent line. Typing that has begun goes on if the caller goes away, and a repeat
+// of its ID returns the first outcome and types nothing.
+func Type(ctx context.Context, dir string, t Typing) (Typed, error) {
+	return ask[Typed](ctx, folder(dir), request{Op: opType, ID: t.ID, Text: []byte(t.Text), Force: t.Force})
+}

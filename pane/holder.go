@@ -1,0 +1,202 @@
+package pane
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"shepherd/internal/sys/disk"
+	"shepherd/internal/sys/socket"
+	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/proc"
+	"shepherd/pane/internal/screen"
+	"shepherd/pane/internal/spool"
+	"shepherd/pane/internal/tty"
+)
+
+// holder is the process that owns one child's terminal. It never waits on the
+// child or on a client while it holds mu.
+type holder struct {
+	folder   folder
+	spec     Spec
+	patterns []compiledPattern
+	lock     *os.File
+	listener *socket.Listener
+	pty      *tty.Pty
+	pid      int
+	signals  chan os.Signal // those that ask the holder to end
+	deaths   chan os.Signal
+	removals chan os.Signal
+	endAsked wakeup
+	linked   wakeup // the number of supervisors changed
+	typist   typist
+
+	mu       sync.Mutex
+	screen   *screen.Screen
+	output   *spool.Writer
+	history  *spool.Writer
+	scrolled []byte // rows not yet in the history
+	through  []byte // scratch for what views are sent
+	views    []*view
+	outputs  uint64 // how many reads of output there have been
+	settling bool
+	settle   *time.Timer
+	prompts  promptWatch
+	state    tracker
+	draft    keyboard.Draft
+	presses  uint64 // how many keys people have pressed
+	answered uint64 // the Seq of the last dialog at which one was pressed
+	exit     *Exit
+
+	screenWatchers, statusWatchers watchers
+	supervisors, clients           int
+	exitTaken                      bool   // a supervisor has been sent the exit
+	clientLeft                     wakeup // clients fell
+}
+
+// Hold is the holder's main function, for a process that Start made. It returns
+// when the child has ended, and the process should then exit.
+func Hold(dir string) error {
+	closeInherited()
+	h, err := launch(folder(dir))
+	if err != nil {
+		folder(dir).recordFailure(err)
+	}
+	_ = os.Remove(folder(dir).path(specFile))
+	_ = syscall.Close(launchLockFD)
+	if err != nil {
+		_, _ = syscall.Write(lifelineFD, []byte(err.Error()))
+		return err
+	}
+	_, _ = syscall.Write(lifelineFD, []byte{0})
+	h.run()
+	return nil
+}
+
+// closeInherited drops what the daemon's own starter leaked, so that a child
+// cannot keep someone's pipe open. This process's own files close on exec.
+func closeInherited() {
+	syscall.CloseOnExec(lifelineFD)
+	syscall.CloseOnExec(launchLockFD)
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		fd, _ := strconv.Atoi(entry.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && fd > 2 && flags&unix.FD_CLOEXEC == 0 {
+			_ = syscall.Close(fd)
+		}
+	}
+}
+
+func launch(f folder) (h *holder, err error) {
+	h = &holder{
+		folder: f, endAsked: newWakeup(), linked: newWakeup(), clientLeft: newWakeup(),
+		signals: make(chan os.Signal, 1), deaths: make(chan os.Signal, 1), removals: make(chan os.Signal, 1),
+	}
+	if h.spec, err = f.spec(); err != nil {
+		return nil, err
+	}
+	if h.patterns, err = compilePatterns(h.spec.Patterns); err != nil {
+		return nil, err
+	}
+	if h.lock, err = disk.Lock(f.path(holderFile)); err != nil {
+		return nil, err
+	}
+	// If the holder crashes, the trace goes after the glance.
+	_, _ = h.lock.Seek(glanceSize, io.SeekStart)
+	_ = debug.SetCrashOutput(h.lock, debug.CrashOptions{})
+	if h.listener, err = socket.Listen(f.path(socketFile)); err != nil {
+		return nil, err
+	}
+	if h.pty, err = tty.Open(h.spec.Cols, h.spec.Rows); err != nil {
+		return nil, fmt.Errorf("cannot open a terminal: %w", err)
+	}
+	h.screen = screen.New(h.spec.Cols, h.spec.Rows, h)
+	h.output = spool.NewWriter(f.path(outputFile), h.spec.LogLimit)
+	h.history = spool.NewWriter(f.path(historyFile), h.spec.LogLimit/2)
+	h.writeGlance(true, "")
+	h.matchPatterns()
+
+	// Catching a signal also undoes its being ignored, which the child would inherit.
+	signal.Notify(h.signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	signal.Notify(h.deaths, syscall.SIGCHLD)
+	signal.Notify(h.removals, syscall.SIGIO, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+	// A kernel without these still runs the child.
+	_, _ = proc.AdoptOrphans(), proc.SignalRemovals(string(f))
+	return h, h.startChild()
+}
+
+func (h *holder) startChild() (err error) {
+	terminal := h.pty.Child.Fd()
+	h.pid, err = syscall.ForkExec(h.spec.Path, h.spec.Command, &syscall.ProcAttr{
+		Dir: h.spec.Dir, Env: h.spec.childEnv(), Files: []uintptr{terminal, terminal, terminal},
+		Sys: &syscall.SysProcAttr{Setsid: true, Setctty: true},
+	})
+	h.spec.Env = nil
+	if err == nil {
+		return nil
+	}
+	// The error is the same whether the folder or the command is at fault.
+	if cause := unix.Access(h.spec.Dir+"/.", unix.X_OK); cause != nil {
+		return fmt.Errorf("cannot start in %s: %w", h.spec.Dir, cause)
+	}
+	if _, cause := os.Stat(h.spec.Path); cause == nil && errors.Is(err, syscall.ENOENT) {
+		return fmt.Errorf("cannot run %s: the interpreter that it names is missing", h.spec.Path)
+	}
+	return fmt.Errorf("cannot run %s: %w", h.spec.Path, err)
+}
+
+// locked runs do with the holder's state to itself.
+func (h *holder) locked(do func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	do()
+}
+
+func (h *holder) status() Status {
+	return Status{PID: h.pid, Report: h.state.report, UnsentLine: h.draft.Unsent(), Exit: h.exit}
+}
+
+// wakeup tells a goroutine to look again. Many of them make one.
+type wakeup chan struct{}
+
+func newWakeup() wakeup { return make(wakeup, 1) }
+
+func (w wakeup) wake() {
+	select {
+	case w <- struct{}{}:
+	default:
+	}
+}
+
+func (w wakeup) clear() {
+	select {
+	case <-w:
+	default:
+	}
+}
+
+type watchers []wakeup
+
+func (ws watchers) wake() {
+	for _, w := range ws {
+		w.wake()
+	}
+}
+
+// subscribe adds w to a list until the returned function is called.
+func (h *holder) subscribe(list *watchers, w wakeup) (cancel func()) {
+	h.locked(func() { *list = append(*list, w) })
+	return func() {
+		h.locked(func() { *list = slices.DeleteFunc(*list, func(other wakeup) bool { return other == w }) })
+	}
+}

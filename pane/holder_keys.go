@@ -1,0 +1,73 @@
+package pane
+
+import (
+	"fmt"
+
+	"shepherd/pane/internal/keyboard"
+)
+
+func (h *holder) press(keys Keys) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	modes := h.screen.Modes()
+	encoding := keyboard.Encoding{AppCursorKeys: modes.AppCursorKeys, Kitty: modes.KittyFlags&1 != 0}
+	pieces := [][]byte{[]byte(keys.Text)}
+	input := []byte(keys.Text)
+	for _, name := range keys.Names {
+		key, ok := encoding.Append(nil, name)
+		if !ok {
+			return fmt.Errorf("%w %q; use a name such as Enter, Escape, Up, C-c or y, or --text for text", ErrUnknownKey, firstBytes(name, 40))
+		}
+		pieces, input = append(pieces, key), append(input, key...)
+	}
+	if h.exit != nil {
+		return ErrEnded
+	}
+	h.matchPatterns()
+	if report := h.state.report; keys.Dialog != 0 && (report.State != NeedsInput || report.Seq != keys.Dialog) {
+		return ErrDialogGone
+	}
+	if err := h.pty.Send(input); err != nil {
+		return err
+	}
+	// Each is read apart, or Escape and the key after it would look like one.
+	for _, piece := range pieces {
+		h.noteKeys(new(keyboard.Decoder), piece)
+	}
+	return nil
+}
+
+// noteKeys takes account of what a person has sent the child, and reports whether it held any key.
+func (h *holder) noteKeys(decoder *keyboard.Decoder, input []byte) bool {
+	unsent, presses := h.draft.Unsent(), h.presses
+	decoder.Feed(input, func(key keyboard.Key, _ int) {
+		if key.Code != keyboard.WheelUp && key.Code != keyboard.WheelDown {
+			h.noteKey(key)
+		}
+	})
+	if h.draft.Unsent() != unsent {
+		h.statusWatchers.wake()
+	}
+	if h.presses == presses {
+		return false
+	}
+	h.watchForPrompt()
+	return true
+}
+
+func (h *holder) noteKey(key keyboard.Key) {
+	h.presses++
+	report := h.state.report
+	if key == (keyboard.Key{Code: 'j', With: keyboard.Ctrl}) && !h.screen.Modes().BracketedPaste {
+		key = keyboard.Key{Code: keyboard.Enter} // only an editor that takes pastes takes several lines
+	}
+	if report.State != NeedsInput {
+		h.draft.Press(key)
+		return
+	}
+	// The key is the dialog's, and leaves the line behind it as it was.
+	h.answered = report.Seq
+	if report.Source == FromPrompt && (key.Code == keyboard.Enter || key.With == keyboard.Ctrl || !h.pty.Canonical()) {
+		h.dismissPrompt()
+	}
+}

@@ -1,0 +1,120 @@
+package pane
+
+import (
+	"time"
+)
+
+const (
+	// settleDelay is how long after output the holder does the work that would be
+	// wasted on every read: patterns, the glance, and writing out the history.
+	settleDelay = 20 * time.Millisecond
+	// maxScrolled is how much history is gathered for one write.
+	maxScrolled = 32 << 10
+	// maxQueuedAnswers keeps a child that asks and never reads from filling memory.
+	maxQueuedAnswers = 16 << 10
+)
+
+func (h *holder) takeOutput(p []byte) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.outputs++
+	h.unsettle()
+	_, _ = h.output.Write(p) // a full disk must not stop the child
+	if len(h.views) == 0 {
+		h.screen.Write(p)
+	} else {
+		h.through = h.screen.WriteThrough(h.through[:0], p)
+		for _, v := range h.views {
+			v.show(h.through)
+		}
+	}
+	h.screenWatchers.wake()
+}
+
+// unsettle notes that the screen is changing.
+func (h *holder) unsettle() {
+	if h.settling {
+		return
+	}
+	h.settling = true
+	h.writeGlance(false, "")
+	if h.settle == nil {
+		h.settle = time.AfterFunc(settleDelay, func() { h.locked(h.settleScreen) })
+	} else {
+		h.settle.Reset(settleDelay)
+	}
+}
+
+func (h *holder) settleScreen() {
+	h.settling = false
+	h.flushHistory()
+	h.writeGlance(true, h.lastLine())
+	if h.exit == nil {
+		h.matchPatterns()
+		h.watchForPrompt()
+	}
+}
+
+func (h *holder) lastLine() string {
+	h.through = appendRows(h.through[:0], h.screen)
+	return lastLineOf(h.through)
+}
+
+func (h *holder) writeGlance(current bool, lastLine string) {
+	cols, rows := h.screen.Size()
+	_, _ = h.lock.WriteAt(glance{cols, rows, current, lastLine}.encode(), 0)
+}
+
+func (h *holder) flushHistory() {
+	_, _ = h.history.Write(h.scrolled)
+	h.scrolled = h.scrolled[:0]
+}
+
+func (h *holder) snapshot() snapshot {
+	h.flushHistory()
+	return snapshotOf(h.screen, h.history.End())
+}
+
+func (h *holder) matchPatterns() {
+	h.state.pattern = matchPatterns(h.patterns, h.screen)
+	h.weighState()
+}
+
+func (h *holder) weighState() {
+	if h.state.weigh() {
+		h.statusWatchers.wake()
+	}
+}
+
+// takeWord records what the child says of itself.
+func (h *holder) takeWord(word claim) {
+	if word.state == NeedsInput && word == h.state.word && h.answered == h.state.report.Seq {
+		// The same words after an answer are a new dialog.
+		h.state.report.Seq++
+		h.statusWatchers.wake()
+	}
+	h.state.word, h.state.prompt = word, claim{}
+	h.weighState()
+}
+
+// Answer is part of screen.Host.
+func (h *holder) Answer(reply []byte) {
+	if h.pty.Queued() < maxQueuedAnswers {
+		_ = h.pty.Send(reply)
+	}
+}
+
+// ScrolledOff is part of screen.Host.
+func (h *holder) ScrolledOff(row []byte, wrapped bool) {
+	h.scrolled = endRow(append(h.scrolled, row...), wrapped)
+	if int64(len(h.scrolled)) >= min(maxScrolled, h.spec.LogLimit/16) {
+		h.flushHistory()
+	}
+}
+
+// StatusReport is part of screen.Host.
+func (h *holder) StatusReport(payload []byte) {
+	if word, ok := parseStatusReport(payload); ok {
+		h.takeWord(word)
+	}
+}

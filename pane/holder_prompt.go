@@ -1,0 +1,65 @@
+package pane
+
+import (
+	"os"
+	"time"
+
+	"shepherd/pane/internal/proc"
+)
+
+// Nothing announces that a program has begun to read. So the holder looks soon
+// after any output or input, then half as often each time, and then no more.
+const (
+	firstPromptCheck = 50 * time.Millisecond
+	lastPromptCheck  = time.Minute
+)
+
+type promptWatch struct {
+	timer *time.Timer
+	delay time.Duration
+}
+
+func (h *holder) watchForPrompt() {
+	if !h.spec.DetectPrompts {
+		return
+	}
+	if h.state.prompt.state != "" && h.state.prompt.text != reportText(cursorLine(h.screen)) && !h.atPrompt() {
+		h.dismissPrompt()
+	}
+	h.prompts.delay = firstPromptCheck
+	if h.prompts.timer == nil {
+		h.prompts.timer = time.AfterFunc(firstPromptCheck, func() { h.locked(h.checkForPrompt) })
+	} else {
+		h.prompts.timer.Reset(firstPromptCheck)
+	}
+}
+
+func (h *holder) checkForPrompt() {
+	if h.exit != nil || h.settling || !h.state.admitsPrompt() {
+		return
+	}
+	h.state.prompt = claim{}
+	if h.atPrompt() {
+		h.state.prompt = claim{state: NeedsInput, source: FromPrompt, text: reportText(cursorLine(h.screen))}
+	}
+	h.weighState()
+	if h.prompts.delay *= 2; h.prompts.delay < lastPromptCheck {
+		h.prompts.timer.Reset(h.prompts.delay)
+	}
+}
+
+func (h *holder) dismissPrompt() {
+	h.state.prompt = claim{}
+	h.weighState()
+}
+
+func (h *holder) atPrompt() bool {
+	terminal := h.pty.Child.Name()
+	if h.pty.Unread() {
+		return false
+	}
+	// Programs such as ssh poll their terminal all the while they work, so polling
+	// counts only with something written before the cursor.
+	x, _ := h.screen.Cursor()
+	return proc.BlockedReading(terminal) || x > 0 && proc.Polling(proc.Descendants(os.Getpid(), 0), terminal)
+}

@@ -1,0 +1,182 @@
+package pane
+
+import (
+	"fmt"
+	"net"
+	"time"
+
+	"shepherd/pane/internal/frame"
+)
+
+// client is the holder's side of one connection.
+type client struct {
+	conn *net.UnixConn
+	more wakeup
+	gone chan struct{}
+}
+
+func (c *client) refuse(err error) { _ = sendJSON(c.conn, kindError, refusalOf(err)) }
+
+// await waits for w, and reports false if the client goes away first.
+func (c *client) await(w wakeup) bool {
+	select {
+	case <-w:
+		return true
+	case <-c.gone:
+		return false
+	}
+}
+
+func (h *holder) serve() {
+	for {
+		conn, _, err := h.listener.Accept()
+		if err != nil { // out of descriptors or memory, for now
+			time.Sleep(100 * time.Millisecond)
+			continue
+		}
+		h.locked(func() { h.clients++ })
+		go func() {
+			c := &client{conn, newWakeup(), make(chan struct{})}
+			if err := h.serveClient(c); err != nil {
+				c.refuse(err)
+			}
+			_ = conn.Close()
+			h.locked(func() { h.clients-- })
+			h.clientLeft.wake()
+		}()
+	}
+}
+
+func (h *holder) serveClient(c *client) error {
+	frames := frame.NewReader(c.conn)
+	kind, payload, err := frames.Next()
+	if err != nil {
+		return err
+	}
+	r, err := parseRequest(kind, payload)
+	if err != nil {
+		return err
+	}
+	switch r.Op {
+	case opSupervise:
+		go c.listen(frames, nil)
+		return h.serveStatus(c)
+	case opWatch:
+		go c.listen(frames, nil)
+		return h.serveChanges(c)
+	case opView:
+		v := h.addView(r.Size)
+		defer h.removeView(v)
+		go c.listen(frames, func(kind frame.Kind, payload []byte) error { return h.fromView(v, kind, payload) })
+		return h.serveView(c, v)
+	case opSnapshot:
+		var shot snapshot
+		h.locked(func() { shot = h.snapshot() })
+		_, err := c.conn.Write(shot.encode())
+		return err
+	case opEnd:
+		h.endAsked.wake()
+		return answer(c, struct{}{}, nil)
+	case opTell:
+		report, err := h.tell(r.State, string(r.Text))
+		return answer(c, report, err)
+	case opPress:
+		return answer(c, struct{}{}, h.press(Keys{r.Keys, string(r.Text), r.Dialog}))
+	case opType:
+		typed, err := h.typeOnce(Typing{r.ID, string(r.Text), r.Force})
+		return answer(c, typed, err)
+	}
+	return fmt.Errorf("this child's holder is older than this shepherd and cannot %q; start the child again to use that", firstBytes(string(r.Op), 40))
+}
+
+func answer[T any](c *client, value T, err error) error {
+	if err != nil {
+		return err
+	}
+	return sendJSON(c.conn, kindAnswer, value)
+}
+
+// listen reads what follows a request. Without write, the connection is read-only.
+func (c *client) listen(frames *frame.Reader, write func(frame.Kind, []byte) error) {
+	defer close(c.gone)
+	for {
+		kind, payload, err := frames.Next()
+		switch {
+		case err != nil:
+		case kind == kindMore:
+			c.more.wake()
+		case kind != kindInput && kind != kindResize:
+			err = fmt.Errorf("the holder knows no frame of kind %q", byte(kind))
+		case write == nil:
+			err = errReadOnly
+		default:
+			err = write(kind, payload)
+		}
+		if err != nil {
+			c.refuse(err)
+			return
+		}
+	}
+}
+
+func (h *holder) serveStatus(c *client) error {
+	changed := newWakeup()
+	defer h.subscribe(&h.statusWatchers, changed)()
+	h.countSupervisor(+1)
+	defer h.countSupervisor(-1)
+	for {
+		var status Status
+		h.locked(func() {
+			changed.clear()
+			status = h.status()
+		})
+		if err := sendJSON(c.conn, kindAnswer, status); err != nil {
+			return err
+		}
+		if status.Exit != nil {
+			h.locked(func() { h.exitTaken = true })
+			return nil
+		}
+		if !c.await(c.more) || !c.await(changed) {
+			return nil
+		}
+	}
+}
+
+func (h *holder) countSupervisor(change int) {
+	h.locked(func() { h.supervisors += change })
+	h.linked.wake()
+}
+
+func (h *holder) serveChanges(c *client) error {
+	changed := newWakeup()
+	defer h.subscribe(&h.screenWatchers, changed)()
+	for {
+		var ended bool
+		h.locked(func() { ended = h.exit != nil })
+		if _, err := c.conn.Write(frame.Append(nil, kindAnswer, nil)); err != nil {
+			return err
+		}
+		if ended {
+			return ErrEnded
+		}
+		if !c.await(changed) || !c.await(c.more) {
+			return nil
+		}
+		changed.clear()
+	}
+}
+
+func (h *holder) tell(state State, text string) (Report, error) {
+	if !state.valid() {
+		return Report{}, unknownState(state)
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.exit != nil {
+		return Report{}, ErrEnded
+	}
+	h.takeWord(claim{state: state, source: FromReport, text: reportText(text)})
+	h.watchForPrompt()
+	return h.state.report, nil
+}

@@ -1,0 +1,216 @@
+package pane
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/tty"
+)
+
+const (
+	// echoQuiet is the pause in the child's output that shows it has drawn the text.
+	echoQuiet = 25 * time.Millisecond
+	// echoPatience bounds the wait for that pause, in a child that is silent or never is.
+	echoPatience = 500 * time.Millisecond
+	// readPatience is how long a child may go without reading any of the text.
+	readPatience = 3 * time.Second
+	// enterPatience is how long a child has to react to each Enter.
+	enterPatience = 1500 * time.Millisecond
+
+	rememberedTypings = 1000
+)
+
+// typist lets one message be typed at a time, and each only once.
+type typist struct {
+	mu   sync.Mutex
+	done []typingRecord
+}
+
+type typingRecord struct {
+	id    string
+	typed Typed
+}
+
+func (h *holder) typeOnce(t Typing) (Typed, error) {
+	h.typist.mu.Lock()
+	defer h.typist.mu.Unlock()
+	done := h.typist.done
+	if i := slices.IndexFunc(done, func(r typingRecord) bool { return r.id == t.ID }); i >= 0 && t.ID != "" {
+		return done[i].typed, nil
+	}
+	d := delivery{holder: h, news: newWakeup()}
+	defer h.subscribe(&h.screenWatchers, d.news)()
+	defer h.subscribe(&h.statusWatchers, d.news)()
+	typed, err := d.deliver(t)
+	if err == nil && typed.Outcome != Held {
+		h.typist.done = append(done[max(len(done)+1-rememberedTypings, 0):], typingRecord{t.ID, typed})
+	}
+	return typed, err
+}
+
+// delivery is the typing of one message.
+type delivery struct {
+	*holder
+	news          wakeup
+	before        Report
+	pressesBefore uint64
+	canonical     bool
+}
+
+// deliver holds the holder's lock except while it waits, so that nothing comes
+// between a check of the state and the keys that depend on it.
+func (d *delivery) deliver(t Typing) (Typed, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.exit != nil {
+		return Typed{}, ErrEnded
+	}
+	d.matchPatterns()
+	if reason := d.reasonToHold(t.Force); reason != "" {
+		return Typed{Held, reason}, nil
+	}
+	d.before, d.pressesBefore, d.canonical = d.state.report, d.presses, d.pty.Canonical()
+	if err := d.pty.Send(d.keystrokes(t.Text)); err != nil {
+		return Typed{Held, err.Error()}, nil
+	}
+	if !d.awaitEcho() {
+		return Typed{Unconfirmed, "it did not read the text, so Enter was not pressed"}, nil
+	}
+	if reason := d.interruption(); reason != "" {
+		return Typed{Unconfirmed, reason + " before Enter was pressed"}, nil
+	}
+	// The kernel's line editor swallows no Enter, and would pass a second on as an empty line.
+	if d.submit() || !d.canonical && d.interruption() == "" && !d.pty.Unread() && d.submit() {
+		return Typed{Outcome: Delivered}, nil
+	}
+	if d.canonical && !d.pty.Unread() {
+		return Typed{Outcome: Delivered}, nil
+	}
+	return Typed{Unconfirmed, "it did not react to Enter"}, nil
+}
+
+func (d *delivery) reasonToHold(force bool) string {
+	switch state := d.state.report.State; {
+	case state == NeedsInput:
+		return "it is waiting for a person to answer a dialog"
+	case state == Working:
+		return "it is working"
+	case state == "" && !force:
+		return "it has not reported that it is ready"
+	case d.draft.Unsent():
+		return "a person has typed a line and not sent it"
+	}
+	return ""
+}
+
+// interruption says what, since the text was typed, makes Enter unsafe.
+func (d *delivery) interruption() string {
+	d.matchPatterns()
+	switch report := d.state.report; {
+	case d.exit != nil:
+		return "it ended"
+	case d.presses != d.pressesBefore:
+		return "a person began to type"
+	case report.State == NeedsInput:
+		return "a dialog opened"
+	case report.State == Working && !d.judgedByLine():
+		return "it began to work"
+	}
+	return ""
+}
+
+// judgedByLine reports whether the state comes from the cursor's line, which typing itself changes.
+func (d *delivery) judgedByLine() bool {
+	return d.state.report.Source == FromPattern &&
+		slices.ContainsFunc(d.patterns, func(p compiledPattern) bool { return p.State == Idle && !p.Title })
+}
+
+func (d *delivery) keystrokes(text string) []byte {
+	text = typeable(text)
+	if d.screen.Modes().BracketedPaste && !d.canonical {
+		return []byte(keyboard.PasteStart + text + keyboard.PasteEnd)
+	}
+	// Outside a paste a newline submits and a tab completes.
+	text = printable(text)
+	var keys []byte
+	for d.canonical && len(text) > tty.MaxLine {
+		piece := firstBytes(text, tty.MaxLine)
+		keys, text = append(append(keys, piece...), d.pty.EndOfFile()), text[len(piece):]
+	}
+	return append(keys, text...)
+}
+
+// typeable keeps text from acting as keys.
+func typeable(text string) string {
+	text = strings.NewReplacer(keyboard.PasteStart, "", keyboard.PasteEnd, "", "\r\n", "\n", "\r", "\n").Replace(text)
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, strings.TrimRight(text, "\n"))
+	// Enter would complete a last word that starts with @, and continue a line that ends in a backslash.
+	if last := text[strings.LastIndexAny(text, " \t\n")+1:]; strings.HasPrefix(last, "@") || strings.HasSuffix(last, `\`) {
+		text += " "
+	}
+	return text
+}
+
+// pause waits for news of the child, and reports whether any came in time.
+func (d *delivery) pause(limit time.Duration) bool {
+	d.mu.Unlock()
+	defer d.mu.Lock()
+	select {
+	case <-d.news:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// awaitEcho waits until the child has read the text and finished drawing it. Some
+// programs take an Enter that comes sooner for part of the paste.
+func (d *delivery) awaitEcho() (read bool) {
+	outputs, queued := d.outputs, d.pty.Queued()
+	for deadline := time.Now().Add(readPatience); d.pty.Unread() && d.exit == nil; d.pause(echoQuiet) {
+		if left := d.pty.Queued(); left < queued {
+			queued, deadline = left, time.Now().Add(readPatience)
+		} else if time.Now().After(deadline) {
+			return false
+		}
+	}
+	for deadline := time.Now().Add(echoPatience); time.Now().Before(deadline) && d.exit == nil; {
+		if !d.pause(echoQuiet) && (d.outputs != outputs || d.canonical) {
+			break
+		}
+	}
+	return true
+}
+
+// submit presses Enter and reports whether the child took the message.
+func (d *delivery) submit() bool {
+	before, line, outputs := d.state.report, cursorLine(d.screen), d.outputs
+	_, y := d.screen.Cursor()
+	if d.pty.Send([]byte{'\r'}) != nil {
+		return false
+	}
+	for deadline := time.Now().Add(enterPatience); time.Now().Before(deadline); d.pause(echoQuiet) {
+		report := d.state.report
+		if d.before.State != "" && !d.judgedByLine() {
+			if report.State == Working || report.State == NeedsInput || report.Turns != before.Turns {
+				return true
+			}
+		} else if _, nowY := d.screen.Cursor(); !d.pty.Unread() &&
+			(d.canonical || d.outputs != outputs && (nowY != y || cursorLine(d.screen) != line)) {
+			return true // with no state to leave, it read the Enter and moved on
+		}
+		if d.exit != nil {
+			return !d.pty.Unread()
+		}
+	}
+	return false
+}

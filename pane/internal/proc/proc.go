@@ -1,0 +1,64 @@
+// Package proc reads the process tree: whose a process is, and what a child has started.
+package proc
+
+import (
+	"path/filepath"
+	"slices"
+)
+
+// The first arguments that mark Shepherd's own long-lived processes.
+const (
+	HolderVerb = "_holder"
+	DaemonVerb = "_daemon"
+)
+
+type process struct {
+	parent int
+	args   []string
+	tmux   bool // it is a tmux server
+}
+
+func (p process) holds() (dir string, ok bool) {
+	if len(p.args) == 3 && p.args[1] == HolderVerb {
+		return p.args[2], true
+	}
+	return "", false
+}
+
+// independent reports whether a process serves others than whoever happened to
+// start it. A holder is one: it is adopted when the daemon above it dies.
+func (p process) independent() bool {
+	if len(p.args) < 2 {
+		return p.tmux
+	}
+	zellij := filepath.Base(p.args[0]) == "zellij" && slices.Contains(p.args, "--server")
+	return p.tmux || zellij || p.args[1] == DaemonVerb || p.args[1] == HolderVerb
+}
+
+// HolderOf returns the folder of the nearest holder at or above pid.
+func HolderOf(pid int) (dir string, ok bool) {
+	for pid > 1 {
+		p, err := inspect(pid)
+		if err != nil {
+			break
+		}
+		if p.independent() {
+			return p.holds()
+		}
+		pid = p.parent
+	}
+	return "", false
+}
+
+// Descendants lists the processes below pid, parents first. It leaves out the
+// spared one and independent servers, with all that runs below them.
+func Descendants(pid, spared int) []int {
+	var found []int
+	for queue := children(pid); len(queue) > 0; queue = queue[1:] {
+		if p, err := inspect(queue[0]); err == nil && queue[0] != spared && !p.independent() {
+			found = append(found, queue[0])
+			queue = append(queue, children(queue[0])...)
+		}
+	}
+	return found
+}

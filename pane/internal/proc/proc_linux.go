@@ -1,0 +1,72 @@
+package proc
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// AdoptOrphans makes this process the parent of every descendant that loses its own.
+func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// SignalRemovals has this process sent SIGIO whenever a name is removed from dir.
+// Unlike inotify instances, these watches have no limit for each user.
+func SignalRemovals(dir string) error {
+	const dnDelete, dnMultishot = 0x8, 0x80000000
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	if _, _, errno := unix.Syscall(unix.SYS_FCNTL, uintptr(fd), unix.F_NOTIFY, dnDelete|dnMultishot); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+func procDir(pid int) string { return "/proc/" + strconv.Itoa(pid) }
+
+func inspect(pid int) (process, error) {
+	stat, err := os.ReadFile(procDir(pid) + "/stat")
+	if err != nil {
+		return process{}, err
+	}
+	// "PID (NAME) STATE PARENT ...", where the name may hold anything.
+	start, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	fields := bytes.Fields(stat[end+1:])
+	if start < 0 || end < start || len(fields) < 2 {
+		return process{}, fmt.Errorf("process %d: unreadable stat", pid)
+	}
+	parent, err := strconv.Atoi(string(fields[1]))
+	line, _ := os.ReadFile(procDir(pid) + "/cmdline")
+	return process{
+		parent: parent,
+		args:   strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00"),
+		tmux:   string(stat[start+1:end]) == "tmux: server",
+	}, err
+}
+
+func threadDirs(pid int) []string {
+	entries, _ := os.ReadDir(procDir(pid) + "/task")
+	dirs := make([]string, len(entries))
+	for i, entry := range entries {
+		dirs[i] = procDir(pid) + "/task/" + entry.Name()
+	}
+	return dirs
+}
+
+func children(pid int) []int {
+	var pids []int
+	for _, thread := range threadDirs(pid) {
+		list, _ := os.ReadFile(thread + "/children")
+		for field := range strings.FieldsSeq(string(list)) {
+			if child, err := strconv.Atoi(field); err == nil {
+				pids = append(pids, child)
+			}
+		}
+	}
+	return pids
+}

@@ -1,0 +1,67 @@
+// Package spool keeps the newest part of an endless byte stream on disk.
+//
+// A spool at PATH is a run of files PATH.OFFSET, each named for the position
+// in the stream of its first byte. Files are only appended to and removed, so
+// readers in other processes need no lock.
+package spool
+
+import (
+	"os"
+	"strconv"
+)
+
+// segments is how many files share the limit, so the part dropped at a time is small.
+const segments = 8
+
+// Writer appends to a spool.
+type Writer struct {
+	path   string
+	limit  int64
+	file   *os.File
+	starts []int64 // of the files on disk, oldest first
+	end    int64
+}
+
+// NewWriter starts a spool that keeps at most limit bytes, or the last write if that is longer.
+func NewWriter(path string, limit int64) *Writer { return &Writer{path: path, limit: limit} }
+
+// End is the position after the last byte written.
+func (w *Writer) End() int64 { return w.end }
+
+// Write appends p, all to one file. After an error the spool is still usable,
+// and goes on from the last byte that it took.
+func (w *Writer) Write(p []byte) (int, error) {
+	size := int64(len(p))
+	if size == 0 {
+		return 0, nil
+	}
+	if w.file == nil || w.lastSize() > 0 && w.lastSize()+size > w.limit/segments {
+		if err := w.startFile(); err != nil {
+			return 0, err
+		}
+	}
+	for len(w.starts) > 1 && w.end+size-w.starts[0] > w.limit {
+		_ = os.Remove(fileName(w.path, w.starts[0]))
+		w.starts = append(w.starts[:0], w.starts[1:]...)
+	}
+	n, err := w.file.Write(p)
+	w.end += int64(n)
+	return n, err
+}
+
+func (w *Writer) lastSize() int64 { return w.end - w.starts[len(w.starts)-1] }
+
+func (w *Writer) startFile() error {
+	file, err := os.OpenFile(fileName(w.path, w.end), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if w.file != nil {
+		_ = w.file.Close()
+	}
+	w.file = file
+	w.starts = append(w.starts, w.end)
+	return nil
+}
+
+func fileName(path string, start int64) string { return path + "." + strconv.FormatInt(start, 10) }

@@ -1,0 +1,80 @@
+package tty
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// Console is the person's terminal, in raw mode while a view has it.
+type Console struct {
+	in, out int
+	before  *term.State
+	stop    *os.File // closing it stops the reader
+	stopped chan struct{}
+}
+
+// TakeConsole puts a terminal in raw mode, and from another goroutine hands what is
+// typed to typed, and an empty slice if the terminal goes away. Once typed
+// returns false nothing more is read.
+func TakeConsole(in, out *os.File, typed func([]byte) bool) (*Console, error) {
+	c := &Console{in: int(in.Fd()), out: int(out.Fd()), stopped: make(chan struct{})}
+	if !term.IsTerminal(c.in) || !term.IsTerminal(c.out) {
+		return nil, errors.New("a view needs a terminal as its input and output; use shepherd read or shepherd logs in a script")
+	}
+	stopping, stop, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	if c.before, err = term.MakeRaw(c.in); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot put the terminal in raw mode: %w", err), stopping.Close(), stop.Close())
+	}
+	c.stop = stop
+	go func() {
+		defer close(c.stopped)
+		defer stopping.Close()
+		c.read(int(stopping.Fd()), typed)
+	}()
+	return c, nil
+}
+
+// read uses select, since a read cannot be called off and macOS cannot poll a terminal.
+func (c *Console) read(stopping int, typed func([]byte) bool) {
+	buffer := make([]byte, 4096)
+	for {
+		var ready unix.FdSet
+		ready.Set(c.in)
+		ready.Set(stopping)
+		n := 0
+		_, err := unix.Select(max(c.in, stopping)+1, &ready, nil, nil, nil)
+		if err == nil && ready.IsSet(stopping) {
+			return
+		} else if err == nil {
+			n, err = unix.Read(c.in, buffer)
+		}
+		if errors.Is(err, unix.EINTR) || errors.Is(err, unix.EAGAIN) {
+			continue
+		}
+		if !typed(buffer[:max(n, 0)]) || n <= 0 {
+			return
+		}
+	}
+}
+
+// Size returns the terminal's size, or 80x24 if it has none.
+func (c *Console) Size() (cols, rows int) {
+	if cols, rows, err := term.GetSize(c.out); err == nil && cols > 0 && rows > 0 {
+		return cols, rows
+	}
+	return 80, 24
+}
+
+// Release stops reading and restores the terminal's settings. It waits for typed to return.
+func (c *Console) Release() {
+	_ = c.stop.Close()
+	<-c.stopped
+	_ = term.Restore(c.in, c.before)
+}

@@ -1,0 +1,140 @@
+// Package tty works the two terminals around a child: the pty that it runs in, and
+// the console of a person who views it.
+package tty
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+)
+
+// MaxQueued bounds the input kept for a child that is not reading it.
+const MaxQueued = 4 << 20
+
+// ErrFull means that input was refused because too much is unread.
+var ErrFull = errors.New("the child is not reading its input, and 4 MiB of it is already waiting")
+
+// Pty is a pseudo-terminal whose output can be drained and whose input never blocks.
+type Pty struct {
+	// Child is the side that the child gets. It stays open here too, so that a child
+	// that closes its descriptors keeps its terminal, and its settings can be read.
+	Child  *os.File
+	master *os.File
+	fd     int
+
+	mu     sync.Mutex
+	queued []byte
+}
+
+// Open makes a terminal.
+func Open(cols, rows int) (*Pty, error) {
+	master, child, err := pty.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer master.Close()
+	// The library leaves its file blocking; a copy made non-blocking joins the poller.
+	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.SetNonblock(fd, true); err != nil {
+		return nil, err
+	}
+	p := &Pty{Child: child, master: os.NewFile(uintptr(fd), master.Name()), fd: fd}
+	settings := p.settings()
+	settings.Iflag |= unix.IUTF8
+	return p, errors.Join(unix.IoctlSetTermios(int(child.Fd()), setTermios, &settings), p.Resize(cols, rows))
+}
+
+// Resize sets the size, which sends the child SIGWINCH.
+func (p *Pty) Resize(cols, rows int) error {
+	return unix.IoctlSetWinsize(p.fd, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(cols), Row: uint16(rows)})
+}
+
+func (p *Pty) settings() unix.Termios {
+	if settings, err := unix.IoctlGetTermios(int(p.Child.Fd()), getTermios); err == nil {
+		return *settings
+	}
+	return unix.Termios{}
+}
+
+// Canonical reports whether the kernel edits lines, and hands them over whole.
+func (p *Pty) Canonical() bool { return p.settings().Lflag&unix.ICANON != 0 }
+
+// EndOfFile is the character that, in canonical mode, hands over an unfinished line.
+func (p *Pty) EndOfFile() byte { return p.settings().Cc[unix.VEOF] }
+
+// Pump hands the child's output to take until StopPump, and then what is left of it.
+func (p *Pty) Pump(take func([]byte)) {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := p.master.Read(buffer)
+		if err != nil {
+			break
+		}
+		take(buffer[:n])
+	}
+	// More than a pty holds can only come from a process left in the background.
+	for left := 256 << 10; left > 0; {
+		n, _ := syscall.Read(p.fd, buffer)
+		if n <= 0 {
+			return
+		}
+		take(buffer[:n])
+		left -= n
+	}
+}
+
+// StopPump makes Pump finish.
+func (p *Pty) StopPump() { _ = p.master.SetReadDeadline(time.Unix(1, 0)) }
+
+// Send gives the child input, in order, all or none, and without waiting for it to be read.
+func (p *Pty) Send(input []byte) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.queued)+len(input) > MaxQueued {
+		return ErrFull
+	}
+	if len(p.queued) == 0 {
+		n, _ := syscall.Write(p.fd, input)
+		if input = input[max(n, 0):]; len(input) > 0 {
+			go p.flush()
+		}
+	}
+	p.queued = append(p.queued, input...)
+	return nil
+}
+
+func (p *Pty) flush() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.queued) > 0 {
+		piece := p.queued[:min(len(p.queued), 4096)]
+		p.mu.Unlock()
+		_, _ = p.master.Write(piece) // it fails only when nobody is left to read
+		p.mu.Lock()
+		p.queued = p.queued[len(piece):]
+	}
+	p.queued = nil
+}
+
+// Queued counts the bytes of input that the kernel has had no room for.
+func (p *Pty) Queued() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.queued)
+}
+
+// Unread reports whether there is input that the child could read and has not.
+func (p *Pty) Unread() bool {
+	// Polling, unlike asking for a count, first moves along what was just written.
+	ready := []unix.PollFd{{Fd: int32(p.Child.Fd()), Events: unix.POLLIN}}
+	_, _ = unix.Poll(ready, 0)
+	return ready[0].Revents&unix.POLLIN != 0 || p.Queued() > 0
+}

@@ -1,0 +1,120 @@
+package pane
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"shepherd/pane/internal/frame"
+	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/screen"
+	"shepherd/pane/internal/tty"
+)
+
+// errDetached is why a view ends that the person left.
+var errDetached = errors.New("detached")
+
+// viewContext ends a view by its own way out, which restores the terminal, on
+// a signal that would kill it. It also gives the changes of the terminal's size.
+func viewContext(parent context.Context) (ctx context.Context, end context.CancelCauseFunc, resized <-chan os.Signal) {
+	ctx, cancel := context.WithCancelCause(parent)
+	fatal, resizes := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(fatal, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
+	signal.Notify(resizes, syscall.SIGWINCH)
+	go func() {
+		select {
+		case <-fatal:
+			cancel(errDetached)
+		case <-ctx.Done():
+		}
+		signal.Stop(fatal)
+		signal.Stop(resizes)
+	}()
+	return ctx, cancel, resizes
+}
+
+func unlessDetached(err error) error {
+	if errors.Is(err, errDetached) {
+		return nil
+	}
+	return err
+}
+
+func consoleSize(console *tty.Console) size {
+	cols, rows := console.Size()
+	return size{cols, rows}
+}
+
+// Open shows the child on a terminal and passes it the keys, until Ctrl-] or a
+// signal detaches, which gives nil, or until ErrEnded or ErrLost.
+func Open(ctx context.Context, dir string, in, out *os.File) error {
+	ctx, end, resized := viewContext(ctx)
+	defer end(nil)
+	// Keys that come before the connection wait for it.
+	var c *call
+	connected := make(chan struct{})
+	var keys keyboard.Decoder
+	console, err := tty.TakeConsole(in, out, func(typed []byte) bool {
+		<-connected
+		typed, detach := cutAtDetach(&keys, typed)
+		if c != nil && len(typed) > 0 {
+			_, _ = c.conn.Write(frame.Append(nil, kindInput, typed))
+		}
+		if detach {
+			end(errDetached)
+		}
+		return !detach
+	})
+	if err != nil {
+		return err
+	}
+	defer console.Release()
+	c, err = folder(dir).dial(ctx, request{Op: opView, Size: consoleSize(console)})
+	close(connected)
+	if err != nil {
+		return unlessDetached(err)
+	}
+	defer c.close()
+	go func() {
+		for {
+			select {
+			case <-resized:
+				_ = sendJSON(c.conn, kindResize, consoleSize(console))
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return unlessDetached(c.showOn(out, consoleSize(console).Rows))
+}
+
+// cutAtDetach returns what was typed before Ctrl-], and whether that or the end of input came.
+func cutAtDetach(keys *keyboard.Decoder, typed []byte) (before []byte, detach bool) {
+	before, detach = typed, len(typed) == 0
+	keys.Feed(typed, func(key keyboard.Key, offset int) {
+		if !detach && key == (keyboard.Key{Code: ']', With: keyboard.Ctrl}) {
+			before, detach = typed[:offset], true
+		}
+	})
+	return before, detach
+}
+
+func (c *call) showOn(out *os.File, rows int) error {
+	// What the terminal showed goes up into its scrollback, and its title is kept for later.
+	_, err := out.WriteString(strings.Repeat("\n", rows) + "\x1b[22;2t")
+	defer func() {
+		// CAN ends any sequence that was cut short.
+		release := screen.New(1, 1, deafHost{}).AppendRelease([]byte("\x18"))
+		_, _ = out.Write(append(release, "\x1b[23;2t\r\n\x1b[J"...))
+	}()
+	for err == nil {
+		var output []byte
+		if output, err = c.receive(kindData); err == nil {
+			_, err = out.Write(output)
+		}
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+// Package pane runs one child in a terminal of its own.
+//
+// A holder process owns the child's pty: it logs the output, keeps the screen,
+// follows the child's state, types into it, and records its exit. Everything
+// else here is the holder's client, and finds it by the child's folder, called
+// dir throughout. The caller creates that folder and may keep outbox/, bin/ and
+// agent/ in it; the other names there are this package's.
+package pane
+
+import (
+	"errors"
+	"time"
+
+	"shepherd/pane/internal/proc"
+)
+
+// The first arguments that mark a process as a holder or as the daemon.
+const (
+	HolderVerb = proc.HolderVerb
+	DaemonVerb = proc.DaemonVerb
+)
+
+// Errors that callers tell apart.
+var (
+	ErrLost       = errors.New("the child was lost: its holder is gone and recorded no exit")
+	ErrEnded      = errors.New("the child has ended")
+	ErrUnknownKey = errors.New("unknown key")
+	ErrDialogGone = errors.New("that dialog is no longer showing")
+)
+
+// State is what a child's process is doing. It is empty if nothing says.
+type State string
+
+// The states.
+const (
+	Working    State = "working"
+	Idle       State = "idle"
+	NeedsInput State = "needs_input"
+)
+
+func (s State) valid() bool { return s == Working || s == Idle || s == NeedsInput }
+
+// Source is where a State came from.
+type Source string
+
+// The sources.
+const (
+	FromOSC     Source = "osc"     // an OSC 7501 report in the output
+	FromReport  Source = "report"  // Tell
+	FromPattern Source = "pattern" // one of Spec.Patterns
+	FromPrompt  Source = "prompt"  // Spec.DetectPrompts
+)
+
+// Report is a child's state and how it is known.
+type Report struct {
+	Seq     uint64 // rises with every change, and so identifies a dialog
+	State   State
+	Source  Source
+	Kind    string // why it needs input: "permission", "question" or "auth"
+	Text    string // bounded, valid UTF-8, without control characters
+	Turns   uint64 // how many times it went from working or needing input to idle
+	TurnEnd string // how the last turn ended: "done", "error", or plain "idle"
+}
+
+// Exit is how a child ended.
+type Exit struct {
+	Code   int    // 128+n for signal n
+	Signal string // such as "SIGKILL"
+	At     time.Time
+	Tail   string // the last lines, as plain text of at most 8 KiB
+}
+
+// Status is all that a supervisor needs to know of a child.
+type Status struct {
+	PID        int
+	Report     Report
+	UnsentLine bool  // a person has typed something and not sent it
+	Exit       *Exit // nil while it runs
+}
+
+// HolderOf returns the folder of the nearest holder among a process's
+// ancestors. The search stops at a daemon and at a tmux or zellij server.
+func HolderOf(pid int) (dir string, ok bool) { return proc.HolderOf(pid) }
