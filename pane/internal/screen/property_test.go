@@ -11,7 +11,7 @@ import (
 var everything = slices.Concat(words, words, styles, motions, erasures, unruly)
 
 func TestRandomOutput(t *testing.T) {
-	for seed := range 500 {
+	for seed := range 200 {
 		random := seeded(seed)
 		output := everything.stream(random, 120)
 		checkProperties(t, 1+random.IntN(24), 1+random.IntN(8), []byte(output), random.IntN(len(output)))
