@@ -1,6 +1,6 @@
 // Package mux shows a command in a pane of a terminal multiplexer, tmux or
-// zellij. An adapter only opens, focuses and closes a pane: it never reads one,
-// types into one or polls. Every call to a multiplexer has a time limit.
+// zellij. An adapter only opens, focuses and closes a pane: it never reads one
+// or types into one. Every call to a multiplexer has a time limit.
 //
 // Targets, panes and servers are plain values that survive JSON, so one process
 // can capture where a pane belongs and another can open it later.
@@ -71,7 +71,7 @@ func (p Pane) String() string { return string(p.Target.Place) + " " + p.ID }
 
 type adapter interface {
 	capture(place Place, environ []string) (Target, error)
-	open(target Target, title string, argv []string) (Pane, error)
+	open(target Target, title string, argv []string, focus bool) (Pane, error)
 	focus(Pane) error
 	close(Pane) error
 }
@@ -123,14 +123,9 @@ func Open(target Target, title string, argv []string, focus bool) (Pane, error) 
 	if len(argv) == 0 {
 		return Pane{}, errors.New("cannot open a pane without a command")
 	}
-	pane, err := adapter.open(target, oneLine(title), argv)
+	pane, err := adapter.open(target, oneLine(title), argv, focus)
 	if err != nil {
 		return Pane{}, fmt.Errorf("cannot open a pane for %s: %w", oneLine(title), err)
-	}
-	if focus {
-		if err := adapter.focus(pane); err != nil && !errors.Is(err, ErrGone) {
-			return Pane{}, errors.Join(err, adapter.close(pane))
-		}
 	}
 	return pane, nil
 }

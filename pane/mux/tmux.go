@@ -35,7 +35,7 @@ func (tmux) capture(place Place, environ []string) (Target, error) {
 	return target, nil
 }
 
-func (tmux) open(target Target, title string, argv []string) (Pane, error) {
+func (t tmux) open(target Target, title string, argv []string, focus bool) (Pane, error) {
 	if len(argv) == 1 {
 		// tmux takes a lone argument for a shell line.
 		argv = []string{"/bin/sh", "-c", `exec "$0"`, argv[0]}
@@ -50,13 +50,16 @@ func (tmux) open(target Target, title string, argv []string) (Pane, error) {
 	if !strings.HasPrefix(pane.ID, "%") {
 		return Pane{}, fmt.Errorf("tmux named no pane in %q", out)
 	}
-	// These options are the pane's own. The pane is usable without them, and
+	// The pane is usable without these options of its own, or the focus, and it
 	// may have ended already.
 	_ = runOnPane(pane,
 		command{"set-option", "-p", "-t", pane.ID, "remain-on-exit", "off"},
 		command{"set-option", "-p", "-t", pane.ID, "allow-rename", "off"},
 		command{"select-pane", "-t", pane.ID, "-T", opening.title},
 		command{"if-shell", "-F", "-t", pane.ID, "#{pane_dead}", "kill-pane -t " + pane.ID})
+	if focus {
+		_ = t.focus(pane)
+	}
 	return pane, nil
 }
 

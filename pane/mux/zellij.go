@@ -1,13 +1,10 @@
 package mux
 
 import (
-	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -18,26 +15,11 @@ import (
 // has the focus, so a pane is known by its process and closed by hanging up on it.
 type zellij struct{}
 
-// zellijOpening keeps tab names unique, and other calls away from a session
-// that is still starting.
-var zellijOpening sync.Mutex
+const zellijPause = 30 * time.Millisecond
 
-// zellijLayout takes the tab's name and the pane's arguments. The first tab of
-// a layout always gets the focus. Here it is a decoy that closes at once, which
-// returns the user to where they were and keeps their keys from the new pane.
-const zellijLayout = `layout {
-    tab name=" " {
-        pane borderless=true command="/bin/sh" close_on_exit=true { args "-c" ":"; }
-    }
-    tab name=%[1]s {
-        pane size=1 borderless=true { plugin location="tab-bar"; }
-        pane name=%[1]s command="/bin/sh" close_on_exit=true {
-            args "-c" "echo $$ >\"$0\" && exec \"$@\"" %[2]s
-        }
-        pane size=1 borderless=true { plugin location="status-bar"; }
-    }
-}
-`
+// zellijBusy makes changes one at a time: zellij mixes up tabs that open and
+// close together.
+var zellijBusy sync.Mutex
 
 func (zellij) capture(place Place, environ []string) (Target, error) {
 	exe, err := findProgram("zellij", environ)
@@ -47,9 +29,9 @@ func (zellij) capture(place Place, environ []string) (Target, error) {
 	return Target{Place: place, Server: Server{Exe: exe}, Session: lookup(environ, "ZELLIJ_SESSION_NAME"), Env: serverEnv(environ)}, nil
 }
 
-func (zellij) open(target Target, title string, argv []string) (Pane, error) {
-	zellijOpening.Lock()
-	defer zellijOpening.Unlock()
+func (zellij) open(target Target, title string, argv []string, focus bool) (Pane, error) {
+	zellijBusy.Lock()
+	defer zellijBusy.Unlock()
 	tabs, err := zellijTabs(target)
 	if errors.Is(err, ErrGone) && target.Session == "" {
 		if _, err = call(target.Server.Exe, target.Env, "attach", "--create-background", ownSession); err == nil {
@@ -63,45 +45,19 @@ func (zellij) open(target Target, title string, argv []string) (Pane, error) {
 	for n := 2; slices.Contains(tabs, pane.ID); n++ {
 		pane.ID = fmt.Sprintf("%s (%d)", title, n)
 	}
-	if pane.PID, err = newZellijTab(target, pane.ID, argv); err != nil {
+	if pane.PID, err = newZellijTab(target, pane.ID, argv, focus); err != nil {
 		return Pane{}, err
 	}
 	pane.Instance = processStart(pane.PID)
+	if !focus {
+		awaitTabClosed(target, decoyName)
+	}
 	return pane, nil
 }
 
-// newZellijTab returns the pid of the tab's command. zellij does not say
-// whether an action worked, so the pane itself reports through a pipe.
-func newZellijTab(target Target, name string, argv []string) (int, error) {
-	dir, err := os.MkdirTemp("", "shepherd-zellij-")
-	if err != nil {
-		return 0, err
-	}
-	defer os.RemoveAll(dir)
-	layoutPath, pipePath := filepath.Join(dir, "tab.kdl"), filepath.Join(dir, "pid")
-	layout := fmt.Sprintf(zellijLayout, kdlStrings(name), kdlStrings(append([]string{pipePath}, argv...)...))
-	if err := errors.Join(os.WriteFile(layoutPath, []byte(layout), 0o600), syscall.Mkfifo(pipePath, 0o600)); err != nil {
-		return 0, err
-	}
-	pipe, err := os.OpenFile(pipePath, os.O_RDWR, 0)
-	if err != nil {
-		return 0, err
-	}
-	defer pipe.Close()
-	if _, err := zellijAction(target, "new-tab", "--layout", layoutPath); err != nil {
-		return 0, err
-	}
-	// A named pipe takes no read deadline on macOS.
-	defer time.AfterFunc(callLimit, func() { _, _ = pipe.WriteString("\n") }).Stop()
-	line, _ := bufio.NewReader(pipe).ReadString('\n')
-	pid, err := strconv.Atoi(strings.TrimSpace(line))
-	if err != nil {
-		return 0, fmt.Errorf("zellij opened no tab within %s; attach to the session and try again", callLimit)
-	}
-	return pid, nil
-}
-
 func (zellij) focus(pane Pane) error {
+	zellijBusy.Lock()
+	defer zellijBusy.Unlock()
 	if err := zellijPaneLives(pane); err != nil {
 		return err
 	}
@@ -118,13 +74,25 @@ func (zellij) focus(pane Pane) error {
 }
 
 func (zellij) close(pane Pane) error {
+	zellijBusy.Lock()
+	defer zellijBusy.Unlock()
 	if err := zellijPaneLives(pane); err != nil {
 		return err
 	}
 	if err := syscall.Kill(pane.PID, syscall.SIGHUP); err != nil && !errors.Is(err, syscall.ESRCH) {
 		return fmt.Errorf("cannot close the zellij tab %q: %w", pane.ID, err)
 	}
+	awaitTabClosed(pane.Target, pane.ID)
 	return nil
+}
+
+// awaitTabClosed gives up soon, as the user may have put more panes in the tab.
+func awaitTabClosed(target Target, name string) {
+	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(zellijPause) {
+		if tabs, _ := zellijTabs(target); !slices.Contains(tabs, name) {
+			return
+		}
+	}
 }
 
 func zellijPaneLives(pane Pane) error {
@@ -139,23 +107,16 @@ func zellijTabs(target Target) ([]string, error) {
 	return strings.Split(out, "\n"), err
 }
 
+// zellijAction asks more than once before it believes that a session is gone:
+// a busy server can miss the probe that comes before every action.
 func zellijAction(target Target, args ...string) (string, error) {
-	session := target.Session
-	if session == "" {
-		session = ownSession
+	session := cmp.Or(target.Session, ownSession)
+	for range 3 {
+		out, err := call(target.Server.Exe, target.Env, append([]string{"--session=" + session, "action"}, args...)...)
+		if !refusedWith(err, "not found. The following sessions", "no active session") {
+			return out, err
+		}
+		time.Sleep(zellijPause)
 	}
-	out, err := call(target.Server.Exe, target.Env, append([]string{"--session=" + session, "action"}, args...)...)
-	if refusedWith(err, "not found. The following sessions", "no active session") {
-		return "", fmt.Errorf("the zellij session %q is %w", session, ErrGone)
-	}
-	return out, err
-}
-
-func kdlStrings(texts ...string) string {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = `"` + escape.Replace(text) + `"`
-	}
-	return strings.Join(quoted, " ")
+	return "", fmt.Errorf("the zellij session %q is %w", session, ErrGone)
 }
