@@ -101,7 +101,7 @@ func (s *search) inRows(history *spool.Reader, shot snapshot) error {
 		if position <= shot.HistoryEnd {
 			s.history = position
 		}
-		if len(plain) > 0 || position <= shot.HistoryEnd {
+		if len(plain) > 0 || position <= shot.HistoryEnd { // the screen's unused rows are not lines
 			s.try(plain)
 		}
 		// Rows lose their trailing blanks, which a prompt is often told by.
