@@ -1,0 +1,125 @@
+// Package worktree gives a child a git worktree and a branch of its own, and
+// removes them only when no work would be lost.
+package worktree
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Worktree is a child's worktree, planned or made. It survives JSON.
+type Worktree struct {
+	Repo   string `json:"repo"`             // the top of the caller's checkout
+	GitDir string `json:"gitDir"`           // shared by all checkouts, so it outlives the caller's
+	Subdir string `json:"subdir,omitempty"` // where in the checkout the caller was
+	Base   string `json:"base"`             // a commit
+	Branch string `json:"branch"`
+	Stem   string `json:"stem,omitempty"` // of a branch that Create may renumber; "" if the user named it
+	Path   string `json:"path,omitempty"` // set by Create
+
+	// The daemon's environment need not have the caller's git or its configuration.
+	Git string   `json:"git"`
+	Env []string `json:"env"`
+}
+
+// Dir is the folder to start the child in.
+func (w Worktree) Dir() string { return filepath.Join(w.Path, w.Subdir) }
+
+// Plan checks that a caller in dir can have a worktree, and changes nothing.
+// dir is absolute, or "" if that folder is gone. The base defaults to HEAD,
+// and the branch to a free one called after name.
+func Plan(dir, name, branch, base string) (Worktree, error) {
+	git, err := exec.LookPath("git")
+	if err != nil {
+		return Worktree{}, errors.New("--worktree needs git, which is not on PATH; install it")
+	}
+	w := Worktree{Git: git, Env: gitEnv(os.Environ())}
+	if err := w.locate(dir); err != nil {
+		return Worktree{}, err
+	}
+	w.Base, err = w.run(dir, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(base, "HEAD")+"^{commit}")
+	switch {
+	case err != nil && base == "":
+		return Worktree{}, fmt.Errorf("%s has no commits to start a worktree from; make one first", w.Repo)
+	case err != nil || strings.HasPrefix(w.Base, "^"):
+		return Worktree{}, fmt.Errorf("--base %q names no commit in %s; give a branch, a tag or a commit", base, w.Repo)
+	}
+	taken, err := w.branches()
+	if err != nil {
+		return Worktree{}, err
+	}
+	if w.Branch = branch; branch == "" {
+		w.Stem = branchStem(name, taken)
+	} else if _, err := w.inRepo("check-ref-format", heads+branch); err != nil || branch[0] == '-' || branch == "HEAD" || branch == "@" {
+		return Worktree{}, fmt.Errorf("--branch %q is not a name that git allows; choose another", branch)
+	}
+	if w.Branch, err = w.freeBranch(taken); err != nil {
+		return Worktree{}, err
+	}
+	return w, nil
+}
+
+func (w *Worktree) locate(dir string) error {
+	if dir == "" {
+		return errors.New("--worktree needs a git repository, and the working folder is gone; change to one")
+	}
+	out, err := w.run(dir, nil, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel", "--show-prefix")
+	if err != nil && strings.Contains(err.Error(), "not a git repository") {
+		return fmt.Errorf("--worktree needs a git repository, and %s is not in one; change to one, or run `git init`", dir)
+	} else if err != nil {
+		return fmt.Errorf("cannot make a worktree from %s: %w", dir, err)
+	}
+	lines := strings.Split(out, "\n")
+	if len(lines) != 3 {
+		return fmt.Errorf("cannot make a worktree from %q; it needs git 2.33 or later, and a path with no line break", dir)
+	}
+	w.GitDir, w.Repo, w.Subdir = lines[0], lines[1], strings.TrimSuffix(lines[2], "/")
+	return nil
+}
+
+const heads = "refs/heads/"
+
+func (w Worktree) branches() ([]string, error) {
+	out, err := w.inRepo("for-each-ref", "--format=%(refname:lstrip=2)", heads)
+	return splitNonEmpty(out, "\n"), err
+}
+
+func branchStem(name string, taken []string) string {
+	// Only its dots can keep a child's name from being a branch's.
+	name = strings.ReplaceAll(cmp.Or(name, "task"), ".", "-")
+	if slices.Contains(taken, "shepherd") {
+		return "shepherd-" + name
+	}
+	return "shepherd/" + name
+}
+
+func (w Worktree) freeBranch(taken []string) (string, error) {
+	if w.Stem == "" {
+		if other := clash(w.Branch, taken); other != "" {
+			return "", fmt.Errorf("cannot make the branch %q, as %q already exists in %s; choose another --branch, or start from it with --base", w.Branch, other, w.Repo)
+		}
+		return w.Branch, nil
+	}
+	branch := w.Stem
+	for n := 2; clash(branch, taken) != "" && n < len(taken)+3; n++ {
+		branch = fmt.Sprintf("%s-%d", w.Stem, n)
+	}
+	return branch, nil
+}
+
+// clash returns a branch that stands in this one's way. Branches are files, so
+// "a" excludes "a/b".
+func clash(branch string, taken []string) string {
+	for _, other := range taken {
+		if strings.HasPrefix(branch+"/", other+"/") || strings.HasPrefix(other, branch+"/") {
+			return other
+		}
+	}
+	return ""
+}
