@@ -3,6 +3,7 @@ package agenttest
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
 // anthropic is the Messages API, which Claude Code and pi speak.
@@ -25,6 +26,8 @@ func (anthropic) parse(body []byte) (Request, error) {
 	}
 	for _, message := range wire.Messages {
 		request.conversation = append(request.conversation, utterance{message.Role == "assistant", string(message.Content)})
+		// Claude Code's request for a compaction still offers its tools.
+		request.aside = request.aside || strings.Contains(string(message.Content), "</summary> tags")
 	}
 	return request, err
 }
@@ -61,7 +64,7 @@ func anthropicCall(request Request, next step) (name, arguments string) {
 	name, arguments = next.call()
 	switch {
 	case next.verb == mcp:
-		return "mcp__shepherd__" + name, arguments
+		return mcpPrefix + name, arguments
 	case next.verb == tool:
 		return name, arguments
 	case slices.Contains(request.Tools, "bash"):

@@ -77,9 +77,10 @@ func claudeState(trusted []string) string {
 		projects[dir] = object{"hasTrustDialogAccepted": true}
 	}
 	return object{
-		"hasCompletedOnboarding": true,
-		"customApiKeyResponses":  object{"approved": []string{madeUpKey[len(madeUpKey)-20:]}},
-		"projects":               projects,
+		"hasCompletedOnboarding":  true,
+		"customApiKeyResponses":   object{"approved": []string{madeUpKey[len(madeUpKey)-20:]}},
+		"hasSeenAutoDefaultNudge": true, // else a dialog offers auto mode after the first turn
+		"projects":                projects,
 	}.String()
 }
 

@@ -19,7 +19,8 @@
 //	hang            answer nothing until the agent gives up the request
 //
 // ${N} stands for a group of the regexp. With no rule or no step left, the model
-// says "Nothing more to do."
+// says "Nothing more to do." An agent's own context counts as text too, so give
+// each rule words that only the test uses.
 package agenttest
 
 import (
@@ -32,6 +33,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // The token usage that every response claims.
@@ -39,6 +41,8 @@ const (
 	InputTokens  = 20000
 	OutputTokens = 50
 )
+
+const mcpPrefix = "mcp__shepherd__"
 
 // A Request is what an agent sent to the model.
 type Request struct {
@@ -142,9 +146,13 @@ func (m *Model) handler(wire dialect) http.HandlerFunc {
 				request.Heard += "\n" + said.text
 			}
 		}
-		id, next := "aside", step{say, "A summary."}
+		id, next := "aside", step{say, "<summary>So far, so good.</summary>"}
 		if !request.aside {
 			id, next = m.record(request), m.script.next(request.conversation)
+		}
+		// Claude Code does not wait for its MCP servers to start, but a real model is slower than they are.
+		if name, _ := next.call(); next.verb == mcp && !slices.Contains(request.Tools, mcpPrefix+name) {
+			time.Sleep(time.Second)
 		}
 		switch next.verb {
 		case fail:

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"shepherd/tasks"
 )
@@ -22,7 +23,6 @@ type Event struct {
 	Conversation string `json:"conversation,omitempty"`
 	Transcript   string `json:"transcript,omitempty"`
 
-	// Counts is set by a harness whose hooks do the counting.
 	Counts         *Counts `json:"counts,omitempty"`
 	ContextPercent *int    `json:"contextPercent,omitempty"`
 	Response       string  `json:"response,omitempty"`
@@ -32,7 +32,8 @@ type Event struct {
 	ToolsEnded  bool   `json:"toolsEnded,omitempty"` // no tool is active any more
 }
 
-// Counts are amounts of work. A turn is one model response.
+// Counts are amounts of work. A turn is one model response. Tokens are those sent
+// and received, less those read from the provider's cache.
 type Counts struct {
 	Turns       int `json:"turns,omitempty"`
 	ToolUses    int `json:"toolUses,omitempty"`
@@ -85,7 +86,7 @@ func Apply(a tasks.Activity, e Event) tasks.Activity {
 		a.Turns, a.ToolUses = plus(a.Turns, c.Turns), plus(a.ToolUses, c.ToolUses)
 		a.Tokens, a.Compactions = plus(a.Tokens, c.Tokens), plus(a.Compactions, c.Compactions)
 		if c.Compactions > 0 {
-			a.ContextPercent = nil
+			a.ContextPercent = nil // until the next response
 		}
 	}
 	if e.ContextPercent != nil {
@@ -119,6 +120,17 @@ func percent(tokens, window int) *int {
 		return nil
 	}
 	return new(min(100, tokens*100/window))
+}
+
+// content is the blocks of a message in a transcript.
+type content []struct{ Text string }
+
+func (c content) text() string {
+	var text strings.Builder
+	for _, block := range c {
+		text.WriteString(block.Text)
+	}
+	return text.String()
 }
 
 // CatchUp adds the whole lines that the transcript has gained since a.Offset.

@@ -9,7 +9,7 @@ import (
 const (
 	claudeBatchFlags  = "-p --print -v --bg --background --cloud --desktop"
 	claudeSubcommands = `accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp
-		plugin plugins project purge remote-control respawn rm setup-token stop ultrareview update upgrade`
+		plugin plugins purge respawn rm setup-token stop ultrareview update upgrade`
 	claudeSessionFlags = "-c --continue -r --resume --session-id --from-pr --teleport"
 )
 
@@ -38,6 +38,7 @@ func (p *plan) claude() error {
 	switch p.Thinking {
 	case "off":
 		p.Launch.Env = append(p.Launch.Env, "MAX_THINKING_TOKENS=0")
+		fallthrough // some models always think
 	case "minimal":
 		p.add("--effort", "low")
 	default:

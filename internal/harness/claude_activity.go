@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"shepherd/tasks"
 )
@@ -16,6 +18,8 @@ const (
 	claudeAfterTools = "PostToolBatch" // once all the calls of one response have ended
 	claudeStop       = "Stop"
 	claudeHooks      = "SessionStart StopFailure " + claudeBeforeTool + " " + claudeAfterTools + " " + claudeStop
+
+	claudeFlushWait = 500 * time.Millisecond
 )
 
 func parseClaudeHook(stdin io.Reader) (Event, error) {
@@ -35,17 +39,17 @@ func parseClaudeHook(stdin io.Reader) (Event, error) {
 		return Event{}, err
 	}
 	event := Event{Hook: hook.Name, Conversation: hook.Session, Transcript: hook.Transcript}
-	if hook.Name == claudeBeforeTool {
-		event.ToolStarted = hook.Tool
-		return event, nil
-	}
-	event.ToolsEnded = true
-	if hook.Name == claudeStop {
-		event.Response = hook.Response
-	}
-	// Only the hook knows the window's size, and only the transcript how full it is.
-	if event.CarriesMail() {
-		event.ContextPercent = percent(claudeContext(hook.Transcript), hook.Window.Size)
+	// The transcript is written late, so budgets go by the hooks' count of turns.
+	switch hook.Name {
+	case claudeBeforeTool:
+		event.ToolStarted, event.Counts = hook.Tool, &Counts{ToolUses: 1}
+	case claudeAfterTools, claudeStop:
+		event.ToolsEnded, event.Counts, event.Response = true, &Counts{Turns: 1}, hook.Response
+		// Only the hook knows the window's size, and only the transcript how full it is.
+		last := awaitClaudeResponse(hook.Transcript, hook.Response)
+		event.ContextPercent = percent(last.tokens()+last.Message.Usage.CacheRead, hook.Window.Size)
+	default:
+		event.ToolsEnded, event.Counts = true, &Counts{}
 	}
 	return event, nil
 }
@@ -65,7 +69,7 @@ type claudeLine struct {
 	IsSidechain   bool
 	Message       struct {
 		ID, Model string
-		Content   []struct{ Type, Text string }
+		Content   content
 		Usage     struct {
 			Input      int `json:"input_tokens"`
 			Output     int `json:"output_tokens"`
@@ -105,16 +109,22 @@ func lastClaudeResponse(transcript io.ReaderAt, end int64) claudeLine {
 	return claudeLine{}
 }
 
-// claudeContext is how many tokens the conversation holds, or 0 if unknown.
-func claudeContext(transcript string) int {
-	file, err := os.Open(transcript)
-	if err != nil {
-		return 0
+// awaitClaudeResponse returns the transcript's last response. Given the text
+// that ends a turn, it first waits a little for that to be written: no later
+// hook would prompt another look.
+func awaitClaudeResponse(transcript, final string) claudeLine {
+	for deadline := time.Now().Add(claudeFlushWait); ; time.Sleep(10 * time.Millisecond) {
+		var last claudeLine
+		if file, err := os.Open(transcript); err == nil {
+			size, _ := file.Seek(0, io.SeekEnd)
+			last = lastClaudeResponse(file, size)
+			_ = file.Close()
+		}
+		text := strings.TrimSpace(last.Message.Content.text())
+		if final == "" || text != "" && strings.HasSuffix(strings.TrimSpace(final), text) || time.Now().After(deadline) {
+			return last
+		}
 	}
-	defer file.Close()
-	size, _ := file.Seek(0, io.SeekEnd)
-	last := lastClaudeResponse(file, size)
-	return last.tokens() + last.Message.Usage.CacheRead
 }
 
 // claudeLineReader reads the lines from offset on, which may be in mid-response.
@@ -130,17 +140,11 @@ func claudeLineReader(transcript io.ReaderAt, offset int64) func(tasks.Activity,
 			return a
 		}
 		lookBack()
-		event := Event{Counts: &Counts{Turns: 1, Tokens: line.tokens()}}
+		tokens := line.tokens()
 		if line.Message.ID == previous.Message.ID {
-			event.Counts = &Counts{Tokens: line.tokens() - previous.tokens()}
+			tokens -= previous.tokens()
 		}
 		previous = line
-		for _, block := range line.Message.Content {
-			event.Response += block.Text
-			if block.Type == "tool_use" {
-				event.Counts.ToolUses++
-			}
-		}
-		return Apply(a, event)
+		return Apply(a, Event{Counts: &Counts{Tokens: tokens}, Response: line.Message.Content.text()})
 	}
 }

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"encoding/json"
-	"strings"
 
 	"shepherd/tasks"
 )
@@ -18,7 +17,7 @@ type codexLine struct {
 	Payload struct {
 		ID, Type, Role, Name string
 		Source               json.RawMessage
-		Content              []struct{ Text string }
+		Content              content
 		Usage                codexUsage
 		Info                 struct {
 			Last   codexUsage `json:"last_token_usage"`
@@ -35,14 +34,6 @@ func parseCodexLine(data []byte) (line codexLine) {
 	return line
 }
 
-func (l codexLine) text() string {
-	var text strings.Builder
-	for _, part := range l.Payload.Content {
-		text.WriteString(part.Text)
-	}
-	return text.String()
-}
-
 func readCodexLine(a tasks.Activity, data []byte) tasks.Activity {
 	line := parseCodexLine(data)
 	payload := line.Payload
@@ -55,7 +46,7 @@ func readCodexLine(a tasks.Activity, data []byte) tasks.Activity {
 	case payload.Type == "token_count":
 		event.ContextPercent = percent(payload.Info.Last.Total, payload.Info.Window)
 	case payload.Type == "message" && payload.Role == "assistant" && !line.Metadata.Summary:
-		event.Response = line.text()
+		event.Response = payload.Content.text()
 	case among(payload.Type, "function_call custom_tool_call"):
 		event.Counts, event.ToolStarted = &Counts{ToolUses: 1}, payload.Name
 	case among(payload.Type, "web_search_call tool_search_call"):

@@ -2,6 +2,8 @@ package harness
 
 import (
 	_ "embed"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -33,13 +35,19 @@ func (p *plan) pi() error {
 	}
 	if p.Isolated {
 		p.add("--no-extensions", "--no-skills", "--no-prompt-templates", "--extension", "builtin:mcp")
+		for _, name := range slices.Sorted(maps.Keys(p.Setup.Servers)) {
+			if name != serverName {
+				p.limits.denied = append(p.limits.denied, tool(mcpPrefix+name))
+			}
+		}
 	}
 	// The extension adds the instructions: the flag for that would displace the
 	// user's APPEND_SYSTEM.md.
 	settings := struct {
 		Exe          string `json:"exe"`
 		Instructions string `json:"instructions"`
-	}{p.Exe, p.instructions()}
+		Prompted     bool   `json:"prompted"`
+	}{p.Exe, p.instructions(), p.Prompt != ""}
 	p.add("--extension", p.file("shepherd.js", "const settings = "+encode(settings)+";\n"+piExtension))
 	if p.limits.closed {
 		p.add("--tools", piTools(append(p.limits.allowed, ownTools+"*")))

@@ -20,7 +20,7 @@ export default function (pi) {
       const facts = describe(event, ctx);
       if (!facts) return;
       reports = reports.then(() => runHook({ hook, ...facts })).catch(() => {});
-      if (wait) await Promise.race([reports, new Promise((go) => setTimeout(go, patience).unref())]);
+      if (wait) await Promise.race([reports, sleep(patience)]);
     });
   }
   report("session_start", (_, ctx) => ({
@@ -35,11 +35,33 @@ export default function (pi) {
   report("session_compact", () => ({ counts: { compactions: 1 } }));
 
   let stopFeed;
-  pi.on("session_start", () => {
-    stopFeed?.();
-    stopFeed = startFeed(({ text, steer }) => pi.sendUserMessage(text, { deliverAs: steer ? "steer" : "followUp" }));
+  let running = false;
+  function takeMail(ctx) {
+    stopFeed ??= startFeed(async ({ text, steer }) => {
+      // Busy outside a run, as in /compact, pi drops messages.
+      while (!running && !ctx.isIdle()) await sleep(100);
+      pi.sendUserMessage(text, { deliverAs: steer ? "steer" : "followUp" });
+    });
+  }
+  // Mail must not overtake the first prompt.
+  pi.on("session_start", ({ reason }, ctx) => {
+    if (!settings.prompted || reason !== "startup") takeMail(ctx);
   });
-  pi.on("session_shutdown", () => stopFeed?.());
+  pi.on("agent_start", (_, ctx) => {
+    running = true;
+    takeMail(ctx);
+  });
+  pi.on("agent_settled", () => {
+    running = false;
+  });
+  pi.on("session_shutdown", () => {
+    stopFeed?.();
+    stopFeed = undefined;
+  });
+}
+
+function sleep(milliseconds) {
+  return new Promise((wake) => setTimeout(wake, milliseconds).unref());
 }
 
 function describeResponse({ message }, ctx) {
@@ -67,6 +89,7 @@ function runHook(event) {
 function startFeed(deliver) {
   let feed, retry, stopped;
   let pause = 250;
+  let deliveries = Promise.resolve();
   function start() {
     feed = spawn(settings.exe, ["_feed"], { stdio: ["pipe", "pipe", "ignore"] });
     feed.on("error", () => {}).on("close", () => {
@@ -74,13 +97,9 @@ function startFeed(deliver) {
       pause = Math.min(2 * pause, 30000);
     });
     if (!feed.stdout) return;
-    createInterface({ input: feed.stdout }).on("line", async (line) => {
-      try {
-        await deliver(JSON.parse(line));
-        pause = 250;
-      } catch {
-        // A line that cannot be delivered must not take pi down.
-      }
+    createInterface({ input: feed.stdout }).on("line", (line) => {
+      pause = 250;
+      deliveries = deliveries.then(() => deliver(JSON.parse(line))).catch(() => {});
     });
   }
   start();

@@ -42,7 +42,9 @@ func ReadSetup(name Name, environ []string, cwd string) (Setup, error) {
 	switch name {
 	case Claude:
 		setup.Home = cmp.Or(lookup(environ, "CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
-		setup.readClaude(cwd)
+		paths := slices.Concat([]string{filepath.Join(setup.Home, "settings.json")},
+			upwards(cwd, ".claude/settings.json"), upwards(cwd, ".claude/settings.local.json"))
+		setup.Plugins = slices.Sorted(maps.Keys(readJSONSettings(paths...).EnabledPlugins))
 	case Codex:
 		setup.Home = cmp.Or(lookup(environ, "CODEX_HOME"), filepath.Join(home, ".codex"))
 		if !filepath.IsAbs(setup.Home) {
@@ -56,6 +58,8 @@ func ReadSetup(name Name, environ []string, cwd string) (Setup, error) {
 			return Setup{}, err
 		}
 	case Pi:
+		setup.Home = cmp.Or(lookup(environ, "PI_CODING_AGENT_DIR"), filepath.Join(home, ".pi", "agent"))
+		setup.Servers = readJSONSettings(filepath.Join(setup.Home, "mcp.json"), filepath.Join(cwd, ".pi", "mcp.json")).servers()
 	}
 	return setup, nil
 }
@@ -78,16 +82,27 @@ func upwards(dir, name string) []string {
 	return paths
 }
 
-func (s *Setup) readClaude(cwd string) {
-	var settings struct{ EnabledPlugins map[string]json.RawMessage }
-	for _, path := range slices.Concat([]string{filepath.Join(s.Home, "settings.json")},
-		upwards(cwd, ".claude/settings.json"), upwards(cwd, ".claude/settings.local.json")) {
-		// Claude Code takes no plugin from a file that it cannot read either.
+type jsonSettings struct {
+	EnabledPlugins, MCPServers map[string]json.RawMessage
+}
+
+// readJSONSettings merges files. The harness takes nothing from one that it
+// cannot read either.
+func readJSONSettings(paths ...string) (settings jsonSettings) {
+	for _, path := range paths {
 		if data, err := os.ReadFile(path); err == nil {
 			_ = json.Unmarshal(data, &settings)
 		}
 	}
-	s.Plugins = slices.Sorted(maps.Keys(settings.EnabledPlugins))
+	return settings
+}
+
+func (j jsonSettings) servers() map[string]UserServer {
+	servers := map[string]UserServer{}
+	for name := range j.MCPServers {
+		servers[name] = UserServer{}
+	}
+	return servers
 }
 
 func (s *Setup) readCodex(cwd string) error {

@@ -155,7 +155,7 @@ func (t *tracker) consider(path string) {
 		case line.Type == "session_meta":
 			// A subagent inherits the mark; its source is an object.
 			conversation, t.judged[path] = line.Payload.ID, strings.HasPrefix(string(line.Payload.Source), "{")
-		case line.Payload.Role == "developer" && strings.Contains(line.text(), t.Mark):
+		case line.Payload.Role == "developer" && strings.Contains(line.Payload.Content.text(), t.Mark):
 			t.current, t.judged[path] = Event{Conversation: conversation, Transcript: path}, true
 		case line.Type == "token_usage_record": // the model has answered, so the instructions are past
 			t.judged[path] = true

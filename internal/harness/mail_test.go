@@ -1,0 +1,87 @@
+//go:build agents
+
+package harness
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"shepherd/tasks"
+)
+
+func TestMailByHook(t *testing.T) {
+	eachHarness(t, "on get going\n shell true\n hang\non change course\n say Turned.\non one more thing\n say Did that too.", func(s *stage) {
+		outbox := s.folder("kid/outbox")
+		writeFile(s.T, outbox+"/mail-"+claudeAfterTools, "[shepherd] change course")
+		writeFile(s.T, outbox+"/mail-"+claudeStop, "[shepherd] one more thing")
+		a := s.launch(Request{Prompt: "get going"})
+		a.await("done")
+		a.follow(responded("Did that too.", 3))
+	}, Claude)
+}
+
+// feedAndGate makes two pipes: the stand-in's feed, and one to hold the agent up.
+func (s *stage) feedAndGate() (feed *os.File, gate string) {
+	path, gate := s.folder("kid/outbox")+"/feed", s.root+"/gate"
+	must(s.T, syscall.Mkfifo(path, 0o600))
+	must(s.T, syscall.Mkfifo(gate, 0o600))
+	feed, err := os.OpenFile(path, os.O_RDWR, 0)
+	must(s.T, err)
+	s.Cleanup(func() { feed.Close() })
+	return feed, gate
+}
+
+func TestMailOutlastsACompaction(t *testing.T) {
+	eachHarness(t, "on get going\n shell true", func(s *stage) {
+		feed, gate := s.feedAndGate()
+		s.compactEagerly()
+		writeFile(s.T, s.home+"/.pi/agent/extensions/slow.js", fmt.Sprintf(`import { readFile } from "node:fs/promises";
+			export default (pi) => pi.on("session_before_compact", async () => { await readFile(%q); });`, gate))
+		a := s.launch(Request{Prompt: "get going"})
+		a.await("done")
+		a.submit("/compact")
+		held, err := os.OpenFile(gate, os.O_WRONLY, 0)
+		must(s.T, err)
+		fmt.Fprintln(feed, encode(Mail{Text: "in the meantime"}))
+		time.AfterFunc(300*time.Millisecond, func() { held.Close() }) // holding mail shows no sign
+		s.heard("in the meantime")
+	}, Pi)
+}
+
+func TestMailByFeed(t *testing.T) {
+	const script = `
+on wake up
+  shell cat 'ROOT/gate'
+  hang
+on change course
+  say Turned.
+on afterwards
+  say Did that too.
+`
+	eachHarness(t, script, func(s *stage) {
+		feed, gate := s.feedAndGate()
+		// Mail that waits at the launch must come after the first prompt.
+		fmt.Fprintf(feed, "not JSON\n%s\n%s\n", encode(Mail{Text: "early one"}), encode(Mail{Text: "early two"}))
+		a := s.launch(Request{Prompt: "first prompt"})
+		heard := s.heard("early two").Heard
+		if first, one := strings.Index(heard, "first prompt"), strings.Index(heard, "early one"); first < 0 || one < first {
+			s.Errorf("out of order: %q", heard[len(heard)-100:])
+		}
+		a.await("done")
+
+		fmt.Fprintln(feed, encode(Mail{Text: "!wake up"}))
+		a.follow(func(a tasks.Activity) bool { return slices.Equal(a.ActiveTools, []string{"bash"}) })
+		fmt.Fprintf(feed, "%s\n%s\n", encode(Mail{Text: "afterwards"}), encode(Mail{Text: "change course", Steer: true}))
+		a.awaitShown("change course")
+		writeFile(s.T, gate, "open")
+		a.follow(responded("Did that too.", 6))
+		if strings.Contains(s.heard("change course").Heard, "afterwards") {
+			s.Error("a message that does not steer came in mid-turn")
+		}
+	}, Pi)
+}
