@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
+	"time"
 
 	"shepherd/pane/internal/screen"
 	"shepherd/pane/internal/spool"
@@ -19,9 +21,9 @@ const maxSearchedLine = 1 << 20
 // the call or after. It returns ErrEnded if the child ends without one.
 func AwaitOutput(ctx context.Context, dir string, re *regexp.Regexp) (line string, err error) {
 	s := search{ctx: ctx, folder: folder(dir), re: re}
-	err = s.folder.follow(ctx, s.look)
+	err = s.folder.follow(ctx, 5*time.Millisecond, s.look)
 	if errors.Is(err, ErrLost) {
-		err = errors.Join(ErrEnded, ErrLost)
+		err = fmt.Errorf("%w; %w", ErrEnded, ErrLost)
 	}
 	return s.line, err
 }

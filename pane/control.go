@@ -10,6 +10,7 @@ type Link struct {
 	folder folder
 	call   *call // nil if the child had already ended
 	begun  bool
+	last   Status
 }
 
 // Supervise links to a child, which may have ended. It returns ErrLost if there
@@ -29,6 +30,9 @@ func (l *Link) Next() (Status, error) {
 	if l.call == nil {
 		return l.folder.finalStatus()
 	}
+	if l.last.Exit != nil {
+		return l.last, nil
+	}
 	if l.begun {
 		l.call.more()
 	}
@@ -37,6 +41,7 @@ func (l *Link) Next() (Status, error) {
 	if errors.Is(err, ErrEnded) {
 		return l.folder.finalStatus()
 	}
+	l.last = status
 	return status, err
 }
 

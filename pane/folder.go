@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"hash/adler32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -68,7 +68,7 @@ func (f folder) fate() error {
 type glance struct {
 	cols, rows int
 	current    bool // no output has come since lastLine was taken
-	lastLine   string
+	lastLine   []byte
 }
 
 const (
@@ -76,9 +76,16 @@ const (
 	maxLastLine = 960
 )
 
-func (g glance) encode() []byte {
-	body := fmt.Appendf(nil, "%d %d %t %s", g.cols, g.rows, g.current, g.lastLine)
-	return fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE(body), body)
+// encode writes "COLS ROWS CURRENT LINE", and then a line with its checksum, over buffer.
+func (g glance) encode(buffer []byte) []byte {
+	body := append(strconv.AppendInt(buffer[:0], int64(g.cols), 10), ' ')
+	body = append(strconv.AppendInt(body, int64(g.rows), 10), ' ')
+	body = append(append(strconv.AppendBool(body, g.current), ' '), g.lastLine...)
+	return append(appendChecksum(append(body, '\n'), body), '\n')
+}
+
+func appendChecksum(dst, body []byte) []byte {
+	return strconv.AppendUint(dst, uint64(adler32.Checksum(body)), 16)
 }
 
 // glance returns the zero glance if there is no whole one.
@@ -90,13 +97,12 @@ func (f folder) glance() glance {
 	defer syscall.Close(fd)
 	var data [glanceSize]byte
 	n, _ := syscall.Read(fd, data[:])
-	record, _, _ := bytes.Cut(data[:max(n, 0)], []byte("\n"))
-	sum, body, _ := bytes.Cut(record, []byte(" "))
+	body, rest, _ := bytes.Cut(data[:max(n, 0)], []byte("\n"))
 	fields := strings.SplitN(string(body), " ", 4)
-	if len(fields) < 4 || string(sum) != fmt.Sprintf("%08x", crc32.ChecksumIEEE(body)) {
+	if len(fields) < 4 || !bytes.HasPrefix(rest, append(appendChecksum(nil, body), '\n')) {
 		return glance{}
 	}
 	cols, _ := strconv.Atoi(fields[0])
 	rows, _ := strconv.Atoi(fields[1])
-	return glance{cols, rows, fields[2] == "true", fields[3]}
+	return glance{cols, rows, fields[2] == "true", []byte(fields[3])}
 }

@@ -46,12 +46,13 @@ type holder struct {
 	output   *spool.Writer
 	history  *spool.Writer
 	scrolled []byte // rows not yet in the history
-	through  []byte // scratch for what views are sent
+	scratch  struct{ output, line, glance []byte }
 	views    []*view
 	outputs  uint64 // how many reads of output there have been
 	settling bool
 	settle   *time.Timer
 	prompts  promptWatch
+	sweeper  sweeper
 	state    tracker
 	draft    keyboard.Draft
 	presses  uint64 // how many keys people have pressed
@@ -123,7 +124,10 @@ func launch(f folder) (h *holder, err error) {
 	h.screen = screen.New(h.spec.Cols, h.spec.Rows, h)
 	h.output = spool.NewWriter(f.path(outputFile), h.spec.LogLimit)
 	h.history = spool.NewWriter(f.path(historyFile), h.spec.LogLimit/2)
-	h.writeGlance(true, "")
+	h.scrolled = make([]byte, 0, maxScrolled+4<<10)
+	h.settle, h.prompts.timer = h.stoppedTimer(h.settleScreen), h.stoppedTimer(h.checkForPrompt)
+	h.sweeper = sweeper{timer: h.stoppedTimer(h.sweep), swept: allocated()}
+	h.writeGlance(true)
 	h.matchPatterns()
 
 	// Catching a signal also undoes its being ignored, which the child would inherit.
@@ -160,6 +164,13 @@ func (h *holder) locked(do func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	do()
+}
+
+// stoppedTimer runs do, locked, once for each time that it is reset and runs out.
+func (h *holder) stoppedTimer(do func()) *time.Timer {
+	timer := time.AfterFunc(time.Hour, func() { h.locked(do) })
+	timer.Stop()
+	return timer
 }
 
 func (h *holder) status() Status {

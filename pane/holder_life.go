@@ -1,28 +1,18 @@
 package pane
 
 import (
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"shepherd/internal/sys/disk"
 	"shepherd/pane/internal/proc"
 )
 
 const (
-	tailLines, tailBytes = 40, 8 << 10
 	// killPatience is how long an exit waits for descendants that SIGKILL has not ended.
 	killPatience = 2 * time.Second
-	// farewell is how long clients have to take the last output and the exit.
-	farewell = 2 * time.Second
 	// firstRevive is spread by as much again twice over, so that of many holders the
 	// first brings the daemon back and the rest need not try.
 	firstRevive, lastRevive = 150 * time.Millisecond, 10 * time.Minute
@@ -119,10 +109,13 @@ func (l *life) end() {
 }
 
 func (l *life) signalHarder() {
-	if l.ending == syscall.SIGHUP {
+	switch {
+	case l.ending == syscall.SIGHUP:
 		l.signalFamily(syscall.SIGTERM, time.Until(l.killAt))
-	} else {
+	case l.ending == syscall.SIGTERM || time.Since(l.killAt) < killPatience:
 		l.signalFamily(syscall.SIGKILL, 100*time.Millisecond) // again, for any that were being forked
+	default: // what is left may not be signalled by this user, as under sudo
+		_ = l.pty.HangUp()
 	}
 }
 
@@ -163,88 +156,4 @@ func (l *life) revive() {
 	l.reviver, _ = syscall.ForkExec(l.spec.Revive[0], l.spec.Revive, &syscall.ProcAttr{
 		Env: []string{"PATH=" + os.Getenv("PATH")}, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
 	})
-}
-
-// recordExit saves the last screen and the exit, and only then tells clients.
-func (h *holder) recordExit(status syscall.WaitStatus) (unsaved error) {
-	exit := &Exit{Code: status.ExitStatus(), At: time.Now()}
-	if status.Signaled() {
-		exit.Code, exit.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	shot := h.snapshot()
-	tail, _ := h.folder.lastLines(shot, tailLines, 8*tailLines)
-	exit.Tail = lastBytes(strings.Join(tail, "\n"), tailBytes)
-	h.exit = exit
-	h.settleScreen()
-	if !h.deleted() {
-		// Nobody reads this before the holder is gone, and a broken one is rebuilt from the log.
-		_ = os.WriteFile(h.folder.path(screenFile), shot.encode(), 0o600)
-	}
-	unsaved = h.saveExit()
-	h.statusWatchers.wake()
-	h.screenWatchers.wake()
-	for _, v := range h.views {
-		v.due.wake()
-	}
-	return unsaved
-}
-
-func (h *holder) saveExit() error {
-	if h.deleted() {
-		return nil
-	}
-	data, err := json.Marshal(h.status())
-	if err == nil {
-		err = disk.ReplaceDurably(h.folder.path(exitFile), data)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
-}
-
-// leave sees that the exit reaches a supervisor. While it cannot be saved, as on
-// a full disk, the holder is its only record, and stays unless it is told to end.
-func (l *life) leave(unsaved error) {
-	for delay := firstRevive; unsaved != nil; delay = min(2*delay, lastRevive) {
-		select {
-		case <-l.endAsked:
-			unsaved = nil
-		case <-l.signals:
-			unsaved = nil
-		case <-l.removals:
-			l.locked(func() { unsaved = l.saveExit() })
-		case <-time.After(delay):
-			l.locked(func() { unsaved = l.saveExit() })
-			l.reviveUnlessTaken()
-		}
-	}
-	l.awaitClients()
-	l.reviveUnlessTaken()
-	_ = os.Remove(l.folder.path(socketFile))
-}
-
-func (l *life) awaitClients() {
-	for timeout := time.After(farewell); ; {
-		var clients int
-		l.locked(func() { clients = l.clients })
-		if clients == 0 {
-			return
-		}
-		select {
-		case <-l.clientLeft:
-		case <-timeout:
-			return
-		}
-	}
-}
-
-func (l *life) reviveUnlessTaken() {
-	var taken bool
-	l.locked(func() { taken = l.exitTaken })
-	if !taken {
-		l.revive()
-	}
 }

@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"bytes"
 	"time"
 )
 
@@ -14,6 +15,7 @@ const (
 	maxQueuedAnswers = 16 << 10
 )
 
+// takeOutput and settleScreen allocate nothing, so a flood leaves the holder as small as it was.
 func (h *holder) takeOutput(p []byte) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -23,9 +25,9 @@ func (h *holder) takeOutput(p []byte) {
 	if len(h.views) == 0 {
 		h.screen.Write(p)
 	} else {
-		h.through = h.screen.WriteThrough(h.through[:0], p)
+		h.scratch.output = h.screen.WriteThrough(h.scratch.output[:0], p)
 		for _, v := range h.views {
-			v.show(h.through)
+			v.show(h.scratch.output)
 		}
 	}
 	h.screenWatchers.wake()
@@ -37,32 +39,35 @@ func (h *holder) unsettle() {
 		return
 	}
 	h.settling = true
-	h.writeGlance(false, "")
-	if h.settle == nil {
-		h.settle = time.AfterFunc(settleDelay, func() { h.locked(h.settleScreen) })
-	} else {
-		h.settle.Reset(settleDelay)
-	}
+	h.writeGlance(false)
+	h.settle.Reset(settleDelay)
 }
 
 func (h *holder) settleScreen() {
 	h.settling = false
 	h.flushHistory()
-	h.writeGlance(true, h.lastLine())
+	h.writeGlance(true)
+	h.scheduleSweep()
 	if h.exit == nil {
 		h.matchPatterns()
 		h.watchForPrompt()
 	}
 }
 
-func (h *holder) lastLine() string {
-	h.through = appendRows(h.through[:0], h.screen)
-	return lastLineOf(h.through)
+func (h *holder) lastLine() []byte {
+	h.scratch.output = appendRows(h.scratch.output[:0], h.screen)
+	h.scratch.line = lastLineOf(h.scratch.line, h.scratch.output)
+	return h.scratch.line
 }
 
-func (h *holder) writeGlance(current bool, lastLine string) {
-	cols, rows := h.screen.Size()
-	_, _ = h.lock.WriteAt(glance{cols, rows, current, lastLine}.encode(), 0)
+func (h *holder) writeGlance(current bool) {
+	g := glance{current: current}
+	g.cols, g.rows = h.screen.Size()
+	if current {
+		g.lastLine = h.lastLine()
+	}
+	h.scratch.glance = g.encode(h.scratch.glance)
+	_, _ = h.lock.WriteAt(h.scratch.glance, 0)
 }
 
 func (h *holder) flushHistory() {
@@ -72,7 +77,10 @@ func (h *holder) flushHistory() {
 
 func (h *holder) snapshot() snapshot {
 	h.flushHistory()
-	return snapshotOf(h.screen, h.history.End())
+	// Drawn in the scratch space, the rows take one allocation of the right size.
+	shot := snapshotOf(h.scratch.output, h.screen, h.history.End())
+	h.scratch.output, shot.rows = shot.rows, bytes.Clone(shot.rows)
+	return shot
 }
 
 func (h *holder) matchPatterns() {

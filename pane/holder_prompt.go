@@ -27,11 +27,7 @@ func (h *holder) watchForPrompt() {
 		h.dismissPrompt()
 	}
 	h.prompts.delay = firstPromptCheck
-	if h.prompts.timer == nil {
-		h.prompts.timer = time.AfterFunc(firstPromptCheck, func() { h.locked(h.checkForPrompt) })
-	} else {
-		h.prompts.timer.Reset(firstPromptCheck)
-	}
+	h.prompts.timer.Reset(firstPromptCheck)
 }
 
 func (h *holder) checkForPrompt() {
@@ -43,6 +39,7 @@ func (h *holder) checkForPrompt() {
 		h.state.prompt = claim{state: NeedsInput, source: FromPrompt, text: reportText(cursorLine(h.screen))}
 	}
 	h.weighState()
+	h.scheduleSweep()
 	if h.prompts.delay *= 2; h.prompts.delay < lastPromptCheck {
 		h.prompts.timer.Reset(h.prompts.delay)
 	}

@@ -41,7 +41,10 @@ func (h *holder) serve() {
 				c.refuse(err)
 			}
 			_ = conn.Close()
-			h.locked(func() { h.clients-- })
+			h.locked(func() {
+				h.clients--
+				h.scheduleSweep()
+			})
 			h.clientLeft.wake()
 		}()
 	}
@@ -74,6 +77,10 @@ func (h *holder) serveClient(c *client) error {
 		h.locked(func() { shot = h.snapshot() })
 		_, err := c.conn.Write(shot.encode())
 		return err
+	case opLastLine:
+		var line string
+		h.locked(func() { line = string(h.lastLine()) })
+		return answer(c, line, nil)
 	case opEnd:
 		h.endAsked.wake()
 		return answer(c, struct{}{}, nil)

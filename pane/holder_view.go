@@ -105,7 +105,7 @@ func (h *holder) serveView(c *client, v *view) error {
 		fits, ended := h.fits(v), h.exit != nil
 		switch {
 		case !fits:
-			output = appendPicture(output[:0], snapshotOf(h.screen, 0), v.size)
+			output = appendPicture(output[:0], h.snapshot(), v.size)
 		case v.stale:
 			output = h.screen.AppendRedraw(output[:0])
 		default:

@@ -143,7 +143,7 @@ func TestReviveRunsOnlyWithoutASupervisor(t *testing.T) {
 		return strings.Count(string(text), "called:\n")
 	}
 	spec := shell(`read line`)
-	spec.Revive = []string{"/bin/sh", "-c", `echo "called:$HOME$GOGC" >>"$0"`, calls}
+	spec.Revive = []string{"/bin/sh", "-c", `echo "called:$HOME$GOMAXPROCS" >>"$0"`, calls}
 	c := start(t, spec)
 	c.status()
 	eventually(t, "it has tried twice", func() bool { return count() >= 2 })

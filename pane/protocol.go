@@ -30,6 +30,7 @@ const (
 	opSupervise operation = "supervise" // a Status, and another for each More
 	opWatch     operation = "watch"     // nothing, and again for each More once the screen has changed
 	opSnapshot  operation = "snapshot"
+	opLastLine  operation = "last_line"
 	opTell      operation = "tell"
 	opEnd       operation = "end"
 	opPress     operation = "press"

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"strings"
+	"time"
 
 	"shepherd/pane/internal/spool"
 )
@@ -60,10 +61,13 @@ func Picture(dir string) ([]string, error) {
 // of bounded length. For a child that is quiet it reads one small file.
 func LastLine(dir string) (string, error) {
 	if known := folder(dir).glance(); known.current {
-		return known.lastLine, nil
+		return string(known.lastLine), nil
+	}
+	if line, err := askPromptly[string](dir, request{Op: opLastLine}); !over(err) {
+		return line, err
 	}
 	shot, err := folder(dir).snapshot()
-	return lastLineOf(shot.rows), err
+	return string(lastLineOf(nil, shot.rows)), err
 }
 
 // Changes signals whenever the screen has changed since the call or the last
@@ -110,20 +114,24 @@ func (c *call) awaitChange() error {
 }
 
 // follow calls look now, after changes, and a last time when the child is over,
-// which gives ErrEnded or ErrLost. It stops sooner if look is done.
-func (f folder) follow(ctx context.Context, look func() (done bool, err error)) error {
+// which gives ErrEnded or ErrLost. It stops sooner if look is done. Looks are at
+// least pace apart, so that following a flood does not slow it.
+func (f folder) follow(ctx context.Context, pace time.Duration, look func() (done bool, err error)) error {
 	c, err := f.watch(ctx)
 	if err == nil {
 		defer c.close()
 	}
 	for err == nil || over(err) {
+		began := time.Now()
 		if done, err := look(); done || err != nil {
 			return err
 		}
 		if err != nil {
 			break
 		}
-		err = c.awaitChange()
+		if err = c.awaitChange(); err == nil {
+			time.Sleep(pace - time.Since(began))
+		}
 	}
 	return err
 }
@@ -144,7 +152,7 @@ func Logs(ctx context.Context, dir string, w io.Writer, follow bool) error {
 		_, err := copyNew()
 		return err
 	}
-	if err := folder(dir).follow(ctx, copyNew); !over(err) {
+	if err := folder(dir).follow(ctx, time.Millisecond, copyNew); !over(err) {
 		return err
 	}
 	return nil

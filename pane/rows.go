@@ -56,12 +56,26 @@ func plainLines(rows []byte) []string {
 	return lines
 }
 
-func lastLineOf(rows []byte) string {
-	lines := plainLines(rows)
-	if len(lines) == 0 {
-		return ""
+// lastLineOf writes the last line that is not blank over buffer, as plain text of bounded length.
+func lastLineOf(buffer, rows []byte) []byte {
+	for len(rows) > 0 {
+		start := len(rows)
+		for {
+			start = bytes.LastIndexByte(rows[:start-1], '\n') + 1
+			if !bytes.HasSuffix(rows[:start], []byte("\r\n")) {
+				break
+			}
+		}
+		buffer = buffer[:0]
+		for row := range bytes.Lines(rows[start:]) {
+			buffer = screen.Plain(buffer, bytes.TrimRight(row, "\r\n"))
+		}
+		if line := bytes.TrimRight(buffer, " "); len(line) > 0 {
+			return firstBytes(line, maxLastLine)
+		}
+		rows = rows[:start]
 	}
-	return firstBytes(lines[len(lines)-1], maxLastLine)
+	return buffer[:0]
 }
 
 // cursorLine is the text of the line that the cursor is on, with the blanks before the cursor.
@@ -96,7 +110,7 @@ func printable(text string) string {
 	}, text)
 }
 
-func firstBytes(text string, limit int) string {
+func firstBytes[Text string | []byte](text Text, limit int) Text {
 	if len(text) <= limit {
 		return text
 	}

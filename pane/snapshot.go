@@ -24,8 +24,8 @@ type snapshot struct {
 	rows             []byte
 }
 
-func snapshotOf(s *screen.Screen, historyEnd int64) snapshot {
-	shot := snapshot{HistoryEnd: historyEnd, CursorHidden: s.Modes().CursorHidden, rows: appendRows(nil, s)}
+func snapshotOf(buffer []byte, s *screen.Screen, historyEnd int64) snapshot {
+	shot := snapshot{HistoryEnd: historyEnd, CursorHidden: s.Modes().CursorHidden, rows: appendRows(buffer[:0], s)}
 	shot.Cols, shot.Rows = s.Size()
 	shot.CursorX, shot.CursorY = s.Cursor()
 	shot.RowBytes = len(shot.rows)
@@ -97,7 +97,7 @@ func (f folder) replayedSnapshot() (snapshot, error) {
 		s := screen.New(known.cols, known.rows, deafHost{})
 		s.Write(tail)
 		return errors.Join(err, f.withSpool(historyFile, func(history *spool.Reader) error {
-			shot = snapshotOf(s, history.End())
+			shot = snapshotOf(nil, s, history.End())
 			return nil
 		}))
 	})

@@ -78,8 +78,8 @@ func (f folder) startHolder(exe string, launchLock *os.File) error {
 	}
 	pid, err := syscall.ForkExec(exe, []string{exe, HolderVerb, string(f)}, &syscall.ProcAttr{
 		Dir: "/",
-		// One processor and a small heap: there may be a thousand holders.
-		Env:   []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "GOGC=25"},
+		// Each processor costs memory, as does profiling, and there may be a thousand holders.
+		Env:   []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "GODEBUG=memprofilerate=0"},
 		Files: []uintptr{null.Fd(), null.Fd(), null.Fd(), lifelineFD: holderEnd.Fd(), launchLockFD: launchLock.Fd()},
 		Sys:   &syscall.SysProcAttr{Setsid: true},
 	})

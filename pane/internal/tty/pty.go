@@ -72,7 +72,7 @@ func (p *Pty) EndOfFile() byte { return p.settings().Cc[unix.VEOF] }
 
 // Pump hands the child's output to take until StopPump, and then what is left of it.
 func (p *Pty) Pump(take func([]byte)) {
-	buffer := make([]byte, 32<<10)
+	buffer := make([]byte, 8<<10) // the kernel hands over 4 KiB at a time
 	for {
 		n, err := p.master.Read(buffer)
 		if err != nil {
@@ -93,6 +93,18 @@ func (p *Pty) Pump(take func([]byte)) {
 
 // StopPump makes Pump finish.
 func (p *Pty) StopPump() { _ = p.master.SetReadDeadline(time.Unix(1, 0)) }
+
+// HangUp has the kernel send SIGHUP to the child, whichever user it runs as.
+func (p *Pty) HangUp() error {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	// Replacing the descriptor closes the terminal, and keeps its number from being reused.
+	defer syscall.CloseOnExec(p.fd)
+	return unix.Dup2(int(null.Fd()), p.fd)
+}
 
 // Send gives the child input, in order, all or none, and without waiting for it to be read.
 func (p *Pty) Send(input []byte) error {

@@ -1,0 +1,110 @@
+package pane
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"shepherd/internal/sys/disk"
+)
+
+const (
+	tailLines, tailBytes = 40, 8 << 10
+	// farewell is how long clients have to take the last output and the exit.
+	farewell = 2 * time.Second
+)
+
+// recordExit saves the last screen and the exit, and only then tells clients.
+func (h *holder) recordExit(status syscall.WaitStatus) (unsaved error) {
+	exit := &Exit{Code: status.ExitStatus(), At: time.Now()}
+	if status.Signaled() {
+		exit.Code, exit.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	shot := h.snapshot()
+	tail, _ := h.folder.lastLines(shot, tailLines, 8*tailLines)
+	exit.Tail = lastBytes(strings.Join(tail, "\n"), tailBytes)
+	h.exit = exit
+	h.settleScreen()
+	if !h.deleted() {
+		// Nobody reads this before the holder is gone, and a broken one is rebuilt from the log.
+		_ = os.WriteFile(h.folder.path(screenFile), shot.encode(), 0o600)
+	}
+	unsaved = h.saveExit()
+	h.statusWatchers.wake()
+	h.screenWatchers.wake()
+	for _, v := range h.views {
+		v.due.wake()
+	}
+	return unsaved
+}
+
+func (h *holder) saveExit() error {
+	if h.deleted() {
+		return nil
+	}
+	data, err := json.Marshal(h.status())
+	if err == nil {
+		err = disk.ReplaceDurably(h.folder.path(exitFile), data)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// leave sees that the exit reaches a supervisor. While it cannot be saved, as on
+// a full disk, the holder is its only record, and stays unless it is told to end.
+func (l *life) leave(unsaved error) {
+	for delay := firstRevive; unsaved != nil; delay = min(2*delay, lastRevive) {
+		select {
+		case <-l.endAsked:
+			unsaved = nil
+		case <-l.signals:
+			unsaved = nil
+		case <-l.removals:
+			l.locked(func() { unsaved = l.saveExit() })
+		case <-time.After(delay):
+			l.locked(func() { unsaved = l.saveExit() })
+			l.reviveUnlessTaken()
+		}
+	}
+	l.awaitClients()
+	l.reviveUnlessTaken()
+	_ = os.Remove(l.folder.path(socketFile))
+}
+
+// awaitClients lets clients finish, and gives a supervisor a moment to come: a
+// quick child ends before the one that started it has linked.
+func (l *life) awaitClients() {
+	arrival, timeout := time.After(firstRevive), time.After(farewell)
+	for {
+		var done bool
+		l.locked(func() { done = l.clients == 0 && (l.exitTaken || arrival == nil) })
+		if done {
+			return
+		}
+		select {
+		case <-l.clientLeft:
+		case <-arrival:
+			arrival = nil
+		case <-timeout:
+			return
+		}
+	}
+}
+
+func (l *life) reviveUnlessTaken() {
+	var taken bool
+	l.locked(func() { taken = l.exitTaken })
+	if !taken {
+		l.revive()
+	}
+}
