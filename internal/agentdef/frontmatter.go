@@ -132,7 +132,7 @@ func blockLength(lines []string) int {
 			length = i + 1
 		}
 	}
-	for length < len(lines) && (lines[length] == "" || strings.Contains(" \t#-]}", lines[length][:1])) {
+	for length < len(lines) && (lines[length] == "" || strings.IndexAny(lines[length], " \t#-]}") == 0) {
 		length++
 	}
 	return length

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -11,6 +10,7 @@ import (
 	"unicode"
 
 	"shepherd/internal/suggest"
+	"shepherd/tasks"
 )
 
 const fieldCount = 10
@@ -56,15 +56,8 @@ type herdName string
 func (h *herdName) String() string { return string(*h) }
 
 func (h *herdName) Set(text string) error {
-	const punctuation = "._-"
-	foreign := func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(punctuation, r)
-	}
-	switch {
-	case text == "" || len(text) > 64 || strings.ContainsFunc(text, foreign) || strings.Contains(punctuation, text[:1]):
-		return errors.New(`use up to 64 letters, digits, ".", "_" and "-", starting with a letter or digit`)
-	case text == "parent" || text == "shepherd":
-		return errors.New("that name is reserved, so choose another")
+	if err := tasks.CheckName(text); err != nil {
+		return err
 	}
 	*h = herdName(text)
 	return nil
@@ -80,7 +73,7 @@ func (c count) String() string { return strconv.Itoa(*c.number) }
 func (c count) Set(text string) error {
 	number, err := strconv.Atoi(text)
 	if err != nil || number < c.least {
-		return fmt.Errorf("use a whole number, %d or more", c.least)
+		return fmt.Errorf("cannot be %.80q; use a whole number, %d or more", text, c.least)
 	}
 	*c.number = number
 	return nil
@@ -97,7 +90,7 @@ func (t *toggle) Set(text string) error {
 	case "false", "no", "off", "0":
 		*t = false
 	default:
-		return errors.New("use true or false")
+		return fmt.Errorf("cannot be %.80q; use true or false", text)
 	}
 	return nil
 }
@@ -118,7 +111,7 @@ func (d *duration) String() string {
 func (d *duration) Set(text string) error {
 	span, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
 	if err != nil || span < 0 {
-		return errors.New(`use a duration with its unit, such as "30s", "5m" or "1h30m"`)
+		return fmt.Errorf(`cannot be %.80q; use a duration with its unit, such as "30s", "5m" or "1h30m"`, text)
 	}
 	*d = duration(span)
 	return nil
@@ -153,5 +146,5 @@ func (s *size) Set(text string) error {
 			return nil
 		}
 	}
-	return errors.New(`use a size of 1kB or more, such as "512KiB" or "64MiB"`)
+	return fmt.Errorf(`cannot be %.80q; use a size of 1kB or more, such as "512KiB" or "64MiB"`, text)
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -85,8 +86,12 @@ func parseFile(path string, content []byte, layer Layer, apply func(assignment) 
 		}
 	}
 	if syntax, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
-		return fmt.Errorf(`%s: not valid TOML (%s); a line looks like: stale_after = "5m"`,
-			where(parser.Range(syntax.Highlight)), syntax.Message)
+		raw, cause := parser.Range(syntax.Highlight), syntax.Message
+		// The parser would name a curly quote or a no-break space by its first byte.
+		if r, width := utf8.DecodeRune(content[raw.Offset:]); width > 1 {
+			cause = fmt.Sprintf("unexpected %#U", r)
+		}
+		return fmt.Errorf(`%s: not valid TOML (%s); a line looks like: stale_after = "5m"`, where(raw), cause)
 	}
 	return parser.Error()
 }

@@ -181,7 +181,7 @@ func (s *Settings) apply(a assignment) error {
 		return nil
 	}
 	if err := fields[i].value(s).Set(strings.TrimSpace(a.text)); err != nil {
-		return fmt.Errorf("%s: %s cannot be %.80q; %w", a.source.Where, a.name, a.text, err)
+		return fmt.Errorf("%s: %s: %w", a.source.Where, a.name, err)
 	}
 	s.sources[i] = a.source
 	return nil

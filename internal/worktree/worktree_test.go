@@ -237,6 +237,23 @@ func TestNestedWorktreeOutlivesItsParents(t *testing.T) {
 	f.expectLeft("main 1")
 }
 
+func TestRealSubmodule(t *testing.T) {
+	f, library := newFixture(t), newFixture(t)
+	const git = "git -c protocol.file.allow=always "
+	f.sh(f.repo, git+"submodule -q add '"+library.repo+"' dep; git commit -qm dep")
+	w := f.create(f.plan(f.repo, ""), "w")
+	f.sh(w.Path, git+"submodule -q update --init dep; touch dep/ignored.log")
+	if err := Remove(w, false); !errors.Is(err, ErrHoldsWork) {
+		t.Errorf("Remove: %v", err)
+	}
+	f.must(Remove(w, true))
+
+	inside := f.create(f.plan(f.repo+"/dep/src", ""), "inside")
+	f.expect(inside.Dir(), "cat a", "one")
+	f.must(Remove(inside, false))
+	f.expect(f.repo, "git status --porcelain; cat dep/src/a", "one")
+}
+
 func TestUsersCheckoutsAreNeverTouched(t *testing.T) {
 	f := newFixture(t)
 	f.sh(f.repo, "git worktree add -q ../own")

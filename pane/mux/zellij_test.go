@@ -82,3 +82,13 @@ func TestOutsideZellijASessionStartsInTheBackground(t *testing.T) {
 	m.eventually("[Tab #1,scout]", m.tabs(target))
 	m.eventually("scout", m.terminal("terminal", "zellij", "attach", ownSession).screen)
 }
+
+func TestZellijSessionOfOurOwnStartsAgain(t *testing.T) {
+	m := newZellijMachine(t, ownSession)
+	target := m.capture(Zellij)
+	old := m.open(target, "scout")
+	m.killZellij(ownSession)
+	m.open(target, "scout")
+	m.must(Close(old))
+	m.eventually("[Tab #1,scout]", m.tabs(target))
+}
