@@ -116,9 +116,10 @@ func (p *plan) claudeAllowed() (builtIn, servers []string) {
 }
 
 // claudeFolderRule is a permission rule for all below dir. Its path is a glob,
-// and is absolute only with two leading slashes.
+// and is absolute only with two leading slashes. Even an escaped parenthesis
+// would end the rule.
 func claudeFolderRule(t tool, dir string) string {
-	literal := strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `(`, `\(`, `)`, `\)`).Replace(dir)
+	literal := strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `(`, `?`, `)`, `?`).Replace(dir)
 	return string(t) + "(/" + literal + "/**)"
 }
 

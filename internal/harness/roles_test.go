@@ -157,3 +157,28 @@ func TestUsersSettingsHoldUnlessIsolated(t *testing.T) {
 		})
 	}
 }
+
+// Codex's own models call tools from code, and get other tools than a model it does not know.
+func TestRolesHoldUnderCodexsDefaultModel(t *testing.T) {
+	const script = `
+on get going
+  shell touch made; shepherd done
+  tool apply_patch "*** Begin Patch\n*** Add File: patched\n+x\n*** End Patch"
+  mcp done
+  say Finished.
+`
+	eachHarness(t, script, func(s *stage) {
+		config, err := os.ReadFile(s.home + "/.codex/config.toml")
+		must(s.T, err)
+		writeFile(s.T, s.home+"/.codex/config.toml", strings.TrimPrefix(string(config), `model = "scripted"`))
+		for files, tools := range [][]string{{"Read"}, nil} {
+			a := s.launch(Request{Child: fmt.Sprint("kid", files), Prompt: "get going", Tools: tools})
+			a.await("done")
+			a.wantCalls("shell done", "mcp done")
+			a.follow(responded("Finished.", 4))
+			if written, _ := os.ReadDir(s.work); len(written) != 2*files || s.offered("spawn_agent") != (tools == nil) {
+				s.Errorf("with tools %q it wrote %v and was offered %q", tools, written, s.lastRequest().Tools)
+			}
+		}
+	}, Codex)
+}

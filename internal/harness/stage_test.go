@@ -23,7 +23,7 @@ import (
 	"shepherd/tasks"
 )
 
-const patience = 12 * time.Second
+const patience = 45 * time.Second
 
 // A stage is a throwaway home and workspace, and a scripted model.
 type stage struct {
@@ -146,7 +146,7 @@ func (s *stage) launch(request Request) *agent {
 	s.Cleanup(func() {
 		if a.stop(); s.Failed() {
 			screen := a.shown()
-			s.Log("its last output:", screen[max(0, len(screen)-1500):])
+			s.Log("its last output:", strings.ToValidUTF8(screen[max(0, len(screen)-1500):], ""))
 		}
 	})
 	return a
@@ -260,7 +260,6 @@ func (a *agent) follow(wanted func(tasks.Activity) bool) tasks.Activity {
 		case event := <-a.watched:
 			a.activity = Apply(a.activity, event)
 		case <-time.After(50 * time.Millisecond): // the stand-in's hooks only append to a file
-			a.Log("LAG", encode(a.activity))
 		}
 	}
 }

@@ -45,8 +45,10 @@ func Watch(ctx context.Context, trail Trail, changed func(Event)) error {
 		if t.current != before || t.current.Transcript != "" && (touched == "" || touched == t.current.Transcript) {
 			changed(t.current)
 		}
-		if touched, err = t.next(ctx); err != nil {
+		if touched, err = t.next(ctx); ctx.Err() != nil {
 			return nil
+		} else if err != nil {
+			return err
 		}
 	}
 }
@@ -65,8 +67,11 @@ func (t *tracker) next(ctx context.Context) (string, error) {
 		select {
 		case <-ctx.Done():
 			return "", ctx.Err()
-		case <-t.watcher.Errors: // changes were lost
-			return "", nil
+		case err := <-t.watcher.Errors:
+			if errors.Is(err, fsnotify.ErrEventOverflow) {
+				return "", nil
+			}
+			return "", err
 		case change := <-t.watcher.Events:
 			if isRollout(change.Name) {
 				return change.Name, nil
