@@ -171,6 +171,11 @@ func (r *Registry) Children(herd string) []*Child {
 	return all
 }
 
+// Below returns the live children that the caller may end, but for itself.
+func (r *Registry) Below(caller Caller) []*Child {
+	return filter(r.live, func(c *Child) bool { return c.Herd == caller.Herd && c.ID != caller.Party && r.governs(caller, c.ID) })
+}
+
 // heir is the party itself, or if it has ended, whoever took over from it.
 func (r *Registry) heir(party string) string {
 	for {

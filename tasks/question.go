@@ -198,6 +198,16 @@ func (r *Registry) PendingFor(t *Task) *mailbox.Message {
 	return nil
 }
 
+// QuestionFrom returns the oldest of a child's pending questions, or nil.
+func (r *Registry) QuestionFrom(c *Child) *mailbox.Message {
+	for _, q := range r.pending {
+		if q.From == c.ID {
+			return q
+		}
+	}
+	return nil
+}
+
 // Pending returns the pending questions of every herd, oldest first.
 func (r *Registry) Pending() []*mailbox.Message { return r.pending }
 

@@ -57,8 +57,8 @@ func (e *explainer) child(c *Child) {
 	case c.Ended():
 		e.link("%s", e.doing(c))
 		e.Remedy = "shepherd resume " + c.Name
-	case e.questionFrom(c) != nil:
-		e.question(e.questionFrom(c))
+	case e.QuestionFrom(c) != nil:
+		e.question(e.QuestionFrom(c))
 	case e.awaitedBy(c) != nil:
 		e.link("%s waits for %s's task", c.Name, e.awaitedBy(c).child.Name)
 		e.task(e.awaitedBy(c))
@@ -67,13 +67,6 @@ func (e *explainer) child(c *Child) {
 	default:
 		e.process(c)
 	}
-}
-
-func (e *explainer) questionFrom(c *Child) *mailbox.Message {
-	if at := slices.IndexFunc(e.pending, func(q *mailbox.Message) bool { return q.From == c.ID }); at >= 0 {
-		return e.pending[at]
-	}
-	return nil
 }
 
 func (e *explainer) question(q *mailbox.Message) {

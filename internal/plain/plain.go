@@ -1,0 +1,51 @@
+// Package plain makes untrusted text harmless to a terminal.
+package plain
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Text returns text without escape sequences and control characters, but for
+// line feeds and tabs.
+func Text(text string) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if strings.ContainsRune(text, ansi.ESC) {
+		// Line by line, so that a sequence with no end swallows no more than its own.
+		lines := strings.Split(text, "\n")
+		for i, line := range lines {
+			lines[i] = ansi.Strip(line)
+		}
+		text = strings.Join(lines, "\n")
+	}
+	return strings.Map(func(c rune) rune {
+		switch {
+		case c == '\r':
+			return '\n'
+		case c != '\n' && c != '\t' && (unicode.IsControl(c) || c > unicode.MaxASCII && unicode.Is(unicode.Bidi_Control, c)):
+			return -1
+		}
+		return c
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// Line is Text on one line, with single spaces.
+func Line(text string) string { return strings.Join(strings.Fields(Text(text)), " ") }
+
+// FirstLine is the first line of text that is not blank, as by Line.
+func FirstLine(text string) string {
+	for line := range strings.Lines(text) {
+		if line = Line(line); line != "" {
+			return line
+		}
+	}
+	return ""
+}
+
+// LastLine is the last line of text that is not blank, as by Line.
+func LastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return Line(text[strings.LastIndexByte(text, '\n')+1:])
+}

@@ -1,0 +1,90 @@
+// Package statusline turns a plain snapshot of a herd into the line of counts
+// and a row for each child, and publishes the line. Nothing that it takes has
+// room for a pane's id or any other.
+package statusline
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"shepherd/tasks"
+)
+
+// Child is what a glance shows of one child.
+type Child struct {
+	Name, Label string
+	// Depth is how far the row is nested under others.
+	Depth   int
+	Process tasks.ProcessState
+	// Task is the state of the open task, or in a row, failing that, of the last one.
+	Task        tasks.State
+	NeedsPerson bool
+	Stale       bool
+	// WaitingOn is the recipient's name, then its label if it has one.
+	WaitingOn       string
+	Waited, Elapsed time.Duration
+	// Activity is the last thing that it did, or its result.
+	Activity                      string
+	Turns, Tokens, ContextPercent *int
+}
+
+// Counts sums up a herd.
+type Counts struct {
+	Working    int `json:"working"`
+	Waiting    int `json:"waiting"`
+	Stale      int `json:"stale"`
+	NeedsInput int `json:"needsInput"`
+	Queued     int `json:"queued"`
+	Completed  int `json:"completed"`
+	Failed     int `json:"failed"`
+	Blocked    int `json:"blocked"`
+	TimedOut   int `json:"timedOut"`
+	Cancelled  int `json:"cancelled"`
+}
+
+// Add counts a child once, if it has open work.
+func (c *Counts) Add(child Child) {
+	switch {
+	case child.NeedsPerson:
+		c.NeedsInput++
+	case child.Task == tasks.Waiting:
+		c.Waiting++
+		if child.Stale {
+			c.Stale++
+		}
+	case child.Task == tasks.Created, child.Task == tasks.Running, child.Process == tasks.Working,
+		child.Process == tasks.Starting && child.Task != tasks.Queued:
+		c.Working++
+	}
+}
+
+// Line reads like "2 working · 1 waiting", and is empty with nothing to count.
+func (c Counts) Line(style Style) string {
+	if c == (Counts{}) {
+		return ""
+	}
+	phrase := func(n int, what string, t tone) string {
+		if n == 0 {
+			t = faint
+		}
+		return style.paint(t, strconv.Itoa(n)+" "+what)
+	}
+	parts := []string{phrase(c.Working, "working", busy), phrase(c.Waiting, "waiting", patient)}
+	if c.Stale > 0 {
+		parts[1] += " " + style.paint(urgent, "("+strconv.Itoa(c.Stale)+" stale)")
+	}
+	for _, count := range []struct {
+		n    int
+		what string
+		tone tone
+	}{
+		{c.NeedsInput, "needs input", urgent}, {c.Queued, "queued", faint}, {c.Completed, "completed", good},
+		{c.Failed, "failed", bad}, {c.Blocked, "blocked", bad}, {c.TimedOut, "timed out", bad}, {c.Cancelled, "cancelled", faint},
+	} {
+		if count.n > 0 {
+			parts = append(parts, phrase(count.n, count.what, count.tone))
+		}
+	}
+	return strings.Join(parts, style.glyph(" · ", " | "))
+}

@@ -1,0 +1,256 @@
+package statusline
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"shepherd/internal/plain"
+	"shepherd/tasks"
+)
+
+// The columns of a row, from the left.
+const (
+	nameColumn = iota
+	labelColumn
+	taskColumn
+	processColumn
+	elapsedColumn
+	usageColumn
+	activityColumn
+	columns
+)
+
+const (
+	gap         = 2
+	maxLabel    = 40
+	maxActivity = 100
+	maxIndent   = 4
+)
+
+type cell struct {
+	text string
+	tone tone
+}
+
+type row struct {
+	cells [columns]cell
+	// waitForms are the task cell's text from the fullest to the state alone.
+	waitForms [4]string
+}
+
+// Rows draws one aligned row for each child, none wider than width; 0 is no limit.
+func Rows(children []Child, width int, style Style) []string {
+	rows := make([]row, len(children))
+	for i, child := range children {
+		rows[i] = style.row(child)
+	}
+	widths := fit(rows, width)
+	lines := make([]string, len(rows))
+	for i, r := range rows {
+		lines[i] = style.draw(r, widths)
+	}
+	return lines
+}
+
+// fit gives up the least useful things first, and the states last.
+func fit(rows []row, limit int) (widths [columns]int) {
+	var formWidths [len(row{}.waitForms)]int
+	for _, r := range rows {
+		for i, c := range r.cells {
+			widths[i] = max(widths[i], displaywidth.String(c.text))
+		}
+		for i, form := range r.waitForms {
+			formWidths[i] = max(formWidths[i], displaywidth.String(form))
+		}
+	}
+	widths[labelColumn], widths[activityColumn] = min(widths[labelColumn], maxLabel), min(widths[activityColumn], maxActivity)
+	widths[taskColumn] = formWidths[0]
+	if limit <= 0 {
+		return widths
+	}
+	for _, cut := range []struct{ column, floor int }{
+		{activityColumn, 30}, {labelColumn, 24}, {usageColumn, 0}, {activityColumn, 20}, {taskColumn, formWidths[1]},
+		{labelColumn, 16}, {activityColumn, 12}, {nameColumn, 20}, {labelColumn, 12}, {activityColumn, 0}, {elapsedColumn, 0},
+		{labelColumn, 0}, {nameColumn, 12}, {taskColumn, formWidths[2]}, {taskColumn, formWidths[3]},
+		{nameColumn, 4}, {processColumn, 0}, {taskColumn, 1},
+	} {
+		excess := total(widths) - limit
+		if excess <= 0 {
+			break
+		}
+		if cut.floor == 0 {
+			widths[cut.column] = 0
+		}
+		widths[cut.column] = max(widths[cut.column]-excess, min(widths[cut.column], cut.floor))
+	}
+	// Dropping a column may have left room.
+	for _, column := range []int{activityColumn, labelColumn} {
+		if widths[column] > 0 {
+			widths[column] += max(0, limit-total(widths))
+			break
+		}
+	}
+	return widths
+}
+
+func total(widths [columns]int) int {
+	sum := -gap
+	for _, width := range widths {
+		if width > 0 {
+			sum += width + gap
+		}
+	}
+	return sum
+}
+
+func (s Style) draw(r row, widths [columns]int) string {
+	for _, form := range r.waitForms {
+		if r.cells[taskColumn].text = form; displaywidth.String(form) <= widths[taskColumn] {
+			break
+		}
+	}
+	var line strings.Builder
+	owed := 0
+	for i, c := range r.cells {
+		if widths[i] == 0 {
+			continue
+		}
+		text := displaywidth.TruncateString(c.text, widths[i], s.glyph("…", "~"))
+		slack := widths[i] - displaywidth.String(text)
+		if i == elapsedColumn {
+			owed, slack = owed+slack, 0
+		}
+		if text != "" {
+			line.WriteString(strings.Repeat(" ", owed) + s.paint(c.tone, text))
+			owed = 0
+		}
+		owed += slack + gap
+	}
+	return line.String()
+}
+
+func (s Style) row(c Child) (r row) {
+	name := s.clean(c.Name)
+	if c.Depth > 0 {
+		name = strings.Repeat("  ", min(c.Depth, maxIndent)-1) + s.glyph("└ ", "- ") + name
+	}
+	process := cell{words(string(c.Process)), processTone(c.Process)}
+	if c.NeedsPerson {
+		process = cell{"needs input", urgent}
+	}
+	r.cells = [columns]cell{
+		nameColumn: {name, strong}, labelColumn: {s.clean(c.Label), neutral}, taskColumn: {"", taskTone(c)},
+		processColumn: process, elapsedColumn: {age(c.Elapsed), faint}, usageColumn: {usage(c), faint},
+		activityColumn: {s.marker(c.Task) + s.clean(c.Activity), faint},
+	}
+	state := words(string(c.Task))
+	if c.Stale {
+		state += " (stale)"
+	}
+	r.waitForms = [...]string{state, state, state, state}
+	if c.Task == tasks.Waiting {
+		timed := state + s.glyph(" ⏳", " ") + minutes(c.Waited)
+		on := s.clean(c.WaitingOn)
+		recipient, _, _ := strings.Cut(on, ": ")
+		arrow := s.glyph(" ←", " <-")
+		r.waitForms = [...]string{timed + arrow + displaywidth.TruncateString(on, 2*maxLabel, s.glyph("…", "~")), timed + arrow + recipient, timed, state}
+	}
+	return r
+}
+
+func (s Style) clean(text string) string {
+	const mostBytes = 16 * maxActivity
+	return plain.Line(text[:min(len(text), mostBytes)])
+}
+
+func (s Style) marker(state tasks.State) string {
+	switch {
+	case state == "" || !state.Settled():
+		return ""
+	case state == tasks.Completed:
+		return s.glyph("✓ ", "+ ")
+	default:
+		return s.glyph("✗ ", "x ")
+	}
+}
+
+func taskTone(c Child) tone {
+	switch c.Task {
+	case tasks.Created, tasks.Running:
+		return busy
+	case tasks.Waiting:
+		if c.Stale {
+			return urgent
+		}
+		return patient
+	case tasks.Completed:
+		return good
+	case tasks.Failed, tasks.Blocked, tasks.TimedOut:
+		return bad
+	default:
+		return faint
+	}
+}
+
+func processTone(state tasks.ProcessState) tone {
+	switch state {
+	case tasks.Working:
+		return neutral
+	case tasks.Lost:
+		return bad
+	default:
+		return faint
+	}
+}
+
+func words(state string) string { return strings.ReplaceAll(state, "_", " ") }
+
+func usage(c Child) string {
+	var parts []string
+	if c.Turns != nil && *c.Turns == 1 {
+		parts = append(parts, "1 turn")
+	} else if c.Turns != nil {
+		parts = append(parts, strconv.Itoa(*c.Turns)+" turns")
+	}
+	if c.Tokens != nil {
+		parts = append(parts, rounded(*c.Tokens)+" tok")
+	}
+	if c.ContextPercent != nil {
+		parts = append(parts, strconv.Itoa(*c.ContextPercent)+"%")
+	}
+	return strings.Join(parts, " ")
+}
+
+func rounded(n int) string {
+	switch {
+	case n >= 1e6:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	case n >= 1e3:
+		return strconv.Itoa(n/1e3) + "k"
+	default:
+		return strconv.Itoa(n)
+	}
+}
+
+func age(d time.Duration) string {
+	if d < time.Minute {
+		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
+	}
+	return minutes(d)
+}
+
+func minutes(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d >= day:
+		return fmt.Sprintf("%dd%02dh", d/day, d%day/time.Hour)
+	case d >= time.Hour:
+		return fmt.Sprintf("%dh%02dm", d/time.Hour, d%time.Hour/time.Minute)
+	default:
+		return fmt.Sprintf("%dm", max(d, 0)/time.Minute)
+	}
+}
