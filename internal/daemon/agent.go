@@ -1,0 +1,71 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log"
+	"time"
+
+	"shepherd/internal/harness"
+	"shepherd/internal/wire"
+	"shepherd/tasks"
+)
+
+// absorb puts an event, and what the transcript has gained, on an agent's record.
+func (d *daemon) absorb(s *supervisor, event harness.Event) {
+	if s.harness == "" {
+		return
+	}
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	var activity tasks.Activity
+	d.locked(func() {
+		if c := d.registry.Child(s.id); c != nil {
+			activity = harness.Apply(c.Activity, event)
+		}
+	})
+	if caughtUp, err := harness.CatchUp(s.harness, activity); err == nil {
+		activity = caughtUp
+	}
+	// A full disk must not hold up the agent's hook.
+	_ = d.apply(func(now time.Time) error {
+		d.registry.SetActivity(now, s.id, activity)
+		return nil
+	})
+}
+
+func (d *daemon) followTranscript(ctx context.Context, s *supervisor, trail harness.Trail) {
+	if err := harness.Watch(ctx, trail, func(event harness.Event) { d.absorb(s, event) }); err != nil && ctx.Err() == nil {
+		log.Printf("%s: %v", s.id, err)
+	}
+}
+
+var errNoAgent = errors.New("only a running agent calls this")
+
+func (d *daemon) hook(c *call, event harness.Event) ([]wire.Handover, error) {
+	s, _ := look(d, func() (*supervisor, error) { return d.supervisors[c.caller.Party], nil })
+	if s == nil {
+		return nil, errNoAgent
+	}
+	d.absorb(s, event)
+	return look(d, func() ([]wire.Handover, error) {
+		if child := d.registry.Child(s.id); child != nil && event.CarriesMail() {
+			return d.handOver(c, child, event.EndsTurn()), nil
+		}
+		return nil, nil
+	})
+}
+
+func (d *daemon) feed(c *call, _ wire.None) (handed []wire.Handover, err error) {
+	err = d.await(c.ctx, inboxTopic(c.caller), func() (bool, error) {
+		child := d.registry.Child(c.caller.Party)
+		if child == nil {
+			return false, errNoAgent
+		}
+		if state := child.Report.State; state == tasks.Idle || state == tasks.Working {
+			handed = d.handOver(c, child, state == tasks.Idle)
+		}
+		return len(handed) > 0, nil
+	})
+	return handed, err
+}

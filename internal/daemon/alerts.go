@@ -1,0 +1,90 @@
+package daemon
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"log"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"shepherd/internal/plain"
+	"shepherd/internal/wire"
+	"shepherd/mailbox"
+)
+
+const (
+	// maxAlerts is how many alerts may wait; past that they stay in the inbox alone.
+	maxAlerts = 1000
+	// maxNotifiers is how many notify commands run at once, each for notifyLimit at most.
+	maxNotifiers = 8
+	notifyLimit  = 30 * time.Second
+)
+
+// alert is a message to be brought to a person's attention outside the inbox.
+type alert struct {
+	message wire.Message
+	command string
+}
+
+func (d *daemon) queueAlerts(messages []*mailbox.Message) {
+	for _, m := range messages {
+		a := alert{message: d.messageView(m), command: d.registry.Herd(m.Herd).Notify}
+		if len(d.bars) > 0 {
+			d.flashes.offer(a)
+		}
+		if a.command != "" {
+			d.notifications.offer(a)
+		}
+	}
+}
+
+type alertQueue chan alert
+
+func (q alertQueue) offer(a alert) {
+	select {
+	case q <- a:
+	default:
+	}
+}
+
+func (d *daemon) raiseAlerts() {
+	for range maxNotifiers {
+		go func() {
+			for a := range d.notifications {
+				if err := a.notify(); err != nil {
+					log.Printf("notify: %v", err)
+				}
+			}
+		}()
+	}
+	for a := range d.flashes {
+		for _, b := range d.allBars() {
+			if b.AllHerds || b.Herd == a.message.Herd {
+				_ = b.Server.Flash(a.headline())
+			}
+		}
+	}
+}
+
+func (a alert) headline() string {
+	if a.message.Kind == mailbox.Question {
+		return "shepherd: " + a.message.From + " asks: " + plain.Line(preview(a.message.Text))
+	}
+	return "shepherd: " + plain.Line(a.message.Text)
+}
+
+func (a alert) notify() error {
+	input, err := json.Marshal(a.message)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), notifyLimit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", a.command)
+	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(append(input, '\n')), time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd.Run()
+}

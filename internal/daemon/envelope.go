@@ -1,0 +1,50 @@
+package daemon
+
+import (
+	"fmt"
+	"regexp"
+	"sync"
+
+	"shepherd/internal/plain"
+	"shepherd/mailbox"
+)
+
+// envelope is a message as it is typed. The mark in front keeps it from being
+// read as a command, and the line behind from ending in a completion.
+func envelope(m *mailbox.Message) string {
+	switch m.Kind {
+	case mailbox.Task:
+		return taskEnvelope(m.Task, m.FromName, m.Text)
+	case mailbox.Question:
+		return wrap(fmt.Sprintf("Question %s from %s:", m.ID, m.FromName), m.Text,
+			fmt.Sprintf(`Answer with: shepherd reply %s "ANSWER"`, m.ID))
+	case mailbox.Reply:
+		return wrap(fmt.Sprintf("Reply %s from %s to your question %s:", m.ID, m.FromName, m.ReplyTo), m.Text,
+			"That needs no answer; carry on.")
+	case mailbox.Notice:
+		return wrap(fmt.Sprintf("Notice %s from shepherd:", m.ID), m.Text, "That needs no answer.")
+	default:
+		return wrap(fmt.Sprintf("Note %s from %s:", m.ID, m.FromName), m.Text,
+			fmt.Sprintf(`If it needs an answer: shepherd send %s "TEXT"`, returnAddress(m)))
+	}
+}
+
+func taskEnvelope(id, from, text string) string {
+	return wrap(fmt.Sprintf("Task %s from %s:", id, from), text,
+		fmt.Sprintf(`When it is finished: shepherd done --task %s "RESULT"`, id))
+}
+
+// returnAddress is how a child writes back. It reaches an outside agent only as its parent.
+func returnAddress(m *mailbox.Message) string {
+	if m.From == "owner:"+m.FromName {
+		return "parent"
+	}
+	return m.FromName
+}
+
+var mark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\[([\s\pC]*shepherd[\s\pC]*)\]`) })
+
+// wrap defuses the mark within the body, so that only Shepherd's own lines carry it.
+func wrap(header, body, footer string) string {
+	return "[shepherd] " + header + "\n" + mark().ReplaceAllString(plain.Text(body), "($1)") + "\n[shepherd] " + footer
+}

@@ -1,0 +1,107 @@
+// Package home names the files in which one Shepherd keeps its state, and the
+// variables that tie a child to it.
+package home
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"shepherd/pane"
+)
+
+// The variables that a child is started with.
+const (
+	HomeVar   = "SHEPHERD_HOME"
+	ChildVar  = "SHEPHERD_CHILD"
+	HerdVar   = "SHEPHERD_HERD"
+	OutboxVar = "SHEPHERD_OUTBOX"
+)
+
+// Home is the absolute path of the folder.
+type Home string
+
+// Find returns the home that the environment names; else that of the holder
+// above this process, if a child has stripped its environment; else the user's.
+func Find() (Home, error) {
+	if dir := os.Getenv(HomeVar); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return Home(dir), err
+	}
+	if dir, ok := pane.HolderOf(os.Getpid()); ok {
+		return Home(filepath.Dir(filepath.Dir(dir))), nil
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return Home(filepath.Join(state, "shepherd")), nil
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", errors.New("there is nowhere to keep state: set HOME or " + HomeVar)
+	}
+	return Home(filepath.Join(user, ".local", "state", "shepherd")), nil
+}
+
+func (h Home) file(names ...string) string {
+	return filepath.Join(string(h), filepath.Join(names...))
+}
+
+// Store is the database.
+func (h Home) Store() string { return h.file("state.db") }
+
+// Socket is where the daemon listens.
+func (h Home) Socket() string { return h.file("daemon.sock") }
+
+// DaemonLock is held by the daemon while it lives.
+func (h Home) DaemonLock() string { return h.file("daemon.lock") }
+
+// StartLock is held by whoever is starting a daemon.
+func (h Home) StartLock() string { return h.file("start.lock") }
+
+// Log is the daemon's standard error.
+func (h Home) Log() string { return h.file("daemon.log") }
+
+// StopMark exists while the daemon is down on purpose.
+func (h Home) StopMark() string { return h.file("stopped") }
+
+// Children holds a folder for each child.
+func (h Home) Children() string { return h.file("children") }
+
+// Child is the folder of the child with this id.
+func (h Home) Child(id string) string { return h.file("children", id) }
+
+// Outbox is where that child may leave requests.
+func (h Home) Outbox(id string) string { return h.file("children", id, "outbox") }
+
+// Worktree is where the checkout with this name goes.
+func (h Home) Worktree(name string) string { return h.file("worktrees", name) }
+
+// Unused reports whether no daemon has ever run here.
+func (h Home) Unused() bool {
+	_, err := os.Stat(h.Store())
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// Stopped reports whether the daemon was stopped on purpose.
+func (h Home) Stopped() bool {
+	_, err := os.Stat(h.StopMark())
+	return err == nil
+}
+
+// Without returns environ without the named variables.
+func Without(environ []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
+}
+
+// Anonymous returns environ without a child's identity or a pane's.
+func Anonymous(environ []string) []string {
+	return Without(environ, ChildVar, HerdVar, OutboxVar,
+		"TMUX", "TMUX_PANE", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "STY", "WINDOW",
+		"WEZTERM_PANE", "KITTY_WINDOW_ID", "ITERM_SESSION_ID", "TERM_SESSION_ID",
+		"TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES")
+}

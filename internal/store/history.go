@@ -1,0 +1,91 @@
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"slices"
+
+	"go.etcd.io/bbolt"
+
+	"shepherd/tasks"
+)
+
+const (
+	// keptEvents is how many events each herd keeps.
+	keptEvents = 100_000
+	// keptAnswers is how many requests back a repeat is recognised.
+	keptAnswers = 10_000
+	eventBatch  = 1000
+)
+
+func eventKey(seq uint64) []byte { return binary.BigEndian.AppendUint64(nil, seq) }
+
+func appendEvents(tx *bbolt.Tx, events []tasks.Event) error {
+	for _, event := range events {
+		log, err := eventsBucket.in(tx).CreateBucketIfNotExists([]byte(event.Herd))
+		if err != nil {
+			return err
+		}
+		log.FillPercent = 1
+		if event.Seq, err = log.NextSequence(); err != nil {
+			return err
+		}
+		if err := put(log, string(eventKey(event.Seq)), event); err != nil {
+			return err
+		}
+		if event.Seq > keptEvents {
+			if err := log.Delete(eventKey(event.Seq - keptEvents)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Events reads the next batch of a herd's events after the one numbered since.
+func (s *Store) Events(herd string, since uint64) (events []tasks.Event, err error) {
+	err = s.view(func(tx *bbolt.Tx) error {
+		log := eventsBucket.in(tx).Bucket([]byte(herd))
+		if log == nil || since >= log.Sequence() {
+			return nil
+		}
+		cursor := log.Cursor()
+		for key, data := cursor.Seek(eventKey(since + 1)); key != nil && len(events) < eventBatch; key, data = cursor.Next() {
+			var event tasks.Event
+			if err := decode(data, &event); err != nil {
+				return err
+			}
+			events = append(events, event)
+		}
+		return nil
+	})
+	return events, err
+}
+
+func rememberAnswer(tx *bbolt.Tx, request string, answer json.RawMessage) error {
+	if request == "" {
+		return nil
+	}
+	answers := answersBucket.in(tx)
+	count, err := answers.NextSequence()
+	if err != nil {
+		return err
+	}
+	if count > keptAnswers {
+		if oldest, _ := answers.Cursor().First(); oldest != nil {
+			if err := answers.Delete(oldest); err != nil {
+				return err
+			}
+		}
+	}
+	return answers.Put([]byte(request), answer)
+}
+
+// Answer returns what a request was answered, or nil if it was not carried out.
+func (s *Store) Answer(request string) (answer json.RawMessage, err error) {
+	err = s.view(func(tx *bbolt.Tx) error {
+		answer = slices.Clone(answersBucket.in(tx).Get([]byte(request)))
+		return nil
+	})
+	return answer, err
+}

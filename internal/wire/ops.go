@@ -1,0 +1,206 @@
+package wire
+
+import (
+	"shepherd/internal/harness"
+	"shepherd/internal/launch"
+	"shepherd/mailbox"
+	"shepherd/pane/mux"
+	"shepherd/statusline"
+	"shepherd/tasks"
+)
+
+// Children and tasks.
+var (
+	Launch   = Op[LaunchRequest, Launched]{"launch", Founds}
+	Delegate = Op[DelegateRequest, Task]{"delegate", 0}
+	Done     = Op[tasks.Completion, Task]{"done", ByOutbox}
+	Report   = Op[ReportRequest, None]{"report", ByOutbox}
+	Cancel   = Op[Refs, []Task]{"cancel", 0}
+	Close    = Op[Selection, []Child]{"close", 0}
+	Clear    = Op[ClearRequest, Cleared]{"clear", 0}
+	Retry    = Op[RerunRequest, Reran]{"retry", 0}
+	Resume   = Op[RerunRequest, Reran]{"resume", 0}
+	// Collect marks outcomes, by id, once they are printed.
+	Collect = Op[Refs, None]{"collect", 0}
+	// Bind resolves tasks to ids; with no references, the caller's uncollected ones.
+	Bind = Op[Refs, Refs]{"bind", Reads}
+	Wait = Op[WaitRequest, Waited]{"wait", Reads | Blocks}
+	// AwaitState blocks until a child, by id, is in one of the states or has ended.
+	AwaitState = Op[StateRequest, Child]{"await-state", Reads | Blocks}
+	OpenPane   = Op[PaneRequest, None]{"open-pane", 0}
+	// Leave passes an owner's children and results to the person.
+	Leave = Op[None, None]{"leave", 0}
+)
+
+// Mail. What Recv, Inbox, AwaitReply, Hook and Feed return is kept from other
+// readers while the call is held open, and is read only once Ack says so.
+var (
+	Send       = Op[tasks.Letter, Message]{"send", ByOutbox | Founds}
+	Ask        = Op[AskRequest, Message]{"ask", ByOutbox}
+	Reply      = Op[tasks.Letter, Message]{"reply", ByOutbox}
+	AwaitReply = Op[Ref, Answer]{"await-reply", ByOutbox | Blocks}
+	Recv       = Op[RecvRequest, Message]{"recv", ByOutbox | Founds | Blocks}
+	Inbox      = Op[InboxRequest, []Message]{"inbox", ByOutbox}
+	Ack        = Op[Refs, None]{"ack", ByOutbox}
+	Sent       = Op[Refs, []Message]{"sent", ByOutbox | Reads}
+	Hook       = Op[harness.Event, []Handover]{"hook", 0}
+	Feed       = Op[None, []Handover]{"feed", Blocks}
+)
+
+// Looking.
+var (
+	Status = Op[Ref, Child]{"status", ByOutbox | Reads}
+	List   = Op[Scope, Snapshot]{"list", ByOutbox | Reads}
+	// Watch is List, once the version differs from the one given.
+	Watch  = Op[WatchRequest, Snapshot]{"watch", Reads | Founds | Blocks}
+	Counts = Op[Scope, statusline.Counts]{"counts", Reads}
+	Tasks  = Op[TasksRequest, []Task]{"tasks", Reads}
+	// Result returns a task whether or not it has settled.
+	Result = Op[Ref, Task]{"result", Reads}
+	Why    = Op[Ref, tasks.Explanation]{"why", Reads}
+	// Events returns a batch of events, and FollowEvents blocks until there is one.
+	Events       = Op[EventsRequest, []tasks.Event]{"events", Reads}
+	FollowEvents = Op[EventsRequest, []tasks.Event]{"follow-events", Reads | Founds | Blocks}
+	WhoAmI       = Op[None, Identity]{"who-am-i", ByOutbox | Reads}
+	// Panes lists the panes that Shepherd opened, for doctor alone.
+	Panes = Op[None, []ChildPane]{"panes", Reads}
+)
+
+// The daemon. Ping and Stop work across versions.
+var (
+	Ping     = Op[None, Daemon]{"ping", Reads}
+	Stop     = Op[None, Daemon]{"stop", 0}
+	Shutdown = Op[None, Daemon]{"shutdown", 0}
+	Publish  = Op[Bar, None]{"publish", Founds}
+)
+
+// Ref names one child, task or message.
+type Ref struct {
+	Ref string `json:"ref"`
+}
+
+// Refs names several.
+type Refs struct {
+	Refs []string `json:"refs"`
+}
+
+// Selection is some things by name, or all.
+type Selection struct {
+	Refs []string `json:"refs"`
+	All  bool     `json:"all,omitempty"`
+}
+
+// Scope widens a look to every herd.
+type Scope struct {
+	AllHerds bool `json:"allHerds,omitempty"`
+}
+
+// Limits are the caller's settings for its herd.
+type Limits struct {
+	MaxRunning int    `json:"maxRunning"`
+	Notify     string `json:"notify,omitempty"`
+}
+
+// LaunchRequest spawns a child, or with a task, runs one.
+type LaunchRequest struct {
+	Child  tasks.ChildSpec `json:"child"`
+	Task   *tasks.TaskSpec `json:"task,omitempty"`
+	Plan   launch.Plan     `json:"plan"`
+	Env    launch.Words    `json:"env"`
+	Limits Limits          `json:"limits"`
+}
+
+// DelegateRequest gives a task to a lasting child.
+type DelegateRequest struct {
+	Child  string         `json:"child"`
+	Task   tasks.TaskSpec `json:"task"`
+	Limits Limits         `json:"limits"`
+}
+
+// ReportRequest is a child's word on its process.
+type ReportRequest struct {
+	State tasks.ProcessState `json:"state"`
+	Text  string             `json:"text,omitempty"`
+}
+
+// ClearRequest forgets settled tasks.
+type ClearRequest struct {
+	Selection
+	Force bool `json:"force,omitempty"`
+}
+
+// RerunRequest retries tasks or resumes children, in the caller's environment.
+type RerunRequest struct {
+	Selection
+	// Task is the new task of a resumed child, if it has text.
+	Task tasks.TaskSpec `json:"task"`
+	Exe  string         `json:"exe"`
+	Env  launch.Words   `json:"env"`
+	// Overrides are the KEY=VALUE of --env.
+	Overrides launch.Words `json:"overrides"`
+	Limits    Limits       `json:"limits"`
+}
+
+// WaitRequest waits for tasks, by id.
+type WaitRequest struct {
+	Tasks   []string `json:"tasks"`
+	Any     bool     `json:"any,omitempty"`
+	Patient bool     `json:"patient,omitempty"`
+}
+
+// StateRequest waits for a process state.
+type StateRequest struct {
+	Child  string               `json:"child"`
+	States []tasks.ProcessState `json:"states"`
+}
+
+// PaneRequest shows a child in a multiplexer.
+type PaneRequest struct {
+	Child  string     `json:"child"`
+	Target mux.Target `json:"target"`
+	Exe    string     `json:"exe"`
+}
+
+// AskRequest is a question.
+type AskRequest struct {
+	tasks.Letter
+	tasks.Terms
+}
+
+// RecvRequest waits for the next message, of one kind if it is given.
+type RecvRequest struct {
+	Kind mailbox.Kind `json:"kind,omitempty"`
+}
+
+// InboxRequest asks for unread mail and open questions.
+type InboxRequest struct {
+	Scope
+	Peek bool `json:"peek,omitempty"`
+}
+
+// WatchRequest waits for a snapshot that is newer than Version.
+type WatchRequest struct {
+	Scope
+	Version uint64 `json:"version"`
+	// Child narrows the snapshot to one child, by id.
+	Child string `json:"child,omitempty"`
+}
+
+// TasksRequest lists tasks.
+type TasksRequest struct {
+	Uncollected bool `json:"uncollected,omitempty"`
+}
+
+// EventsRequest asks for the events after Since.
+type EventsRequest struct {
+	Since uint64 `json:"since"`
+}
+
+// Bar is a tmux server whose status options are kept current.
+type Bar struct {
+	Server mux.Server `json:"server"`
+	// Herd is the one on the main line, unless that sums up AllHerds.
+	Herd string `json:"herd"`
+	Scope
+	ASCII bool `json:"ascii,omitempty"`
+}

@@ -1,0 +1,217 @@
+package wire
+
+import (
+	"time"
+
+	"shepherd/internal/harness"
+	"shepherd/mailbox"
+	"shepherd/statusline"
+	"shepherd/tasks"
+)
+
+// The types here are also what --json prints, so their fields are promises.
+
+// Child is a child as every surface shows it.
+type Child struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Label    string `json:"label,omitempty"`
+	Herd     string `json:"herd"`
+	Parent   string `json:"parent"`
+	ParentID string `json:"parentId,omitempty"`
+	PID      int    `json:"pid,omitempty"`
+
+	State tasks.ProcessState `json:"state"`
+	// Source is where the state came from, and Detail what the child said with it.
+	Source    string    `json:"source,omitempty"`
+	Detail    string    `json:"detail,omitempty"`
+	Since     time.Time `json:"since"`
+	CreatedAt time.Time `json:"createdAt"`
+	Dialog    *Dialog   `json:"dialog,omitempty"`
+	// Stalled says why an idle agent needs a person.
+	Stalled  string `json:"stalled,omitempty"`
+	Closing  bool   `json:"closing,omitempty"`
+	ExitCode *int   `json:"exitCode,omitempty"`
+
+	Task *OpenTask `json:"task,omitempty"`
+	// LastTask is the latest outcome, with one line of its result, while no task is open.
+	LastTask *Task `json:"lastTask,omitempty"`
+	// Question is the oldest of the child's questions that is pending.
+	Question *Message  `json:"question,omitempty"`
+	Mail     *HeldMail `json:"mail,omitempty"`
+
+	Harness  string    `json:"harness,omitempty"`
+	Agent    string    `json:"agent,omitempty"`
+	Activity *Activity `json:"activity,omitempty"`
+	Worktree string    `json:"worktree,omitempty"`
+	Branch   string    `json:"branch,omitempty"`
+}
+
+// Ended reports whether the child's process is gone for good.
+func (c Child) Ended() bool { return c.State == tasks.Exited || c.State == tasks.Lost }
+
+// NeedsPerson reports whether the child cannot go on until a person acts.
+func (c Child) NeedsPerson() bool {
+	return !c.Closing && (c.State == tasks.NeedsInput || c.Stalled != "")
+}
+
+// Dialog is a prompt that a person must answer.
+type Dialog struct {
+	ID   string `json:"id"`
+	Kind string `json:"kind"`
+	Text string `json:"text"`
+}
+
+// HeldMail sums up a child's unread mail.
+type HeldMail struct {
+	Unread int    `json:"unread"`
+	Reason string `json:"reason"`
+}
+
+// Activity is what an agent's harness tells. What it cannot tell is absent.
+type Activity struct {
+	Turns          *int     `json:"turns,omitempty"`
+	ToolUses       *int     `json:"toolUses,omitempty"`
+	ActiveTools    []string `json:"activeTools,omitempty"`
+	Response       string   `json:"response,omitempty"`
+	Tokens         *int     `json:"tokens,omitempty"`
+	ContextPercent *int     `json:"contextPercent,omitempty"`
+	Compactions    *int     `json:"compactions,omitempty"`
+	Conversation   string   `json:"conversation,omitempty"`
+}
+
+// OpenTask is the task that a child has not settled.
+type OpenTask struct {
+	ID    string      `json:"id"`
+	State tasks.State `json:"state"`
+	// Description is the start of the task's text.
+	Description string    `json:"description"`
+	Label       string    `json:"label"`
+	CreatedAt   time.Time `json:"createdAt"`
+	StartedAt   time.Time `json:"startedAt,omitzero"`
+	// Reason says why it is queued.
+	Reason string `json:"reason,omitempty"`
+	*Waiting
+}
+
+// Waiting describes the episode of a task that waits.
+type Waiting struct {
+	Since          time.Time `json:"waitingSince"`
+	Milliseconds   int64     `json:"waitingMs"`
+	PendingRequest string    `json:"pendingRequest"`
+	On             string    `json:"waitingOn"`
+	Stale          bool      `json:"stale"`
+}
+
+// Task is a task and, once it has settled, its outcome.
+type Task struct {
+	ID        string      `json:"id"`
+	Child     string      `json:"child"`
+	ChildID   string      `json:"childId"`
+	Parent    string      `json:"parent"`
+	Label     string      `json:"label"`
+	State     tasks.State `json:"state"`
+	After     []string    `json:"after,omitempty"`
+	CreatedAt time.Time   `json:"createdAt"`
+	StartedAt time.Time   `json:"startedAt,omitzero"`
+	EndedAt   time.Time   `json:"endedAt,omitzero"`
+	Result    string      `json:"result,omitempty"`
+	// Reason says why the task did not complete, or why it is queued.
+	Reason    string `json:"reason,omitempty"`
+	ExitCode  *int   `json:"exitCode,omitempty"`
+	Collected bool   `json:"collected,omitempty"`
+	Worktree  string `json:"worktree,omitempty"`
+	Branch    string `json:"branch,omitempty"`
+	Changes   string `json:"changes,omitempty"`
+}
+
+// Message is a piece of mail, or its receipt.
+type Message struct {
+	ID      string       `json:"id"`
+	Kind    mailbox.Kind `json:"kind"`
+	Herd    string       `json:"herd"`
+	From    string       `json:"from"`
+	To      string       `json:"to"`
+	Text    string       `json:"text"`
+	SentAt  time.Time    `json:"sentAt"`
+	Task    string       `json:"task,omitempty"`
+	ReplyTo string       `json:"replyTo,omitempty"`
+	// Delivery is queued, delivered, unconfirmed or withdrawn, and Reason says why.
+	Delivery mailbox.Delivery `json:"delivery"`
+	Reason   string           `json:"reason,omitempty"`
+	// Pending marks a question that still expects a reply.
+	Pending bool `json:"pending,omitempty"`
+}
+
+// Answer is how a question ended. Reply is set if there is a message to acknowledge.
+type Answer struct {
+	State mailbox.InquiryState `json:"state"`
+	Reply *Message             `json:"reply,omitempty"`
+}
+
+// Handover is a message as an agent is given it.
+type Handover struct {
+	ID string `json:"id"`
+	harness.Mail
+}
+
+// Snapshot is a herd, or all of them, at one moment.
+type Snapshot struct {
+	Version uint64 `json:"version"`
+	// Children are oldest first.
+	Children []Child           `json:"children"`
+	Counts   statusline.Counts `json:"counts"`
+}
+
+// Launched is a new child and its task, if it has one.
+type Launched struct {
+	Child Child `json:"child"`
+	Task  *Task `json:"task,omitempty"`
+	// Warning says what went wrong that did not stop the child.
+	Warning string `json:"warning,omitempty"`
+}
+
+// Reran lists what a retry or a resume made.
+type Reran struct {
+	Children []Child `json:"children"`
+	Tasks    []Task  `json:"tasks"`
+}
+
+// Waited is how a wait ended: with the outcomes, or else with the caller needed.
+type Waited struct {
+	Tasks  []Task `json:"tasks"`
+	Needed string `json:"needed,omitempty"`
+}
+
+// Cleared lists what was forgotten, by id, and says what was kept.
+type Cleared struct {
+	Tasks    []string `json:"tasks"`
+	Children []string `json:"children"`
+	Kept     []string `json:"kept,omitempty"`
+}
+
+// Identity is who the daemon takes the caller for.
+type Identity struct {
+	Name string `json:"name"`
+	Herd string `json:"herd"`
+	// Child is the caller's id if it is a child, and the rest is how it was launched.
+	Child    string `json:"child,omitempty"`
+	Lead     bool   `json:"lead,omitempty"`
+	Harness  string `json:"harness,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Thinking string `json:"thinking,omitempty"`
+}
+
+// ChildPane is a pane that shows a child.
+type ChildPane struct {
+	Child string `json:"child"`
+	Pane  string `json:"pane"`
+}
+
+// Daemon describes the running daemon.
+type Daemon struct {
+	PID      int    `json:"pid"`
+	Home     string `json:"home"`
+	Protocol int    `json:"protocol"`
+	Children int    `json:"children"`
+}
