@@ -36,7 +36,7 @@ func (r *Registry) Send(now time.Time, caller Caller, letter Letter) (*mailbox.M
 }
 
 func (r *Registry) address(caller Caller, kind mailbox.Kind, letter Letter) (draft mailbox.Message, err error) {
-	if err := requireText(string(kind), letter.Text); err != nil {
+	if err := CheckText(string(kind), letter.Text); err != nil {
 		return draft, err
 	}
 	to, err := r.recipient(caller, letter.To)

@@ -71,7 +71,7 @@ func (r *Registry) beginEpisode(t *Task, terms Terms) {
 // Reply answers a question that was put to the caller. The person may answer any.
 func (r *Registry) Reply(now time.Time, caller Caller, letter Letter) (*mailbox.Message, error) {
 	defer r.step(now)()
-	if err := requireText("reply", letter.Text); err != nil {
+	if err := CheckText("reply", letter.Text); err != nil {
 		return nil, err
 	}
 	q, err := r.questionToAnswer(caller, letter.To)

@@ -24,7 +24,7 @@ func (r *Registry) Done(now time.Time, caller Caller, done Completion) (*Task, e
 	if done.State != Completed && done.State != Failed && done.State != Blocked {
 		return nil, misuse("the status must be completed, failed or blocked, not %q", excerpt(string(done.State), maxName))
 	}
-	if err := checkText("result", done.Result); err != nil {
+	if err := checkSize("result", done.Result); err != nil {
 		return nil, err
 	}
 	t, err := r.taskToSettle(caller, done.Task)

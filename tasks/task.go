@@ -142,7 +142,7 @@ func checkReachable(c *Child) error {
 
 // checkTask also binds the spec's dependencies to ids.
 func (r *Registry) checkTask(caller Caller, spec *TaskSpec) error {
-	if err := requireText("task", spec.Text); err != nil {
+	if err := CheckText("task", spec.Text); err != nil {
 		return err
 	}
 	if spec.Timeout < 0 {

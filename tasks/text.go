@@ -15,18 +15,19 @@ const (
 	defaultLabel = 60
 )
 
-func checkText(what, text string) error {
+func checkSize(what, text string) error {
 	if len(text) > MaxText {
 		return fmt.Errorf("the %s is over the limit of 1 MiB; put it in a file and pass the path", what)
 	}
 	return nil
 }
 
-func requireText(what, text string) error {
+// CheckText refuses a text that is blank or over MaxText; what names it in the error.
+func CheckText(what, text string) error {
 	if strings.TrimSpace(text) == "" {
 		return misuse("the %s is empty", what)
 	}
-	return checkText(what, text)
+	return checkSize(what, text)
 }
 
 // excerpt is the start of text as one harmless line of at most limit characters.

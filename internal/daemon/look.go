@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"encoding/json"
+	"hash/fnv"
 	"time"
 
 	"shepherd/internal/wire"
@@ -43,15 +45,30 @@ func (d *daemon) snapshot(herds []string) wire.Snapshot {
 }
 
 func (d *daemon) watch(c *call, q wire.WatchRequest) (snapshot wire.Snapshot, err error) {
+	if q.Child != "" {
+		return d.watchChild(c, q)
+	}
 	err = d.await(c.ctx, anyChange, func() (bool, error) {
-		switch {
-		case d.version == q.Version:
-			return false, nil
-		case q.Child != "":
-			snapshot = wire.Snapshot{Version: d.version, Children: d.childViews([]string{q.Child})}
-		default:
+		if d.version != q.Version {
 			snapshot = d.snapshot(d.herdsIn(c, q.Scope))
 		}
+		return d.version != q.Version, nil
+	})
+	return snapshot, err
+}
+
+// watchChild takes a digest of the child for its version, so that a neighbour's change is no news.
+func (d *daemon) watchChild(c *call, q wire.WatchRequest) (snapshot wire.Snapshot, err error) {
+	err = d.await(c.ctx, herdTopic(c.caller.Herd), func() (bool, error) {
+		child := d.registry.Child(q.Child)
+		if child == nil {
+			return true, nil
+		}
+		digest := fnv.New64a()
+		if err := json.NewEncoder(digest).Encode(d.childView(child, time.Time{})); err != nil || digest.Sum64() == q.Version {
+			return false, err
+		}
+		snapshot = wire.Snapshot{Version: digest.Sum64(), Children: []wire.Child{d.childView(child, time.Now())}}
 		return true, nil
 	})
 	return snapshot, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"slices"
 	"sync"
 	"time"
 
@@ -60,7 +61,8 @@ func (d *daemon) attend(c *tasks.Child) {
 		d.supervisors[c.ID] = s
 		started := c.PID != 0
 		go d.supervise(s, started)
-		if t := c.Tasks(); c.Worktree != nil && len(t) > 0 {
+		// A crash may have come between a task's outcome and the look at its worktree.
+		if slices.ContainsFunc(c.Tasks(), (*tasks.Task).Uninspected) {
 			d.tidyLater(c.ID)
 		}
 	}

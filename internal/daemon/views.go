@@ -136,5 +136,8 @@ func (d *daemon) messageView(m *mailbox.Message) wire.Message {
 func (d *daemon) receiptView(m *mailbox.Message) wire.Message {
 	view := d.messageView(m)
 	view.Text, view.Reason = preview(m.Text), d.registry.HeldFor(m)
+	if m.Unread() && (d.pulling[m.To] > 0 || d.claims[m.ID] > 0 || d.awaitedElsewhere(m)) {
+		view.Reason = m.ToName + " is reading its mail"
+	}
 	return view
 }

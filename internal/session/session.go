@@ -1,0 +1,63 @@
+// Package session is one caller's standing with Shepherd: its home, herd and
+// settings. It turns what the caller asks for into operations, the same way
+// for the command line, MCP and the dashboard.
+package session
+
+import (
+	"os"
+
+	"shepherd/internal/agentdef"
+	"shepherd/internal/client"
+	"shepherd/internal/home"
+	"shepherd/internal/settings"
+	"shepherd/internal/trust"
+	"shepherd/internal/wire"
+)
+
+// Session is a client with the settings of the folder that it runs in.
+type Session struct {
+	client.Client
+	Settings *settings.Settings
+	// Dir is the working folder, or empty if that was deleted.
+	Dir string
+}
+
+// Flag is a setting that was given on the command line.
+type Flag struct{ Name, Value string }
+
+// Open resolves the home and the settings. It creates nothing.
+func Open(flags ...Flag) (Session, error) {
+	h, err := home.Find()
+	if err != nil {
+		return Session{}, err
+	}
+	dir, _ := os.Getwd()
+	resolved, err := settings.Load(dir, os.Getenv)
+	for _, flag := range flags {
+		if err == nil {
+			err = resolved.SetFlag(flag.Name, flag.Value)
+		}
+	}
+	if err == nil {
+		err = resolved.ApplyTrust(trust.In(string(h)))
+	}
+	if err != nil {
+		return Session{}, wire.Misuse("%v", err)
+	}
+	return Session{
+		Client:   client.Client{Home: h, Herd: resolved.Herd, HerdChosen: resolved.Source("herd").Layer >= settings.LayerEnvironment},
+		Settings: &resolved, Dir: dir,
+	}, nil
+}
+
+// Catalog reads the definitions that the caller can name.
+func (s Session) Catalog() *agentdef.Catalog {
+	return agentdef.Load(s.Settings.Project, os.Getenv, trust.In(string(s.Home)))
+}
+
+func (s Session) limits() wire.Limits {
+	return wire.Limits{MaxRunning: s.Settings.MaxRunning, Notify: s.Settings.Notify}
+}
+
+// staleRank lets the more specific of two parties' settings win.
+func (s Session) staleRank() int { return int(s.Settings.Source("stale_after").Layer) }

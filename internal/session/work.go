@@ -1,0 +1,84 @@
+package session
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"shepherd/internal/client"
+	"shepherd/internal/wire"
+	"shepherd/tasks"
+)
+
+// Work is a task as the caller words it.
+type Work struct {
+	Text, Label string
+	Timeout     time.Duration
+	After       []string
+	// Urgent work ignores max_running.
+	Urgent bool
+}
+
+func (s Session) taskSpec(work Work) tasks.TaskSpec {
+	return tasks.TaskSpec{
+		Text: work.Text, Label: work.Label, Timeout: work.Timeout, After: work.After, Urgent: work.Urgent,
+		StaleAfter: s.Settings.StaleAfter, StaleRank: s.staleRank(),
+	}
+}
+
+// Delegate gives a lasting child a task.
+func (s Session) Delegate(ctx context.Context, child string, work Work) (wire.Task, error) {
+	return client.Call(ctx, s.Client, wire.Delegate, wire.DelegateRequest{Child: child, Task: s.taskSpec(work), Limits: s.limits()})
+}
+
+// Rerun carries out wire.Retry or wire.Resume in the caller's environment, with overrides as KEY=VALUE.
+func (s Session) Rerun(ctx context.Context, op wire.Op[wire.RerunRequest, wire.Reran], which wire.Selection, work Work, overrides []string) (wire.Reran, error) {
+	env, _, err := environment(overrides)
+	if err != nil {
+		return wire.Reran{}, err
+	}
+	exe, err := os.Executable()
+	if err != nil {
+		return wire.Reran{}, err
+	}
+	return client.Call(ctx, s.Client, op, wire.RerunRequest{
+		Selection: which, Task: s.taskSpec(work), Exe: exe, Env: env, Overrides: overrides, Limits: s.limits(),
+	})
+}
+
+// Collect marks outcomes as seen. Call it once they have been shown.
+func (s Session) Collect(ctx context.Context, outcomes ...wire.Task) error {
+	var fresh wire.Refs
+	for _, t := range outcomes {
+		if t.State.Settled() && !t.Collected {
+			fresh.Refs = append(fresh.Refs, t.ID)
+		}
+	}
+	if fresh.Refs == nil {
+		return nil
+	}
+	_, err := client.Call(ctx, s.Client, wire.Collect, fresh)
+	return err
+}
+
+// Child looks up one child by name or id.
+func (s Session) Child(ctx context.Context, ref string) (wire.Child, error) {
+	return client.Call(ctx, s.Client, wire.Status, wire.Ref{Ref: ref})
+}
+
+// Follow calls see with a child, by id, now and after each change to it, until see says that is enough.
+func (s Session) Follow(ctx context.Context, id string, see func(wire.Child) (enough bool)) error {
+	request := wire.WatchRequest{Child: id}
+	for {
+		snapshot, err := client.Call(ctx, s.Client, wire.Watch, request)
+		switch {
+		case err != nil:
+			return err
+		case len(snapshot.Children) == 0:
+			return wire.Fail(wire.StatusRefused, "the child was cleared")
+		case see(snapshot.Children[0]):
+			return nil
+		}
+		request.Version = snapshot.Version
+	}
+}
