@@ -56,6 +56,16 @@ func Rows(children []Child, width int, style Style) []string {
 	return lines
 }
 
+// Headline names a child and both of its states, as in "scout · idle · task waiting ⏳7m ←planner".
+func Headline(child Child, style Style) string {
+	r := style.row(child)
+	parts := []string{r.cells[nameColumn].text, r.cells[processColumn].text}
+	if child.Task != "" {
+		parts = append(parts, "task "+r.waitForms[1])
+	}
+	return strings.Join(parts, style.glyph(" · ", " | "))
+}
+
 // fit gives up the least useful things first, and the states last.
 func fit(rows []row, limit int) (widths [columns]int) {
 	var formWidths [len(row{}.waitForms)]int

@@ -159,3 +159,8 @@ func withoutIDs(text string) string {
 	}
 	return opaqueID().ReplaceAllString(text, "")
 }
+
+// Headline is a child's row without its label, time and activity.
+func Headline(c wire.Child, now time.Time, ascii bool) string {
+	return statusline.Headline(Row{Child: c}.Glance(now), statusline.Style{Format: statusline.Plain, ASCII: ascii})
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"shepherd/tasks"
@@ -42,4 +43,24 @@ func checkWhole(records tasks.Records) error {
 		}
 	}
 	return nil
+}
+
+// Check reads a store that no daemon has open, without a write, and says what is wrong with it.
+func Check(path string) error {
+	s := &Store{path: path}
+	readOnly := options
+	readOnly.ReadOnly = true
+	err := s.guard("open", func() (err error) {
+		if s.db, err = bbolt.Open(path, 0o600, &readOnly); err == nil {
+			_, err = s.checkFormat()
+		}
+		return err
+	})
+	if err == nil {
+		_, err = s.Records()
+	}
+	if s.db != nil {
+		_ = s.db.Close()
+	}
+	return err
 }

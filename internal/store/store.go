@@ -68,7 +68,13 @@ func (s *Store) open() (err error) {
 	if s.db, err = bbolt.Open(s.path, 0o600, &options); err != nil {
 		return err
 	}
-	fresh := false
+	if fresh, err := s.checkFormat(); err != nil || !fresh {
+		return err
+	}
+	return s.db.Update(create)
+}
+
+func (s *Store) checkFormat() (fresh bool, err error) {
 	err = s.db.View(func(tx *bbolt.Tx) error {
 		if first, _ := tx.Cursor().First(); first == nil {
 			fresh = true
@@ -79,10 +85,7 @@ func (s *Store) open() (err error) {
 		}
 		return nil
 	})
-	if err != nil || !fresh {
-		return err
-	}
-	return s.db.Update(create)
+	return fresh, err
 }
 
 type newerError uint64

@@ -1,0 +1,66 @@
+package verbs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"shepherd/internal/client"
+	"shepherd/internal/wire"
+)
+
+// pingLimit is how long a daemon may take to say that it is there.
+const pingLimit = 10 * time.Second
+
+func daemonVerb() verb {
+	return verb{
+		name: "daemon", usage: "(status | stop)", least: 1, most: 1, first: daemonAction, needs: needsHome,
+		summary:  "Check or stop the daemon, and leave the children alone",
+		details:  "Status exits 1 if none runs. The next command that needs the daemon starts it again.",
+		examples: []string{"shepherd daemon status"},
+		run: func(in *invocation) error {
+			ctx, cancel := context.WithTimeout(in.ctx, pingLimit)
+			defer cancel()
+			switch in.args[0] {
+			case "status":
+				d, err := client.Ping(ctx, in.Client)
+				if err != nil {
+					return err
+				}
+				return show(in, d, fmt.Sprintf("running as process %d in %s; live children: %d", d.PID, d.Home, d.Children))
+			case "stop":
+				return in.halt(ctx, wire.Stop)
+			default:
+				return in.misuse(fmt.Sprintf("no action %q", in.args[0]))
+			}
+		},
+	}
+}
+
+func shutdownVerb() verb {
+	return verb{
+		name: "shutdown", needs: needsHome,
+		summary:  "End every child of every herd, and the daemon",
+		details:  "Results and output stay. Only a new command starts the daemon again.",
+		examples: []string{"shepherd shutdown"},
+		run:      (*invocation).shutDown,
+	}
+}
+
+func (in *invocation) shutDown() error {
+	// Children outlive a daemon, and it takes one to end them.
+	if _, err := call(in, wire.Ping, wire.None{}); err != nil {
+		return err
+	}
+	return in.halt(in.ctx, wire.Shutdown)
+}
+
+func (in *invocation) halt(ctx context.Context, op wire.Op[wire.None, wire.Daemon]) error {
+	_, err := client.Halt(ctx, in.Client, op)
+	if errors.Is(err, client.ErrNoDaemon) {
+		hint(err.Error())
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+package verbs
+
+import (
+	"cmp"
+	"os"
+	"slices"
+
+	"shepherd/internal/demo"
+	"shepherd/internal/doctor"
+	"shepherd/internal/session"
+	"shepherd/internal/wire"
+)
+
+func doctorVerb() verb {
+	return verb{
+		name: "doctor", needs: needsHome,
+		summary:  "Check the home, daemon, settings, tmux and agents",
+		details:  "It says how to mend each fault, and exits 1 if there is one. A program that is merely absent is a note. It starts no daemon.",
+		examples: []string{"shepherd doctor"},
+		run: func(in *invocation) error {
+			s, err := session.Open(in.settingFlags()...)
+			s.Home = cmp.Or(s.Home, in.Home)
+			findings := doctor.Examine(in.ctx, s, err)
+			err = showTable(in, findings, func(f doctor.Finding) []string {
+				if f.Remedy != "" {
+					f.Detail += "; " + f.Remedy
+				}
+				return []string{string(f.Verdict), f.Subject, f.Detail}
+			})
+			if err == nil && slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Verdict == doctor.Fault }) {
+				return exitStatus(wire.StatusRefused)
+			}
+			return err
+		},
+	}
+}
+
+func demoVerb() verb {
+	return verb{
+		name: "demo", needs: needsNothing,
+		summary:  "Take a short tour, with real children in a throwaway home",
+		examples: []string{"shepherd demo"},
+		run: func(in *invocation) error {
+			return demo.Play(in.ctx, os.Stdout, width(os.Stdout), format(os.Stdout))
+		},
+	}
+}

@@ -1,0 +1,173 @@
+package verbs
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"shepherd/internal/client"
+	"shepherd/internal/present"
+	"shepherd/internal/session"
+	"shepherd/internal/wire"
+	"shepherd/pane"
+	"shepherd/tasks"
+)
+
+const (
+	statusOwnFailure = 125
+	// statusSignalled is added to the number of the signal, as by a shell.
+	statusSignalled = 128
+)
+
+// ownFailure keeps a failure of "run --wait" apart from the statuses of its command.
+func (in *invocation) ownFailure(err error) error {
+	if _, silent := errors.AsType[exitStatus](err); err == nil || silent || !in.verb.launches || !in.on("wait") {
+		return err
+	}
+	return wire.Fail(statusOwnFailure, "%v", err)
+}
+
+// runToEnd is "run --wait".
+func runToEnd(in *invocation, work session.Work) error {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	launched, err := in.launch(in.text("name"), &work)
+	if err != nil || launched == nil {
+		return err
+	}
+	if launched.Task.State == tasks.Queued {
+		hint(present.Verdict(*launched.Task))
+	}
+	ended := make(chan error, 1)
+	ctx, stopShowing := context.WithCancel(in.ctx)
+	defer stopShowing()
+	go func() { ended <- in.accompany(ctx, *launched) }()
+	select {
+	case err := <-ended:
+		return err
+	case caught := <-signals:
+		signal.Stop(signals)
+		stopShowing()
+		cancelled, err := call(in, wire.Cancel, wire.Refs{Refs: []string{launched.Task.ID}})
+		if err == nil {
+			hint(present.Verdict(cancelled[0]))
+			err = in.Collect(in.ctx, cancelled...)
+		}
+		if err != nil {
+			complain(err)
+		}
+		return exitStatus(statusSignalled + int(caught.(syscall.Signal)))
+	}
+}
+
+// accompany shows a child's work until its task settles, and a command's until it has ended too.
+func (in *invocation) accompany(ctx context.Context, launched wire.Launched) error {
+	isCommand := in.text("agent") == ""
+	streams := isCommand && launched.Child.Harness == "" && !in.on("json")
+	shown := make(chan error, 1)
+	child := launched.Child
+	go func() {
+		var err error
+		child, err = in.narrate(ctx, child, streams)
+		shown <- err
+	}()
+	waited, err := client.Call(ctx, in.Client, wire.Wait, wire.WaitRequest{Tasks: []string{launched.Task.ID}, Patient: true})
+	if err != nil {
+		return err
+	}
+	t, exitCode := waited.Tasks[0], waited.Tasks[0].ExitCode
+	if isCommand && launched.Child.Harness == "" {
+		if err := <-shown; err != nil {
+			return err
+		}
+		exitCode = child.ExitCode
+	}
+	if !streams {
+		if err := show(in, t, t.Result); err != nil {
+			return err
+		}
+	}
+	hint(present.Worktree(t))
+	if err := in.Collect(ctx, t); err != nil {
+		return err
+	}
+	return finalStatus(t, exitCode, isCommand)
+}
+
+func finalStatus(t wire.Task, exitCode *int, isCommand bool) error {
+	status := wire.StatusRefused
+	switch {
+	case t.State == tasks.TimedOut:
+		status = wire.StatusTimeout
+	case t.State == tasks.Cancelled, t.StartedAt.IsZero(), isCommand && t.State != tasks.Completed && exitCode == nil:
+		status = statusOwnFailure
+	case isCommand && exitCode != nil && (*exitCode != 0 || t.State == tasks.Completed):
+		return exitStatus(*exitCode)
+	case t.State == tasks.Completed:
+		return nil
+	}
+	complain(errors.New(present.Verdict(t)))
+	return exitStatus(status)
+}
+
+// narrate says when a child needs the caller, and with streams copies its
+// output. It returns the child once it has ended.
+func (in *invocation) narrate(ctx context.Context, child wire.Child, streams bool) (wire.Child, error) {
+	var copied chan error
+	said := ""
+	err := in.Follow(ctx, child.ID, func(now wire.Child) bool {
+		child = now
+		if streams && copied == nil && now.PID != 0 {
+			copied = make(chan error, 1)
+			go func() { copied <- copyOutput(ctx, in.Home.Child(now.ID)) }()
+		}
+		if need := present.Need(now, now.Parent); need != said {
+			said = need
+			hint(need)
+		}
+		return now.Ended()
+	})
+	if err == nil && copied != nil {
+		err = <-copied
+	}
+	return child, err
+}
+
+func copyOutput(ctx context.Context, dir string) error {
+	if isTerminal(os.Stdout) {
+		return pane.Logs(ctx, dir, os.Stdout, true)
+	}
+	out := &lineEnds{to: os.Stdout}
+	return errors.Join(pane.Logs(ctx, dir, out, true), out.flush())
+}
+
+// lineEnds undoes the pty's turning of "\n" into "\r\n".
+type lineEnds struct {
+	to io.Writer
+	// owed is a "\r" at the end of a write, which the next may show to be a line end's.
+	owed bool
+}
+
+func (l *lineEnds) Write(output []byte) (int, error) {
+	if len(output) > 0 && output[0] != '\n' {
+		if err := l.flush(); err != nil {
+			return 0, err
+		}
+	}
+	var body []byte
+	body, l.owed = bytes.CutSuffix(output, []byte("\r"))
+	_, err := l.to.Write(bytes.ReplaceAll(body, []byte("\r\n"), []byte("\n")))
+	return len(output), err
+}
+
+func (l *lineEnds) flush() (err error) {
+	if l.owed {
+		l.owed = false
+		_, err = io.WriteString(l.to, "\r")
+	}
+	return err
+}

@@ -1,0 +1,264 @@
+package verbs
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"shepherd/internal/agentdef"
+	"shepherd/internal/present"
+	"shepherd/internal/session"
+	"shepherd/internal/wire"
+	"shepherd/pane"
+	"shepherd/tasks"
+)
+
+func launchFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag("label", "describe it in rows as `TEXT`"),
+		textFlag("cwd", "start in the folder `DIR`"),
+		listFlag("env", "set `KEY=VALUE` in its environment"),
+		textFlag("size", "its terminal's size, as `COLSxROWS` (default 120x40)"),
+		placeFlag(),
+		switchFlag("worktree", "give it a git worktree and branch of its own"),
+		textFlag("branch", "call the worktree's branch `NAME` (default shepherd/CHILD)"),
+		textFlag("base", "start the branch at `COMMIT` (default HEAD)"),
+		textFlag("deliver", "`HOW` it gets mail: pull (default for a command) or type (for an agent)"),
+		listFlag("state-line", "it is in a state while the cursor's line matches: `STATE=REGEX`"),
+		listFlag("state-title", "it is in a state while its title matches: `STATE=REGEX`"),
+		textFlag("agent", "start the agent that the definition `TYPE` describes"),
+		textFlag("harness", "run the agent on `NAME`: pi, claude or codex"),
+		textFlag("model", "the agent's `MODEL`"),
+		textFlag("thinking", "the agent's thinking `LEVEL`, from off to max"),
+		countFlag("max-turns", "tell the agent to wrap up after `N` turns of a task"),
+		switchFlag("lead", "give the agent the MCP tools that start and await others"),
+		switchFlag("wake", "hand it notices as they come, not only when it looks"),
+		switchFlag("dry-run", "print the launch and start nothing"),
+	}
+}
+
+func placeFlag() cli.Flag {
+	return textFlag("in", "show it in a pane: `PLACE` is pty (none), tmux, tmux-right, tmux-down or zellij")
+}
+
+func taskFlags() []cli.Flag {
+	return []cli.Flag{
+		spanFlag("timeout", "end the task as timed_out `D` after it leaves the queue"),
+		listFlag("after", "hold it until `TASK` completes"),
+		staleFlag(), limitFlag(),
+	}
+}
+
+func staleFlag() cli.Flag {
+	return textFlag("stale-after", "remind once when a wait is `D` old; 0 is never")
+}
+
+func limitFlag() cli.Flag {
+	return textFlag("max-running", "from now on let `N` run tasks work at once; 0 is no limit")
+}
+
+func spawnVerb() verb {
+	return verb{
+		name: "spawn", usage: "NAME (-- COMMAND… | --agent TYPE [-- ARGS…])", least: 1, most: 1, launches: true,
+		summary: "Start a lasting child, with no task",
+		details: "The child gets a terminal of its own, and your folder and environment. It lives until it exits or you close it. Prints its id.",
+		examples: []string{
+			"shepherd spawn reviewer --agent general-purpose --harness claude --in tmux",
+			"shepherd spawn server -- npm run dev",
+			"shepherd spawn py --deliver type --state-line 'idle=^>>> ?$' -- python3",
+		},
+		flags: launchFlags(),
+		run: func(in *invocation) error {
+			launched, err := in.launch(in.args[0], nil)
+			if err != nil || launched == nil {
+				return err
+			}
+			return show(in, launched.Child, launched.Child.ID)
+		},
+	}
+}
+
+func runVerb() verb {
+	return verb{
+		name: "run", usage: "(-- COMMAND… | --agent TYPE TEXT [-- ARGS…])", most: 1, launches: true,
+		summary: "Start a child for one task, or queue it",
+		details: "A command's task settles by its exit status, with the end of its output as the result; an agent's, when it calls done. " +
+			"Prints the task's id.\n\n" +
+			"With --wait it ignores max_running, shows the command's output or the agent's result, and exits as the command did: " +
+			"124 on a timeout, and 125 on a failure of its own. Ctrl-C then cancels the task.",
+		examples: []string{
+			"shepherd run --name tests -- go test ./...",
+			`shepherd run --agent explore --wait "Where are sessions stored?"`,
+			"shepherd run --after tests --timeout 10m -- make release",
+		},
+		flags: slices.Concat([]cli.Flag{
+			textFlag("name", "call the child `NAME` (default: after its command or agent)"),
+			switchFlag("wait", "show its output and exit as it does"),
+		}, taskFlags(), launchFlags()),
+		run: run,
+	}
+}
+
+func run(in *invocation) error {
+	switch agent := in.text("agent") != ""; {
+	case agent && len(in.args) == 0:
+		return in.misuse("the agent's task is missing")
+	case !agent && len(in.args) > 0:
+		return in.misuse("a command goes after --")
+	}
+	work, err := in.work(0)
+	if err != nil {
+		return err
+	}
+	if work.Urgent = in.on("wait"); work.Urgent {
+		return runToEnd(in, work)
+	}
+	launched, err := in.launch(in.text("name"), &work)
+	if err != nil || launched == nil {
+		return err
+	}
+	return in.showNew(*launched.Task)
+}
+
+func delegateVerb() verb {
+	return verb{
+		name: "delegate", usage: "CHILD TEXT", least: 2, most: 2, first: liveChild,
+		summary:  "Give a lasting child a task",
+		details:  "The task goes behind any that the child has, and stays open until the child calls done. Prints the task's id.",
+		examples: []string{`shepherd delegate reviewer "Review the last commit" && shepherd wait reviewer`, "shepherd delegate writer - < brief.md"},
+		flags:    append([]cli.Flag{textFlag("label", "describe it in rows as `TEXT`")}, taskFlags()...),
+		run: func(in *invocation) error {
+			work, err := in.work(1)
+			if err != nil {
+				return err
+			}
+			t, err := in.Delegate(in.ctx, in.args[0], work)
+			if err != nil {
+				return err
+			}
+			return in.showNew(t)
+		},
+	}
+}
+
+func (in *invocation) work(textIndex int) (session.Work, error) {
+	text, err := in.textArg(textIndex)
+	return session.Work{Text: text, Label: in.text("label"), Timeout: in.span("timeout"), After: in.list("after")}, err
+}
+
+// showNew prints a new task, and why it is not at work if it is not.
+func (in *invocation) showNew(t wire.Task) error {
+	if t.Reason != "" {
+		hint(present.Verdict(t))
+	}
+	return show(in, t, t.ID)
+}
+
+// launch returns nil for a dry run, which it has printed.
+func (in *invocation) launch(name string, work *session.Work) (*wire.Launched, error) {
+	patterns, err := in.patterns()
+	if err != nil {
+		return nil, err
+	}
+	draft, err := in.Draft(in.ctx, session.Order{
+		Name: name, Label: in.text("label"), Command: in.command, Agent: in.text("agent"), Work: work,
+		Flags: agentdef.Flags{
+			Harness: in.text("harness"), Model: in.text("model"), Thinking: in.text("thinking"),
+			MaxTurns: in.count("max-turns"), Worktree: in.on("worktree"),
+		},
+		Lead: in.on("lead"), Wake: in.on("wake"), Cwd: in.text("cwd"), Env: in.list("env"), Size: in.text("size"),
+		Place: in.text("in"), Deliver: in.text("deliver"), Branch: in.text("branch"), Base: in.text("base"), Patterns: patterns,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if hint(draft.Notes...); in.on("dry-run") {
+		return nil, in.showDraft(draft)
+	}
+	launched, err := in.Launch(in.ctx, draft)
+	if err != nil {
+		return nil, err
+	}
+	if way := draft.Request.Plan.Target.Hint(); launched.Warning != "" {
+		hint(launched.Child.Name + ": " + launched.Warning)
+	} else if way != "" {
+		hint("see it with: " + way)
+	}
+	return &launched, nil
+}
+
+// patterns puts those for the cursor's line first, as they are the more exact.
+func (in *invocation) patterns() (patterns []pane.Pattern, err error) {
+	for _, flag := range []string{"state-line", "state-title"} {
+		for _, text := range in.list(flag) {
+			state, expression, ok := strings.Cut(text, "=")
+			if !ok || !slices.Contains(reportableStates(), state) {
+				return nil, wire.Misuse("--%s takes STATE=REGEX, with working, idle or needs_input as the state, not %q", flag, text)
+			}
+			if _, err := regexp.Compile(expression); err != nil {
+				return nil, wire.Misuse("--%s: %v", flag, err)
+			}
+			patterns = append(patterns, pane.Pattern{State: pane.State(state), Title: flag == "state-title", Regexp: expression})
+		}
+	}
+	return patterns, nil
+}
+
+func reportableStates() []string {
+	return []string{string(tasks.Working), string(tasks.Idle), string(tasks.NeedsInput)}
+}
+
+// dryRun is a launch as --dry-run prints it. The environment is only what Shepherd adds.
+type dryRun struct {
+	Command  []string     `json:"command"`
+	Dir      string       `json:"dir"`
+	Env      []string     `json:"env"`
+	Branch   string       `json:"branch,omitempty"`
+	Agent    string       `json:"agent,omitempty"`
+	Harness  string       `json:"harness,omitempty"`
+	Model    string       `json:"model,omitempty"`
+	Thinking string       `json:"thinking,omitempty"`
+	MaxTurns int          `json:"maxTurns,omitempty"`
+	Files    []dryRunFile `json:"files,omitempty"`
+}
+
+type dryRunFile struct {
+	Name    string `json:"name"`
+	Content string `json:"content"`
+}
+
+func (in *invocation) showDraft(draft session.Draft) error {
+	plan, preview := draft.Request.Plan, draft.Preview
+	view := dryRun{Command: preview.Spec.Command, Dir: preview.Spec.Dir, Env: preview.Added}
+	if role := plan.Role; role != nil {
+		view.Agent, view.Harness, view.Model, view.Thinking, view.MaxTurns = role.Name, role.Harness, role.Model, role.Thinking, role.MaxTurns
+	}
+	if plan.Worktree != nil {
+		view.Branch = plan.Worktree.Branch
+	}
+	var text strings.Builder
+	field := func(name, value string) {
+		if value != "" && value != "0" {
+			fmt.Fprintf(&text, "%-10s %s\n", name, value)
+		}
+	}
+	field("agent", view.Agent)
+	field("harness", view.Harness)
+	field("model", view.Model)
+	field("thinking", view.Thinking)
+	field("max turns", fmt.Sprint(view.MaxTurns))
+	field("folder", view.Dir)
+	field("branch", view.Branch)
+	field("command", session.ShellLine(view.Command))
+	for _, entry := range view.Env {
+		field("sets", entry)
+	}
+	for _, file := range preview.Files {
+		view.Files = append(view.Files, dryRunFile(file))
+		field("writes", file.Name+"\n    "+strings.ReplaceAll(strings.TrimSpace(file.Content), "\n", "\n    "))
+	}
+	return show(in, view, text.String())
+}

@@ -1,0 +1,159 @@
+package verbs
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"shepherd/internal/present"
+	"shepherd/internal/wire"
+	"shepherd/statusline"
+)
+
+func lsVerb() verb {
+	return verb{
+		name:    "ls",
+		summary: "List the children, those that need you first",
+		details: "A row has the child's name, its label, where its task stands, what its process is doing, the time taken, " +
+			"and its last activity or result. Rows fit the terminal, or $COLUMNS.",
+		examples: []string{"shepherd ls", "shepherd ls --json | jq -r '.[] | select(.task.stale) | .name'"},
+		flags:    []cli.Flag{allHerdsFlag()},
+		run: func(in *invocation) error {
+			snapshot, err := call(in, wire.List, in.scope())
+			switch {
+			case err != nil:
+				return err
+			case in.on("json"):
+				return printJSON(snapshot.Children)
+			case len(snapshot.Children) == 0 && isTerminal(os.Stdout):
+				hint("no children in herd " + in.Herd + "; start one with: shepherd run -- COMMAND")
+			}
+			return printStyled(strings.Join(in.rows(snapshot), "\n"))
+		},
+	}
+}
+
+func (in *invocation) rows(snapshot wire.Snapshot) []string {
+	rows := present.Arrange(snapshot.Children)
+	present.ReadScreens(in.Home, rows)
+	return statusline.Rows(present.Glances(rows, time.Now(), in.on("all-herds")), width(os.Stdout), in.style(os.Stdout))
+}
+
+func statusVerb() verb {
+	return verb{
+		name: "status", usage: "CHILD", least: 1, most: 1, first: anyChild,
+		summary:  "Say what a child's process is doing and where its task stands",
+		examples: []string{"shepherd status scout", "shepherd status scout --json | jq .task.waitingOn"},
+		run: func(in *invocation) error {
+			child, err := in.Child(in.ctx, in.args[0])
+			if err != nil {
+				return err
+			}
+			return show(in, child, present.Status(child))
+		},
+	}
+}
+
+func whyVerb() verb {
+	return verb{
+		name: "why", usage: "(CHILD | TASK | MESSAGE)", least: 1, most: 1, first: anyChild,
+		summary:  "Follow what something waits on, to the command that would free it",
+		examples: []string{"shepherd why scout"},
+		run: func(in *invocation) error {
+			chain, err := call(in, wire.Why, wire.Ref{Ref: in.args[0]})
+			if err != nil {
+				return err
+			}
+			links, arrow := slices.Clone(chain.Links), " → "
+			if chain.Remedy != "" {
+				links = append(links, chain.Remedy)
+			}
+			if in.Settings.ASCII {
+				arrow = " -> "
+			}
+			return show(in, chain, strings.Join(links, arrow))
+		},
+	}
+}
+
+func tasksVerb() verb {
+	return verb{
+		name:     "tasks",
+		summary:  "List every task that is not cleared",
+		examples: []string{"shepherd tasks --uncollected"},
+		flags:    []cli.Flag{switchFlag("uncollected", "only outcomes that nobody has collected")},
+		run: func(in *invocation) error {
+			all, err := call(in, wire.Tasks, wire.TasksRequest{Uncollected: in.on("uncollected")})
+			if err != nil {
+				return err
+			}
+			return showTable(in, all, func(t wire.Task) []string { return []string{t.ID, t.Child, string(t.State), t.Label} })
+		},
+	}
+}
+
+func resultVerb() verb {
+	return verb{
+		name: "result", usage: "TASK", least: 1, most: 1, first: anyChild,
+		summary:  "Print a task's result, and mark it collected",
+		details:  "It exits 1 if the task has not settled. How it ended, and its worktree, go to standard error.",
+		examples: []string{"shepherd result reviewer > review.md"},
+		run: func(in *invocation) error {
+			t, err := call(in, wire.Result, wire.Ref{Ref: in.args[0]})
+			switch {
+			case err != nil:
+			case !t.State.Settled():
+				err = fmt.Errorf("%s's task is still %s; wait for it with: shepherd wait %s", t.Child, t.State, in.args[0])
+			case in.on("json"):
+				err = printJSON(t)
+			default:
+				err = in.printResult(t)
+			}
+			if err != nil {
+				return err
+			}
+			return in.Collect(in.ctx, t)
+		},
+	}
+}
+
+func eventsVerb() verb {
+	return verb{
+		name:     "events",
+		summary:  "Print the herd's event log, a JSON object a line",
+		examples: []string{`shepherd events -f | jq 'select(.type == "task.settled")'`},
+		flags:    []cli.Flag{followFlag(), countFlag("since", "only those after the one numbered `SEQ`")},
+		run:      events,
+	}
+}
+
+func followFlag() cli.Flag { return switchFlag("follow", "keep printing as more comes", "f") }
+
+func events(in *invocation) error {
+	op, request := wire.Events, wire.EventsRequest{Since: uint64(in.count("since"))}
+	if in.on("follow") {
+		op = wire.FollowEvents
+	}
+	out := bufio.NewWriter(os.Stdout)
+	for encoder := json.NewEncoder(out); ; in.Passive = in.on("follow") {
+		batch, err := call(in, op, request)
+		if err != nil || len(batch) == 0 {
+			return err
+		}
+		for _, event := range batch {
+			if err := encoder.Encode(event); err != nil {
+				return err
+			}
+			request.Since = event.Seq
+		}
+		if err := out.Flush(); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package verbs
+
+import (
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/urfave/cli/v2"
+
+	"shepherd/internal/home"
+	"shepherd/internal/session"
+	"shepherd/internal/suggest"
+	"shepherd/internal/wire"
+)
+
+// words is a verb's command line, sorted. urfave/cli stops at the first
+// argument, so it is given the flags alone.
+type words struct{ flags, args, command []string }
+
+func (v verb) sort(line []string) (w words, err error) {
+	for i := 0; i < len(line); i++ {
+		name, hasValue, isFlag := flagName(line[i])
+		switch flag := v.flag(name); {
+		case line[i] == "--" && v.launches:
+			w.command = line[i+1:]
+			return w, nil
+		case line[i] == "--":
+			w.args = append(w.args, line[i+1:]...)
+			return w, nil
+		case !isFlag:
+			w.args = append(w.args, line[i])
+		case flag == nil:
+			return w, v.unknownFlag(line[i], name)
+		case hasValue || !flag.TakesValue():
+			w.flags = append(w.flags, line[i])
+		case i+1 == len(line):
+			return w, wire.Misuse("%s needs a value", line[i])
+		default:
+			w.flags = append(w.flags, line[i], line[i+1])
+			i++
+		}
+	}
+	return w, nil
+}
+
+// flagName takes "-1" and "- a point" for text.
+func flagName(word string) (name string, hasValue, isFlag bool) {
+	name, _, hasValue = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(word, "-"), "-"), "=")
+	isFlag = strings.HasPrefix(word, "-") && name != "" && unicode.IsLetter(rune(name[0])) && !strings.ContainsFunc(name, unicode.IsSpace)
+	return name, hasValue, isFlag
+}
+
+func (v verb) unknownFlag(word, name string) error {
+	var names []string
+	for _, flag := range v.allFlags() {
+		names = append(names, flag.Names()[0])
+	}
+	word, _, _ = strings.Cut(word, "=")
+	if near, ok := suggest.Closest(name, names); ok {
+		return wire.Misuse("%s has no flag %s; did you mean --%s?", v.name, word, near)
+	}
+	if v.launches {
+		return wire.Misuse("%s has no flag %s; a command and its flags go after --", v.name, word)
+	}
+	return wire.Misuse("%s has no flag %s; see: shepherd help %s", v.name, word, v.name)
+}
+
+func (v verb) invoke(line []string) error {
+	w, err := v.sort(line)
+	if err != nil {
+		return err
+	}
+	app := cli.App{
+		Name: v.name, Flags: v.allFlags(), Writer: io.Discard, ErrWriter: io.Discard,
+		HideHelp: true, DisableSliceFlagSeparator: true, ExitErrHandler: func(*cli.Context, error) {},
+		OnUsageError: func(_ *cli.Context, err error, _ bool) error {
+			return wire.Misuse("%s", strings.NewReplacer("for flag -", "for --", " for -", " for --").Replace(err.Error()))
+		},
+		Action: func(flags *cli.Context) error {
+			return v.start(&invocation{ctx: flags.Context, verb: v, flags: flags, args: w.args, command: w.command})
+		},
+	}
+	// The library would answer --help itself.
+	cli.HelpFlag = nil
+	return app.Run(append([]string{v.name}, w.flags...))
+}
+
+func (v verb) start(in *invocation) (err error) {
+	if in.on("help") {
+		return in.print(v.help())
+	}
+	if len(in.args) < v.least || v.most != unlimited && len(in.args) > v.most {
+		return in.misuse(v.countFault(in.args))
+	}
+	switch v.needs {
+	case needsSettings:
+		in.Session, err = session.Open(in.settingFlags()...)
+	case needsHome:
+		in.Home, err = home.Find()
+	case needsNothing:
+	}
+	if err == nil {
+		err = v.run(in)
+	}
+	return in.ownFailure(err)
+}
+
+func (in *invocation) settingFlags() (given []session.Flag) {
+	for _, name := range []string{"herd", "max-running", "stale-after"} {
+		if in.flags.IsSet(name) {
+			given = append(given, session.Flag{Name: name, Value: in.text(name)})
+		}
+	}
+	return given
+}
+
+func (v verb) countFault(args []string) string {
+	switch {
+	case len(args) < v.least:
+		return "an argument is missing"
+	case v.launches:
+		return "too many arguments (a command goes after --, and a text in quotes)"
+	case strings.Contains(v.usage, "TEXT"):
+		return "too many arguments (a text goes in quotes)"
+	default:
+		return "too many arguments"
+	}
+}

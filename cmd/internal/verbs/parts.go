@@ -1,0 +1,140 @@
+package verbs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"shepherd/internal/client"
+	"shepherd/internal/daemon"
+	"shepherd/internal/harness"
+	"shepherd/internal/home"
+	"shepherd/internal/launch"
+	"shepherd/internal/wire"
+	"shepherd/pane"
+)
+
+// hookLimit is how long a hook may keep an agent waiting.
+const hookLimit = 5 * time.Second
+
+// part returns what the binary plays when Shepherd itself runs it with this
+// first argument, or nil. None of them reads the settings, which may be broken.
+func part(name string) func(args []string) error {
+	withOne := func(play func(string) error) func([]string) error {
+		return func(args []string) error {
+			if len(args) == 0 {
+				return wire.Misuse("%s is for Shepherd's own use", name)
+			}
+			return play(args[0])
+		}
+	}
+	switch name {
+	case pane.HolderVerb:
+		return withOne(pane.Hold)
+	case pane.DaemonVerb:
+		return withOne(serve)
+	case daemon.ViewVerb:
+		return withOne(view)
+	case harness.HookVerb:
+		return withOne(hook)
+	case harness.FeedVerb:
+		return feed
+	case launch.ReviveVerb:
+		return revive
+	case completeVerb:
+		return complete
+	default:
+		return nil
+	}
+}
+
+// serve says on standard output why it cannot, or closes that once it does.
+func serve(dir string) error {
+	err := daemon.Serve(home.Home(dir), func() { _ = unix.Dup2(unix.Stderr, unix.Stdout) })
+	if err != nil {
+		fmt.Print(err)
+	}
+	return err
+}
+
+func revive(args []string) error {
+	if len(args) == 0 {
+		return wire.Misuse("%s is for Shepherd's own use", launch.ReviveVerb)
+	}
+	for _, entry := range args[1:] {
+		name, value, _ := strings.Cut(entry, "=")
+		_ = os.Setenv(name, value)
+	}
+	return client.Revive(home.Home(args[0]))
+}
+
+func view(dir string) error {
+	if err := pane.Open(context.Background(), dir, os.Stdin, os.Stdout); !errors.Is(err, pane.ErrEnded) {
+		return err
+	}
+	return nil
+}
+
+// hook never fails, as an agent would show that to its model or stop.
+func hook(name string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), hookLimit)
+	defer cancel()
+	event, parseErr := harness.ParseHook(harness.Name(name), os.Stdin)
+	h, homeErr := home.Find()
+	if errors.Join(parseErr, homeErr) == nil && !h.Stopped() {
+		_ = relay(ctx, client.Client{Home: h, Passive: true}, wire.Hook, event, func(mail []wire.Handover) error {
+			texts := lines(mail, func(m wire.Handover) string { return m.Text })
+			_, err := os.Stdout.Write(harness.HookReply(harness.Name(name), event, texts))
+			return err
+		})
+	}
+	return nil
+}
+
+func feed([]string) error {
+	h, err := home.Find()
+	if err != nil {
+		return err
+	}
+	ctx, agentGone := context.WithCancel(context.Background())
+	defer agentGone()
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		agentGone()
+	}()
+	for err == nil {
+		err = relay(ctx, client.Client{Home: h, Passive: true}, wire.Feed, wire.None{}, func(mail []wire.Handover) error {
+			for _, m := range mail {
+				if err := printJSON(m.Mail); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// relay hands an agent its mail, and marks it read once that has succeeded.
+func relay[Q any](ctx context.Context, c client.Client, op wire.Op[Q, []wire.Handover], question Q, hand func([]wire.Handover) error) error {
+	return client.Use(ctx, c, op, question, func(mail []wire.Handover) error {
+		if err := hand(mail); err != nil || len(mail) == 0 {
+			return err
+		}
+		var handed wire.Refs
+		for _, m := range mail {
+			handed.Refs = append(handed.Refs, m.ID)
+		}
+		_, err := client.Call(ctx, c, wire.Ack, handed)
+		return err
+	})
+}

@@ -1,0 +1,89 @@
+package verbs
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"shepherd/internal/client"
+	"shepherd/internal/home"
+	"shepherd/internal/present"
+	"shepherd/internal/wire"
+	"shepherd/statusline"
+)
+
+// progressPause is the shortest life of a frame, and so also spares a short wait any.
+const progressPause = 150 * time.Millisecond
+
+// showProgress keeps the rows of the tasks' children on a person's terminal until stop, which wipes them.
+func (in *invocation) showProgress(taskIDs []string) (stop func()) {
+	if !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" || os.Getenv(home.ChildVar) != "" {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(in.ctx)
+	wiped := make(chan struct{})
+	go func() {
+		defer close(wiped)
+		in.drawProgress(ctx, taskIDs)
+	}()
+	return func() {
+		cancel()
+		<-wiped
+	}
+}
+
+func (in *invocation) drawProgress(ctx context.Context, taskIDs []string) {
+	drawn := 0
+	draw := func(rows []string) {
+		var frame strings.Builder
+		if drawn > 0 {
+			fmt.Fprintf(&frame, "\r\x1b[%dA", drawn)
+		}
+		for _, row := range rows {
+			frame.WriteString(row + "\x1b[K\n")
+		}
+		if drawn > len(rows) {
+			frame.WriteString("\x1b[J")
+		}
+		drawn = len(rows)
+		fmt.Fprint(os.Stderr, frame.String())
+	}
+	defer draw(nil)
+	watcher := in.Client
+	watcher.Passive = true
+	var snapshot wire.Snapshot
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(progressPause):
+		}
+		// The elapsed times move on even when nothing else does.
+		if fresh, err := client.Call(ctx, watcher.Within(time.Second), wire.Watch, wire.WatchRequest{Version: snapshot.Version}); err == nil {
+			snapshot = fresh
+		}
+		if ctx.Err() == nil {
+			draw(in.progressRows(snapshot, taskIDs))
+		}
+	}
+}
+
+func (in *invocation) progressRows(snapshot wire.Snapshot, taskIDs []string) []string {
+	rows := slices.DeleteFunc(present.Arrange(snapshot.Children), func(r present.Row) bool {
+		return (r.Task == nil || !slices.Contains(taskIDs, r.Task.ID)) && (r.LastTask == nil || !slices.Contains(taskIDs, r.LastTask.ID))
+	})
+	columns, height, _ := term.GetSize(int(os.Stderr.Fd()))
+	shown := rows[:min(len(rows), max(height-3, 1))]
+	present.ReadScreens(in.Home, shown)
+	// One column stays free, as a full row would make some terminals wrap.
+	lines := statusline.Rows(present.Glances(shown, time.Now(), false), columns-1, in.style(os.Stderr))
+	if hidden := len(rows) - len(shown); hidden > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", hidden))
+	}
+	return lines
+}

@@ -1,0 +1,144 @@
+package verbs
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/urfave/cli/v2"
+
+	"shepherd/internal/wire"
+	"shepherd/pane"
+)
+
+func readVerb() verb {
+	return verb{
+		name: "read", usage: "CHILD", least: 1, most: 1, first: anyChild,
+		summary:  "Print a child's screen as plain text",
+		examples: []string{"shepherd read server --lines 200"},
+		flags:    []cli.Flag{countFlag("lines", "the last `N` lines instead, with history", "n")},
+		run: func(in *invocation) error {
+			child, err := in.Child(in.ctx, in.args[0])
+			var screen struct {
+				Text string `json:"text"`
+			}
+			if err == nil && child.PID != 0 {
+				screen.Text, err = pane.Read(in.Home.Child(child.ID), in.count("lines"))
+			}
+			if err != nil {
+				return err
+			}
+			return show(in, screen, screen.Text)
+		},
+	}
+}
+
+func logsVerb() verb {
+	return verb{
+		name: "logs", usage: "CHILD", least: 1, most: 1, first: anyChild,
+		summary:  "Print a child's raw output",
+		details:  "Escape sequences are kept, and only the last log_limit bytes. With --json, each piece is an object with a text field.",
+		examples: []string{"shepherd logs tests -f"},
+		flags:    []cli.Flag{followFlag()},
+		run: func(in *invocation) error {
+			child, err := in.Child(in.ctx, in.args[0])
+			if err == nil && in.on("follow") {
+				child, err = in.started(child.ID)
+			}
+			switch {
+			case err != nil || child.PID == 0:
+				return err
+			case in.on("json"):
+				return pane.Logs(in.ctx, in.Home.Child(child.ID), &jsonPieces{}, in.on("follow"))
+			default:
+				return pane.Logs(in.ctx, in.Home.Child(child.ID), os.Stdout, in.on("follow"))
+			}
+		},
+	}
+}
+
+// jsonPieces prints each write as a JSON object.
+type jsonPieces struct {
+	// partial is the start of a character that the next write completes.
+	partial []byte
+}
+
+func (j *jsonPieces) Write(output []byte) (int, error) {
+	text := append(j.partial, output...)
+	whole := len(text)
+	for back := 1; back < utf8.UTFMax && back <= len(text); back++ {
+		if at := len(text) - back; utf8.RuneStart(text[at]) && !utf8.FullRune(text[at:]) {
+			whole = at
+		}
+	}
+	j.partial = text[whole:]
+	return len(output), printJSON(struct {
+		Text string `json:"text"`
+	}{string(text[:whole])})
+}
+
+func keysVerb() verb {
+	return verb{
+		name: "keys", usage: "CHILD (KEY… | --text TEXT)", least: 1, most: unlimited, first: liveChild,
+		summary:  "Press keys in a child, as to answer a dialog",
+		details:  "Keys have tmux's names: y, Enter, Escape, Down, C-c, M-x. With both, the text comes first.",
+		examples: []string{"shepherd keys deploy y Enter", "shepherd keys reviewer Enter --dialog 7", "shepherd keys py --text 'print(1)' Enter"},
+		flags: []cli.Flag{
+			textFlag("text", "type `TEXT` as it is, with no Enter"),
+			textFlag("dialog", "only if the dialog `ID`, as status names it, is still showing"),
+		},
+		run: keys,
+	}
+}
+
+func keys(in *invocation) (err error) {
+	pressed := pane.Keys{Names: in.args[1:]}
+	if pressed.Text, err = textOrInput(in.text("text")); err != nil {
+		return err
+	}
+	if len(pressed.Names) == 0 && pressed.Text == "" {
+		return in.misuse("no key to press")
+	}
+	child, err := in.running(in.args[0])
+	if err != nil {
+		return err
+	}
+	if in.flags.IsSet("dialog") {
+		if pressed.Dialog, _ = strconv.ParseUint(in.text("dialog"), 10, 64); pressed.Dialog == 0 {
+			return fmt.Errorf("%s shows no dialog %q; see its id with: shepherd status %s", child.Name, in.text("dialog"), child.Name)
+		}
+	}
+	switch err := pane.Press(in.Home.Child(child.ID), pressed); {
+	case errors.Is(err, pane.ErrUnknownKey):
+		return wire.Misuse("%v; to type words, use --text", err)
+	case err != nil:
+		return fmt.Errorf("%s: %w", child.Name, err)
+	}
+	return nil
+}
+
+// running returns a child that has a process now.
+func (in *invocation) running(ref string) (wire.Child, error) {
+	child, err := in.Child(in.ctx, ref)
+	switch {
+	case err != nil:
+		return child, err
+	case child.Ended():
+		return child, fmt.Errorf("%s has ended; see its screen with: shepherd attach %s", child.Name, child.Name)
+	default:
+		return child, checkStarted(child)
+	}
+}
+
+func checkStarted(child wire.Child) error {
+	switch {
+	case child.PID != 0:
+		return nil
+	case child.Task != nil && child.Task.Reason != "":
+		return fmt.Errorf("%s has not started: %s", child.Name, child.Task.Reason)
+	default:
+		return fmt.Errorf("%s has no screen, as it has not run", child.Name)
+	}
+}

@@ -1,0 +1,124 @@
+package verbs
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"shepherd/internal/dashboard"
+	"shepherd/internal/home"
+	"shepherd/internal/session"
+	"shepherd/internal/wire"
+	"shepherd/pane"
+)
+
+func attachVerb() verb {
+	return verb{
+		name: "attach", usage: "CHILD", least: 1, most: 1, first: anyChild,
+		summary:  "Watch a child's screen, read-only",
+		details:  "Arrows, Page Up, Page Down and the wheel scroll through its history, and q leaves. It works on an ended child too.",
+		examples: []string{"shepherd attach tests"},
+		run: func(in *invocation) error {
+			child, err := in.Child(in.ctx, in.args[0])
+			if err == nil {
+				err = errors.Join(checkStarted(child), in.checkViewer(child))
+			}
+			if err != nil {
+				return err
+			}
+			return dashboard.Attach(in.ctx, in.Session, child)
+		},
+	}
+}
+
+func (in *invocation) checkViewer(child wire.Child) error {
+	switch {
+	case !isTerminal(os.Stdin) || !isTerminal(os.Stdout):
+		return wire.Misuse("%s needs a terminal; for the screen as text, use: shepherd read %s", in.verb.name, child.Name)
+	case os.Getenv(home.OutboxVar) == in.Home.Outbox(child.ID):
+		return fmt.Errorf("%s cannot be shown on its own screen", child.Name)
+	default:
+		return nil
+	}
+}
+
+func openVerb() verb {
+	return verb{
+		name: "open", usage: "(CHILD | --next)", most: 1, first: liveChild,
+		summary:  "Work in a child's terminal; Ctrl-] detaches",
+		details:  "With --in it goes to the child's pane, or gives it one. Closing that pane only detaches.",
+		examples: []string{"shepherd open reviewer", "shepherd open --next --in tmux"},
+		flags:    []cli.Flag{switchFlag("next", "pick the child that has needed a person longest"), placeFlag()},
+		run:      open,
+	}
+}
+
+func open(in *invocation) error {
+	if in.on("next") == (len(in.args) == 1) {
+		return in.misuse("give a child, or --next")
+	}
+	target, err := session.Target(in.text("in"))
+	if err != nil {
+		return err
+	}
+	child, err := in.childToOpen()
+	if err != nil {
+		return err
+	}
+	if target.Place != "" {
+		exe, err := os.Executable()
+		if err == nil {
+			_, err = call(in, wire.OpenPane, wire.PaneRequest{Child: child.ID, Target: target, Exe: exe})
+		}
+		if way := target.Hint(); err == nil && way != "" {
+			hint("see it with: " + way)
+		}
+		return err
+	}
+	if err := in.checkViewer(child); err != nil {
+		return err
+	}
+	switch err := pane.Open(in.ctx, in.Home.Child(child.ID), os.Stdin, os.Stdout); {
+	case errors.Is(err, pane.ErrEnded):
+		hint("[" + child.Name + " has ended]")
+	case err != nil:
+		return err
+	default:
+		hint("[detached from " + child.Name + "]")
+	}
+	return nil
+}
+
+func (in *invocation) childToOpen() (wire.Child, error) {
+	if len(in.args) == 1 {
+		return in.running(in.args[0])
+	}
+	snapshot, err := call(in, wire.List, wire.Scope{})
+	if err != nil {
+		return wire.Child{}, err
+	}
+	needy := slices.DeleteFunc(snapshot.Children, func(c wire.Child) bool { return !c.NeedsPerson() })
+	if len(needy) == 0 {
+		return wire.Child{}, fmt.Errorf("no child in herd %s needs input", in.Herd)
+	}
+	return slices.MinFunc(needy, func(a, b wire.Child) int { return a.Since.Compare(b.Since) }), nil
+}
+
+func topVerb() verb {
+	return verb{
+		name:     "top",
+		summary:  "Show the dashboard",
+		details:  "A row for each child, with the selected one's screen below. Enter attaches, and ? lists the other keys.",
+		examples: []string{"shepherd top --all-herds"},
+		flags:    []cli.Flag{allHerdsFlag()},
+		run: func(in *invocation) error {
+			if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+				return wire.Misuse("top needs a terminal; for the rows as text, use: shepherd ls")
+			}
+			return dashboard.Run(in.ctx, in.Session, in.scope(), in.style(os.Stdout))
+		},
+	}
+}

@@ -1,0 +1,158 @@
+package verbs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"shepherd/internal/client"
+	"shepherd/internal/present"
+	"shepherd/internal/wire"
+	"shepherd/pane"
+	"shepherd/tasks"
+)
+
+func waitVerb() verb {
+	return verb{
+		name: "wait", usage: "[TASK…] | CHILD (--output REGEX | --state STATE)", most: unlimited, first: anyChild, others: anyChild,
+		summary: "Wait for tasks, and print their results",
+		details: "With no TASK it waits for all of yours that are not collected. It prints and collects the outcomes in the order given, " +
+			"one named task's as its result alone, and exits 1 if any did not complete. It exits 3, saying what to do, " +
+			"when a question for you is pending or one of the tasks or their dependencies needs input.\n\n" +
+			"With --output or --state it waits for one child instead, and exits 1 if that ends first.",
+		examples: []string{"shepherd wait auth billing --timeout 30m", "shepherd wait --any", "shepherd wait server --output 'listening on'"},
+		flags: []cli.Flag{
+			switchFlag("any", "return with the first that settles"),
+			spanFlag("timeout", "give up after `D`, with status 124; the tasks go on"),
+			switchFlag("patient", "keep waiting when you are needed"),
+			textFlag("output", "until the child prints a line that matches `REGEX`, or has done so"),
+			textFlag("state", "until its process is in `STATE`: "+strings.Join(processStates(), ", ")),
+		},
+		run: wait,
+	}
+}
+
+func processStates() []string {
+	return append(reportableStates(), string(tasks.Starting), string(tasks.Exited), string(tasks.Lost))
+}
+
+func wait(in *invocation) error {
+	switch forOutput, forState := in.flags.IsSet("output"), in.flags.IsSet("state"); {
+	case !forOutput && !forState:
+		return waitForTasks(in)
+	case forOutput && forState || len(in.args) != 1 || in.on("any"):
+		return in.misuse("give one child, and --output or --state")
+	case forOutput:
+		return waitForOutput(in)
+	default:
+		return waitForState(in)
+	}
+}
+
+func waitForTasks(in *invocation) error {
+	timed := in.Within(in.span("timeout"))
+	bound, err := client.Call(in.ctx, timed, wire.Bind, wire.Refs{Refs: in.args})
+	if err != nil {
+		return err
+	}
+	if len(bound.Refs) == 0 {
+		hint("you have no task to wait for")
+		return showEach(in, []wire.Task{}, present.Outcome)
+	}
+	stopProgress := in.showProgress(bound.Refs)
+	waited, err := client.Call(in.ctx, timed, wire.Wait, wire.WaitRequest{Tasks: bound.Refs, Any: in.on("any"), Patient: in.on("patient")})
+	stopProgress()
+	switch {
+	case err != nil:
+		return err
+	case waited.Needed != "":
+		return wire.Fail(wire.StatusNeeded, "%s", waited.Needed)
+	case len(in.args) == 1 && !in.on("json"):
+		err = in.printResult(waited.Tasks[0])
+	default:
+		err = showEach(in, waited.Tasks, present.Outcome)
+	}
+	if err == nil {
+		err = in.Collect(in.ctx, waited.Tasks...)
+	}
+	if err == nil && slices.ContainsFunc(waited.Tasks, func(t wire.Task) bool { return t.State != tasks.Completed }) {
+		return exitStatus(wire.StatusRefused)
+	}
+	return err
+}
+
+// printResult leaves standard output to the result alone.
+func (in *invocation) printResult(t wire.Task) error {
+	err := in.print(t.Result)
+	if hint(present.Worktree(t)); t.State != tasks.Completed {
+		hint(present.Verdict(t))
+	}
+	return err
+}
+
+func waitForState(in *invocation) error {
+	state := in.text("state")
+	if !slices.Contains(processStates(), state) {
+		return wire.Misuse("no process state %q; use one of: %s", state, strings.Join(processStates(), ", "))
+	}
+	child, err := in.Child(in.ctx, in.args[0])
+	if err != nil {
+		return err
+	}
+	request := wire.StateRequest{Child: child.ID, States: []tasks.ProcessState{tasks.ProcessState(state)}}
+	if child, err = client.Call(in.ctx, in.Within(in.span("timeout")), wire.AwaitState, request); err != nil {
+		return err
+	}
+	if string(child.State) != state {
+		return fmt.Errorf("%s ended (%s) before it was %s", child.Name, child.State, state)
+	}
+	return show(in, child, "")
+}
+
+func waitForOutput(in *invocation) error {
+	expression, err := regexp.Compile(in.text("output"))
+	if err != nil {
+		return wire.Misuse("--output: %v", err)
+	}
+	if timeout := in.span("timeout"); timeout > 0 {
+		var cancel context.CancelFunc
+		in.ctx, cancel = context.WithTimeout(in.ctx, timeout)
+		defer cancel()
+	}
+	var match struct {
+		Line string `json:"line"`
+	}
+	child, err := in.started(in.args[0])
+	if err == nil && child.PID == 0 {
+		err = pane.ErrEnded
+	} else if err == nil {
+		match.Line, err = pane.AwaitOutput(in.ctx, in.Home.Child(child.ID), expression)
+	}
+	switch {
+	case err == nil:
+		return show(in, match, match.Line)
+	case in.ctx.Err() != nil:
+		return wire.Fail(wire.StatusTimeout, "timed out: %s has printed no match for %q", in.args[0], expression)
+	case errors.Is(err, pane.ErrEnded), errors.Is(err, pane.ErrLost):
+		return fmt.Errorf("%s ended with no match for %q", child.Name, expression)
+	default:
+		return err
+	}
+}
+
+// started returns a child once it has left the queue, for a process or for good.
+func (in *invocation) started(ref string) (wire.Child, error) {
+	child, err := in.Child(in.ctx, ref)
+	if err == nil && child.State == tasks.Starting {
+		err = in.Follow(in.ctx, child.ID, func(now wire.Child) bool {
+			child = now
+			return now.State != tasks.Starting
+		})
+	}
+	return child, err
+}

@@ -1,0 +1,78 @@
+package demo
+
+import (
+	"shepherd/internal/wire"
+	"shepherd/tasks"
+)
+
+const staleAfter = "2s"
+
+// Each script stops at "read" until the story presses Enter in it, and uses no program but the shell and shepherd.
+const (
+	scout = `task=$(shepherd recv --kind task)
+echo "reading session.go"; read -r _
+flag=$(shepherd ask planner "Which flag guards the new login?" --wait)
+echo "following $flag"; read -r _
+shepherd done "3 entry points, all behind $flag"
+shepherd recv
+`
+	planner = `task=$(shepherd recv --kind task)
+echo "drafting the stages"; read -r _
+shepherd reply scout auth_v2
+echo "ordering the regions"; read -r _
+`
+	build = `for part in auth billing search; do echo "compiled $part"; done; read -r _
+echo "ok: 3 packages"
+`
+)
+
+func (s *stage) tell() {
+	s.write("scout.sh", scout)
+	s.write("planner.sh", planner)
+	s.write("build.sh", build)
+
+	s.say("1. Two children start, each in a terminal of its own, and each gets a task.")
+	s.run("spawn", "scout", "--", "/bin/sh", "scout.sh")
+	s.run("spawn", "planner", "--", "/bin/sh", "planner.sh")
+	s.run("delegate", "scout", "map the auth flow")
+	s.run("delegate", "planner", "plan the rollout")
+	s.quietly("wait", "scout", "--output", "^reading")
+	s.quietly("wait", "planner", "--output", "^drafting")
+	s.showOnce(is("scout", tasks.Working, tasks.Running), is("planner", tasks.Working, tasks.Running))
+
+	s.say("2. Scout asks the busy planner a question. Its process goes idle, and its task stays in sight.")
+	s.quietly("keys", "scout", "Enter")
+	s.showOnce(is("scout", tasks.Idle, tasks.Waiting))
+	s.line("")
+	s.quote("status", "scout")
+
+	s.say("3. The wait outlasts stale_after (" + staleAfter + " here). You get one reminder, and nothing settles.")
+	s.showOnce(func(c wire.Child) bool { return c.Task != nil && c.Task.Waiting != nil && c.Task.Stale })
+	s.line("")
+	s.quote("inbox")
+
+	s.say("4. Planner replies, and scout's task runs again.")
+	s.quietly("keys", "planner", "Enter")
+	s.quietly("wait", "scout", "--output", "^following")
+	s.quietly("wait", "planner", "--output", "^ordering")
+	s.showOnce(is("scout", tasks.Working, tasks.Running))
+
+	s.say("5. Scout calls done. Once its result is collected, it drops out of the counts.")
+	s.quietly("keys", "scout", "Enter")
+	s.quote("wait", "scout")
+	s.showOnce(is("scout", tasks.Idle, tasks.Completed))
+
+	s.say("6. A command is a task too. This one stops to read its terminal. A child in another herd never shows.")
+	s.run("run", "--name", "build", "--", "/bin/sh", "build.sh")
+	s.run("spawn", "stranger", "--herd", "other", "--", "shepherd", "recv")
+	s.quietly("wait", "build", "--output", "search")
+	s.quote("read", "build")
+	s.run("keys", "build", "Enter")
+	s.showOnce(is("build", tasks.Exited, tasks.Completed))
+}
+
+func is(name string, process tasks.ProcessState, task tasks.State) func(wire.Child) bool {
+	return func(c wire.Child) bool {
+		return c.Name == name && c.State == process && (c.Task != nil && c.Task.State == task || c.LastTask != nil && c.LastTask.State == task)
+	}
+}
