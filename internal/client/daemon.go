@@ -134,9 +134,9 @@ func awaitRestart(ctx context.Context, h home.Home) error {
 	return nil
 }
 
-// Ping describes the daemon without starting one.
-func Ping(ctx context.Context, c Client) (wire.Daemon, error) {
-	answer, conn, err := callRunning(ctx, c, wire.Ping)
+// CallRunning is Call, but fails with ErrNoDaemon rather than start one.
+func CallRunning[Q, A any](ctx context.Context, c Client, op wire.Op[Q, A], question Q) (A, error) {
+	answer, conn, err := callRunning(ctx, c, op, question)
 	if err == nil {
 		_ = conn.Close()
 	}
@@ -145,7 +145,7 @@ func Ping(ctx context.Context, c Client) (wire.Daemon, error) {
 
 // Halt carries out wire.Stop or wire.Shutdown, and returns once the daemon has left.
 func Halt(ctx context.Context, c Client, op wire.Op[wire.None, wire.Daemon]) (wire.Daemon, error) {
-	answer, conn, err := callRunning(ctx, c, op)
+	answer, conn, err := callRunning(ctx, c, op, wire.None{})
 	if err != nil {
 		return answer, err
 	}
@@ -153,8 +153,8 @@ func Halt(ctx context.Context, c Client, op wire.Op[wire.None, wire.Daemon]) (wi
 	return answer, conn.Close()
 }
 
-func callRunning(ctx context.Context, c Client, op wire.Op[wire.None, wire.Daemon]) (answer wire.Daemon, _ net.Conn, err error) {
-	request, err := newRequest(c, op, wire.None{})
+func callRunning[Q, A any](ctx context.Context, c Client, op wire.Op[Q, A], question Q) (answer A, _ net.Conn, err error) {
+	request, err := newRequest(c, op, question)
 	if err != nil {
 		return answer, nil, err
 	}
@@ -170,7 +170,7 @@ func callRunning(ctx context.Context, c Client, op wire.Op[wire.None, wire.Daemo
 	} else if err != nil {
 		return answer, nil, ErrNoDaemon
 	}
-	if answer, err = open[wire.Daemon](response); err != nil {
+	if answer, err = open[A](response); err != nil {
 		return answer, nil, errors.Join(err, conn.Close())
 	}
 	return answer, conn, nil

@@ -85,7 +85,7 @@ func checkHome(h home.Home) Finding {
 }
 
 func checkDaemon(ctx context.Context, c client.Client) []Finding {
-	d, err := client.Ping(ctx, c)
+	d, err := client.CallRunning(ctx, c, wire.Ping, wire.None{})
 	switch {
 	case errors.Is(err, client.ErrNoDaemon):
 		if err := store.Check(c.Home.Store()); err != nil && !c.Home.Unused() {

@@ -24,7 +24,7 @@ func daemonVerb() verb {
 			defer cancel()
 			switch in.args[0] {
 			case "status":
-				d, err := client.Ping(ctx, in.Client)
+				d, err := client.CallRunning(ctx, in.Client, wire.Ping, wire.None{})
 				if err != nil {
 					return err
 				}
