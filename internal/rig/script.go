@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -60,10 +61,16 @@ type script struct {
 
 type scriptKey struct{}
 
+// goCache spares a script that runs go the compiling of the standard library.
+var goCache = sync.OnceValue(func() string {
+	dir, _ := exec.Command("go", "env", "GOCACHE").Output()
+	return strings.TrimSpace(string(dir))
+})
+
 func setUp(env *testscript.Env) error {
 	s := &script{test: env.T(), rig: open(env.T()), terminals: map[string]*Terminal{}}
 	s.rig.Dir, env.Values[scriptKey{}] = env.WorkDir, s
-	env.Vars = append(env.Vars, s.rig.Env...)
+	env.Vars = append(append(env.Vars, s.rig.Env...), "GOCACHE="+goCache())
 	env.Defer(func() {
 		if err := s.rig.close(); err != nil {
 			env.T().Fatal(err)

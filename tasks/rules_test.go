@@ -1,0 +1,189 @@
+package tasks
+
+import (
+	"flag"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"shepherd/mailbox"
+)
+
+// TestMain fixes the seed; -rapid.seed and -rapid.checks explore further.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.steps": "80", "rapid.checks": "400", "rapid.nofailfile": "true"} {
+		_ = flag.Set(name, value)
+	}
+	os.Exit(m.Run())
+}
+
+func TestRulesHoldAfterAnyCommands(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld()
+		actions := map[string]func(*rapid.T){"": w.checkRules}
+		for name, command := range w.commands() {
+			actions[name] = func(t *rapid.T) {
+				err := command(t)
+				if changes := w.save(t); err != nil && !changes.Empty() {
+					t.Fatalf("refused (%v), yet changed %+v", err, changes)
+				}
+			}
+		}
+		// Without a thumb on the scale, few children would live to ask anything.
+		for _, name := range []string{"start", "ask", "delegate", "read", "run"} {
+			actions[name+" again"] = actions[name]
+		}
+		t.Repeat(actions)
+	})
+}
+
+// history is what has happened so far, for the rules that span commands.
+type history struct {
+	states   map[string]State
+	outcomes map[string]Outcome
+	// earned holds the tasks for which done was called, or whose command exited with 0.
+	earned, reminded, announced, delivered map[string]bool
+}
+
+func newHistory() history {
+	return history{
+		states: map[string]State{}, outcomes: map[string]Outcome{},
+		earned: map[string]bool{}, reminded: map[string]bool{}, announced: map[string]bool{}, delivered: map[string]bool{},
+	}
+}
+
+// reachedFrom lists the states that each event may follow; "" is before the first.
+var reachedFrom = map[string][]State{
+	"task.queued": {""}, "task.created": {"", Queued}, "task.started": {Created}, "task.waiting": {Running},
+	"task.stale": {Waiting}, "task.resumed": {Waiting}, "task.settled": {"", Queued, Created, Running, Waiting},
+	"task.cleared": {Completed, Failed, Blocked, Cancelled, TimedOut},
+}
+
+func (h history) add(t *rapid.T, r *Registry, changes Changes) {
+	for _, event := range changes.Events {
+		if from, known := reachedFrom[event.Type]; known {
+			if !slices.Contains(from, h.states[event.Task]) {
+				t.Fatalf("%s came when the task was %q", event.Type, h.states[event.Task])
+			}
+			h.states[event.Task] = State(event.State)
+		}
+		switch event.Type {
+		case "task.waiting":
+			h.reminded[event.Task] = false
+		case "task.stale":
+			once(t, h.reminded, event.Task, "reminded in one episode")
+		case "message.delivered":
+			once(t, h.delivered, event.Message, "delivered")
+		case "task.settled":
+			h.outcomes[event.Task] = r.tasks[event.Task].Outcome
+		case "message.sent":
+			for _, id := range r.messages[event.Message].Outcomes {
+				if once(t, h.announced, id, "announced"); r.tasks[id].Collected {
+					t.Fatalf("%s was announced after it was collected", id)
+				}
+			}
+		}
+	}
+}
+
+func once(t *rapid.T, seen map[string]bool, id, what string) {
+	if seen[id] {
+		t.Fatalf("%s was %s twice", id, what)
+	}
+	seen[id] = true
+}
+
+func (w *world) checkRules(t *rapid.T) {
+	for _, task := range w.allTasks() {
+		w.checkTask(t, task)
+	}
+	for _, c := range w.allChildren() {
+		w.checkChild(t, c)
+	}
+	for _, m := range w.messages {
+		w.checkMessage(t, m)
+	}
+	w.checkStored(t)
+}
+
+func (w *world) checkTask(t *rapid.T, task *Task) {
+	asking := slices.ContainsFunc(w.pending, func(q *mailbox.Message) bool { return q.Task == task.ID })
+	failed, unsettled := w.dependencies(task)
+	limit := w.Herd(task.Herd).MaxRunning
+	for rule, holds := range map[string]bool{
+		"the events tell its state":                    w.history.states[task.ID] == task.State,
+		"it waits exactly while a question is pending": (task.State == Waiting) == asking,
+		"it has an episode exactly while it waits":     (task.State == Waiting) == (task.Episode != nil),
+		"its first outcome stands":                     !task.State.Settled() || reflect.DeepEqual(task.Outcome, w.history.outcomes[task.ID]),
+		"idle is not done":                             task.State != Completed || w.history.earned[task.ID],
+		"only an outcome is collected":                 !task.Collected || task.State.Settled(),
+		"it starts only after its dependencies":        task.StartedAt.IsZero() || failed == nil && unsettled == nil,
+		"a failed dependency blocks it":                failed == nil || task.State.Settled(),
+		"a child has one task in hand":                 task.State.Settled() || task.State == Queued || task.child.OpenTask() == task,
+		"its parent has not ended":                     w.heir(task.Parent) == task.Parent,
+		"it is queued only for a reason": task.State != Queued || !task.child.OneShot || unsettled != nil ||
+			!task.Urgent && limit > 0 && w.placesTaken()[task.Herd] >= limit,
+	} {
+		if !holds {
+			t.Fatalf("broken: %s: %+v", rule, task)
+		}
+	}
+}
+
+func (w *world) checkChild(t *rapid.T, c *Child) {
+	for rule, holds := range map[string]bool{
+		"an ended or closing child has no open task": !c.Ended() && !c.Closing || c.OpenTask() == nil,
+		"a live child's name means that child":       c.Ended() || w.lookUpChild(c.Herd, c.Name) == c,
+		"a live child's parent has not ended":        c.Ended() || w.heir(c.Parent) == c.Parent,
+		"it does not run while it is queued":         c.PID == 0 || c.Admitted,
+		"silence is not idleness":                    c.State != Idle || c.Report.State == Idle || len(w.waits[c.ID]) > 0,
+	} {
+		if !holds {
+			t.Fatalf("broken: %s: %+v", rule, c)
+		}
+	}
+}
+
+func (w *world) checkMessage(t *rapid.T, m *mailbox.Message) {
+	from, to := w.children[m.From], w.children[m.To]
+	for rule, holds := range map[string]bool{
+		"mail stays in its herd":                 (from == nil || from.Herd == m.Herd) && (to == nil || to.Herd == m.Herd),
+		"unread mail is in its inbox":            m.Unread() == slices.Contains(w.Unread(m.Recipient()), m),
+		"an inbox is in order":                   slices.IsSortedFunc(w.Unread(m.Recipient()), messageOrder),
+		"a question ends with either party":      !m.Pending() || w.heir(m.From) == m.From && w.heir(m.To) == m.To,
+		"a settled task is not left to be taken": m.Kind != mailbox.Task || m.Delivery != mailbox.Queued || !w.tasks[m.Task].State.Settled(),
+	} {
+		if !holds {
+			t.Fatalf("broken: %s: %+v", rule, m)
+		}
+	}
+}
+
+// checkStored holds Flush to reporting every change, and the indexes to what the records alone would give.
+func (w *world) checkStored(t *rapid.T) {
+	inMemory := asStored(Records{
+		Herds: slices.Collect(maps.Values(w.herds)), Children: w.allChildren(), Tasks: w.allTasks(), Messages: slices.Collect(maps.Values(w.messages)),
+	})
+	for id, record := range inMemory {
+		if !reflect.DeepEqual(record, w.disk[id]) {
+			t.Fatalf("a change was not flushed:\n%s\n%s", record.data, w.disk[id].data)
+		}
+	}
+	rebuilt := New(Records{Children: clones(w.allChildren()), Tasks: clones(w.allTasks())})
+	maps.DeleteFunc(w.outcomes, func(_ herdOutcome, n int) bool { return n == 0 })
+	if len(inMemory) != len(w.disk) || !maps.Equal(w.outcomes, rebuilt.outcomes) || !maps.Equal(w.subtasks, rebuilt.subtasks) ||
+		len(w.open) != len(rebuilt.open) || len(w.live) != len(rebuilt.live) || len(w.unannounced) != len(rebuilt.unannounced) {
+		t.Fatalf("the indexes differ from the records:\n%+v\n%+v", w.Registry, rebuilt)
+	}
+}
+
+func clones[V any](records []*V) (copies []*V) {
+	for _, record := range records {
+		copies = append(copies, new(*record))
+	}
+	return copies
+}
