@@ -60,31 +60,34 @@ func (c *Counts) Add(child Child) {
 }
 
 // Line reads like "2 working · 1 waiting", and is empty with nothing to count.
-func (c Counts) Line(style Style) string {
+func (c Counts) Line(style Style) string { return strings.Join(c.Phrases(style), style.Separator()) }
+
+// Phrases are the parts of the line.
+func (c Counts) Phrases(style Style) []string {
 	if c == (Counts{}) {
-		return ""
+		return nil
 	}
-	phrase := func(n int, what string, t tone) string {
+	phrase := func(n int, what string, t Tone) string {
 		if n == 0 {
-			t = faint
+			t = Faint
 		}
-		return style.paint(t, strconv.Itoa(n)+" "+what)
+		return style.Paint(t, strconv.Itoa(n)+" "+what)
 	}
-	parts := []string{phrase(c.Working, "working", busy), phrase(c.Waiting, "waiting", patient)}
+	parts := []string{phrase(c.Working, "working", Busy), phrase(c.Waiting, "waiting", Patient)}
 	if c.Stale > 0 {
-		parts[1] += " " + style.paint(urgent, "("+strconv.Itoa(c.Stale)+" stale)")
+		parts[1] += " " + style.Paint(Urgent, "("+strconv.Itoa(c.Stale)+" stale)")
 	}
 	for _, count := range []struct {
 		n    int
 		what string
-		tone tone
+		tone Tone
 	}{
-		{c.NeedsInput, "needs input", urgent}, {c.Queued, "queued", faint}, {c.Completed, "completed", good},
-		{c.Failed, "failed", bad}, {c.Blocked, "blocked", bad}, {c.TimedOut, "timed out", bad}, {c.Cancelled, "cancelled", faint},
+		{c.NeedsInput, "needs input", Urgent}, {c.Queued, "queued", Faint}, {c.Completed, "completed", Good},
+		{c.Failed, "failed", Bad}, {c.Blocked, "blocked", Bad}, {c.TimedOut, "timed out", Bad}, {c.Cancelled, "cancelled", Faint},
 	} {
 		if count.n > 0 {
 			parts = append(parts, phrase(count.n, count.what, count.tone))
 		}
 	}
-	return strings.Join(parts, style.glyph(" · ", " | "))
+	return parts
 }

@@ -33,7 +33,7 @@ const (
 
 type cell struct {
 	text string
-	tone tone
+	tone Tone
 }
 
 type row struct {
@@ -63,7 +63,7 @@ func Headline(child Child, style Style) string {
 	if child.Task != "" {
 		parts = append(parts, "task "+r.waitForms[1])
 	}
-	return strings.Join(parts, style.glyph(" · ", " | "))
+	return strings.Join(parts, style.Separator())
 }
 
 // fit gives up the least useful things first, and the states last.
@@ -129,13 +129,13 @@ func (s Style) draw(r row, widths [columns]int) string {
 		if widths[i] == 0 {
 			continue
 		}
-		text := displaywidth.TruncateString(c.text, widths[i], s.glyph("…", "~"))
+		text := displaywidth.TruncateString(c.text, widths[i], s.Ellipsis())
 		slack := widths[i] - displaywidth.String(text)
 		if i == elapsedColumn {
 			owed, slack = owed+slack, 0
 		}
 		if text != "" {
-			line.WriteString(strings.Repeat(" ", owed) + s.paint(c.tone, text))
+			line.WriteString(strings.Repeat(" ", owed) + s.Paint(c.tone, text))
 			owed = 0
 		}
 		owed += slack + gap
@@ -146,16 +146,16 @@ func (s Style) draw(r row, widths [columns]int) string {
 func (s Style) row(c Child) (r row) {
 	name := s.clean(c.Name)
 	if c.Depth > 0 {
-		name = strings.Repeat("  ", min(c.Depth, maxIndent)-1) + s.glyph("└ ", "- ") + name
+		name = strings.Repeat("  ", min(c.Depth, maxIndent)-1) + s.Glyph("└ ", "- ") + name
 	}
 	process := cell{words(string(c.Process)), processTone(c.Process)}
 	if c.NeedsPerson {
-		process = cell{"needs input", urgent}
+		process = cell{"needs input", Urgent}
 	}
 	r.cells = [columns]cell{
-		nameColumn: {name, strong}, labelColumn: {s.clean(c.Label), neutral}, taskColumn: {"", taskTone(c)},
-		processColumn: process, elapsedColumn: {age(c.Elapsed), faint}, usageColumn: {usage(c), faint},
-		activityColumn: {s.marker(c.Task) + s.clean(c.Activity), faint},
+		nameColumn: {name, Strong}, labelColumn: {s.clean(c.Label), Neutral}, taskColumn: {"", taskTone(c)},
+		processColumn: process, elapsedColumn: {age(c.Elapsed), Faint}, usageColumn: {usage(c), Faint},
+		activityColumn: {s.marker(c.Task) + s.clean(c.Activity), Faint},
 	}
 	state := words(string(c.Task))
 	if c.Stale {
@@ -163,11 +163,11 @@ func (s Style) row(c Child) (r row) {
 	}
 	r.waitForms = [...]string{state, state, state, state}
 	if c.Task == tasks.Waiting {
-		timed := state + s.glyph(" ⏳", " ") + minutes(c.Waited)
+		timed := state + s.Glyph(" ⏳", " ") + minutes(c.Waited)
 		on := s.clean(c.WaitingOn)
 		recipient, _, _ := strings.Cut(on, ": ")
-		arrow := s.glyph(" ←", " <-")
-		r.waitForms = [...]string{timed + arrow + displaywidth.TruncateString(on, 2*maxLabel, s.glyph("…", "~")), timed + arrow + recipient, timed, state}
+		arrow := s.Glyph(" ←", " <-")
+		r.waitForms = [...]string{timed + arrow + displaywidth.TruncateString(on, 2*maxLabel, s.Ellipsis()), timed + arrow + recipient, timed, state}
 	}
 	return r
 }
@@ -182,38 +182,38 @@ func (s Style) marker(state tasks.State) string {
 	case state == "" || !state.Settled():
 		return ""
 	case state == tasks.Completed:
-		return s.glyph("✓ ", "+ ")
+		return s.Glyph("✓ ", "+ ")
 	default:
-		return s.glyph("✗ ", "x ")
+		return s.Glyph("✗ ", "x ")
 	}
 }
 
-func taskTone(c Child) tone {
+func taskTone(c Child) Tone {
 	switch c.Task {
 	case tasks.Created, tasks.Running:
-		return busy
+		return Busy
 	case tasks.Waiting:
 		if c.Stale {
-			return urgent
+			return Urgent
 		}
-		return patient
+		return Patient
 	case tasks.Completed:
-		return good
+		return Good
 	case tasks.Failed, tasks.Blocked, tasks.TimedOut:
-		return bad
+		return Bad
 	default:
-		return faint
+		return Faint
 	}
 }
 
-func processTone(state tasks.ProcessState) tone {
+func processTone(state tasks.ProcessState) Tone {
 	switch state {
 	case tasks.Working:
-		return neutral
+		return Neutral
 	case tasks.Lost:
-		return bad
+		return Bad
 	default:
-		return faint
+		return Faint
 	}
 }
 

@@ -18,35 +18,40 @@ type Style struct {
 	ASCII  bool
 }
 
-type tone int
+// Tone is what a colour means.
+type Tone int
 
+// The tones.
 const (
-	neutral tone = iota
-	strong
-	faint
-	busy
-	patient
-	urgent
-	good
-	bad
+	Neutral Tone = iota
+	Strong
+	Faint
+	Busy
+	Patient
+	Urgent
+	Good
+	Bad
+	Selected
 )
 
 var palette = [...]struct {
 	ansi []color.Attribute
 	tmux string
 }{
-	strong:  {[]color.Attribute{color.Bold}, "bold"},
-	faint:   {[]color.Attribute{color.Faint}, "dim"},
-	busy:    {[]color.Attribute{color.FgCyan}, "fg=cyan"},
-	patient: {[]color.Attribute{color.FgYellow}, "fg=yellow"},
-	urgent:  {[]color.Attribute{color.FgMagenta, color.Bold}, "fg=magenta,bold"},
-	good:    {[]color.Attribute{color.FgGreen}, "fg=green"},
-	bad:     {[]color.Attribute{color.FgRed}, "fg=red"},
+	Strong:   {[]color.Attribute{color.Bold}, "bold"},
+	Faint:    {[]color.Attribute{color.Faint}, "dim"},
+	Busy:     {[]color.Attribute{color.FgCyan}, "fg=cyan"},
+	Patient:  {[]color.Attribute{color.FgYellow}, "fg=yellow"},
+	Urgent:   {[]color.Attribute{color.FgMagenta, color.Bold}, "fg=magenta,bold"},
+	Good:     {[]color.Attribute{color.FgGreen}, "fg=green"},
+	Bad:      {[]color.Attribute{color.FgRed}, "fg=red"},
+	Selected: {[]color.Attribute{color.ReverseVideo}, "reverse"},
 }
 
-func (s Style) paint(t tone, text string) string {
+// Paint colours text, which must be harmless already.
+func (s Style) Paint(t Tone, text string) string {
 	switch {
-	case t == neutral || text == "":
+	case t == Neutral || text == "":
 		return text
 	case s.Format == ANSI:
 		brush := color.New(palette[t].ansi...)
@@ -59,9 +64,16 @@ func (s Style) paint(t tone, text string) string {
 	}
 }
 
-func (s Style) glyph(unicode, ascii string) string {
+// Glyph picks a symbol or its stand-in.
+func (s Style) Glyph(unicode, ascii string) string {
 	if s.ASCII {
 		return ascii
 	}
 	return unicode
 }
+
+// Separator goes between the phrases of a line.
+func (s Style) Separator() string { return s.Glyph(" · ", " | ") }
+
+// Ellipsis ends a text that was cut.
+func (s Style) Ellipsis() string { return s.Glyph("…", "~") }

@@ -60,6 +60,9 @@ func Arrange(children []wire.Child) []Row {
 	return rows
 }
 
+// WantsPerson reports whether the child needs input, or has asked the person something.
+func (r Row) WantsPerson() bool { return rank(r.Child) <= 1 }
+
 func rank(c wire.Child) int {
 	switch {
 	case c.NeedsPerson():
@@ -75,14 +78,17 @@ func rank(c wire.Child) int {
 	}
 }
 
-// ReadScreens fills in LastLine for the children whose record tells of no activity.
+// ShowsScreen reports whether the row's activity is LastLine, as the child's record tells of none.
+func (r Row) ShowsScreen() bool { return r.PID != 0 && r.Harness == "" && activity(r.Child) == "" }
+
+// ReadScreens fills in LastLine for the rows that show it.
 func ReadScreens(h home.Home, rows []Row) {
 	const readers = 4
 	var reading sync.WaitGroup
 	for first := range min(readers, len(rows)) {
 		reading.Go(func() {
 			for i := first; i < len(rows); i += readers {
-				if rows[i].PID != 0 && rows[i].Harness == "" && activity(rows[i].Child) == "" {
+				if rows[i].ShowsScreen() {
 					rows[i].LastLine, _ = pane.LastLine(h.Child(rows[i].ID))
 				}
 			}
