@@ -126,6 +126,6 @@ func (r *Registry) Hold(t *Task) string {
 	case t.child.Watch.Busy:
 		return t.child.Name + " has not been idle since its last task was ended"
 	default:
-		return fmt.Sprintf("max_running is %d and that many are at work; raise it with --max-running N or in config.toml", r.Herd(t.Herd).MaxRunning)
+		return fmt.Sprintf("max_running is %d and that many are at work; raise it in config.toml or with --max-running N, from the next run on", r.Herd(t.Herd).MaxRunning)
 	}
 }

@@ -102,7 +102,8 @@ func usage(a *wire.Activity) string {
 func Need(c wire.Child, reader string) string {
 	switch {
 	case c.NeedsPerson():
-		return plain.Line(fmt.Sprintf("%s needs input: %s; go to it with: shepherd open %s", c.Name, activity(c), c.Name))
+		need := strings.TrimSuffix(c.Name+" needs input: "+activity(c), ": ")
+		return plain.Line(need + "; go to it with: shepherd open " + c.Name)
 	case c.Question != nil && c.Question.To == reader:
 		return plain.Line(fmt.Sprintf("%s asks: %q; answer with: shepherd reply %s TEXT", c.Name, c.Question.Text, c.Question.ID))
 	default:

@@ -78,7 +78,7 @@ func (s Session) draft(ctx context.Context, order Order) (d Draft, err error) {
 		}
 	}
 	q := &d.Request
-	q.Limits = s.limits()
+	q.Limits = s.limits(order.Work != nil && !order.Work.Urgent)
 	if q.Env, q.Plan.Overrides, err = environment(order.Env); err != nil {
 		return d, err
 	}

@@ -55,8 +55,11 @@ func (s Session) Catalog() *agentdef.Catalog {
 	return agentdef.Load(s.Settings.Project, os.Getenv, trust.In(string(s.Home)))
 }
 
-func (s Session) limits() wire.Limits {
-	return wire.Limits{MaxRunning: s.Settings.MaxRunning, Notify: s.Settings.Notify}
+func (s Session) limits(queues bool) wire.Limits {
+	return wire.Limits{
+		MaxRunning: s.Settings.MaxRunning, Notify: s.Settings.Notify,
+		Queues: queues, Firm: s.Settings.Source("max_running").Layer == settings.LayerFlag,
+	}
 }
 
 // staleRank lets the more specific of two parties' settings win.

@@ -28,7 +28,7 @@ func (s Session) taskSpec(work Work) tasks.TaskSpec {
 
 // Delegate gives a lasting child a task.
 func (s Session) Delegate(ctx context.Context, child string, work Work) (wire.Task, error) {
-	return client.Call(ctx, s.Client, wire.Delegate, wire.DelegateRequest{Child: child, Task: s.taskSpec(work), Limits: s.limits()})
+	return client.Call(ctx, s.Client, wire.Delegate, wire.DelegateRequest{Child: child, Task: s.taskSpec(work), Limits: s.limits(false)})
 }
 
 // Rerun carries out wire.Retry or wire.Resume in the caller's environment, with overrides as KEY=VALUE.
@@ -42,7 +42,7 @@ func (s Session) Rerun(ctx context.Context, op wire.Op[wire.RerunRequest, wire.R
 		return wire.Reran{}, err
 	}
 	return client.Call(ctx, s.Client, op, wire.RerunRequest{
-		Selection: which, Task: s.taskSpec(work), Exe: exe, Env: env, Overrides: overrides, Limits: s.limits(),
+		Selection: which, Task: s.taskSpec(work), Exe: exe, Env: env, Overrides: overrides, Limits: s.limits(true),
 	})
 }
 

@@ -99,6 +99,9 @@ type Scope struct {
 type Limits struct {
 	MaxRunning int    `json:"maxRunning"`
 	Notify     string `json:"notify,omitempty"`
+	// Queues means that the command adds to the queue, and Firm that MaxRunning was given as a flag.
+	Queues bool `json:"queues,omitempty"`
+	Firm   bool `json:"firm,omitempty"`
 }
 
 // LaunchRequest spawns a child, or with a task, runs one.

@@ -34,7 +34,8 @@ func (in *invocation) ownFailure(err error) error {
 // runToEnd is "run --wait".
 func runToEnd(in *invocation, work session.Work) error {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	// What would end the command in a shell's foreground cancels the task, but for a lost terminal.
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
 	launched, err := in.launch(in.text("name"), &work)
 	if err != nil || launched == nil {
 		return err
@@ -50,7 +51,7 @@ func runToEnd(in *invocation, work session.Work) error {
 	case err := <-ended:
 		return err
 	case caught := <-signals:
-		signal.Stop(signals)
+		signal.Reset(syscall.SIGINT, syscall.SIGTERM)
 		stopShowing()
 		cancelled, err := call(in, wire.Cancel, wire.Refs{Refs: []string{launched.Task.ID}})
 		if err == nil {

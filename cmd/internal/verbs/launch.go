@@ -48,7 +48,7 @@ func taskFlags() []cli.Flag {
 	return []cli.Flag{
 		spanFlag("timeout", "end the task as timed_out `D` after it leaves the queue"),
 		listFlag("after", "hold it until `TASK` completes"),
-		staleFlag(), limitFlag(),
+		staleFlag(),
 	}
 }
 
@@ -57,7 +57,7 @@ func staleFlag() cli.Flag {
 }
 
 func limitFlag() cli.Flag {
-	return textFlag("max-running", "from now on let `N` run tasks work at once; 0 is no limit")
+	return textFlag("max-running", "let `N` run tasks work at once, those already queued first; 0 is no limit")
 }
 
 func spawnVerb() verb {
@@ -97,6 +97,7 @@ func runVerb() verb {
 		flags: slices.Concat([]cli.Flag{
 			textFlag("name", "call the child `NAME` (default: after its command or agent)"),
 			switchFlag("wait", "show its output and exit as it does"),
+			limitFlag(),
 		}, taskFlags(), launchFlags()),
 		run: run,
 	}

@@ -119,11 +119,13 @@ func waitForOutput(in *invocation) error {
 	if err != nil {
 		return wire.Misuse("--output: %v", err)
 	}
+	var cancel context.CancelFunc
 	if timeout := in.span("timeout"); timeout > 0 {
-		var cancel context.CancelFunc
 		in.ctx, cancel = context.WithTimeout(in.ctx, timeout)
-		defer cancel()
+	} else {
+		in.ctx, cancel = context.WithCancel(in.ctx)
 	}
+	defer cancel()
 	var match struct {
 		Line string `json:"line"`
 	}
@@ -131,6 +133,8 @@ func waitForOutput(in *invocation) error {
 	if err == nil && child.PID == 0 {
 		err = pane.ErrEnded
 	} else if err == nil {
+		// The holder does the watching; this call only lets the registry know that the caller blocks.
+		go func() { _, _ = call(in, wire.AwaitState, wire.StateRequest{Child: child.ID}) }()
 		match.Line, err = pane.AwaitOutput(in.ctx, in.Home.Child(child.ID), expression)
 	}
 	switch {
