@@ -45,6 +45,8 @@ func pick[V any](t *rapid.T, from []V) V {
 
 func coin(t *rapid.T) bool { return rapid.Bool().Draw(t, "coin") }
 
+func rarely(t *rapid.T) bool { return rapid.IntRange(0, 3).Draw(t, "quarter") == 3 }
+
 func (w *world) allChildren() []*Child { return slices.SortedFunc(maps.Values(w.children), childOrder) }
 func (w *world) allTasks() []*Task     { return slices.SortedFunc(maps.Values(w.tasks), taskOrder) }
 
@@ -67,7 +69,7 @@ func (w *world) anyone(t *rapid.T) Caller {
 
 func (w *world) taskSpec(t *rapid.T) TaskSpec {
 	spec := TaskSpec{Text: "work", Timeout: pick(t, []time.Duration{0, 0, 0, time.Hour})}
-	if len(w.tasks) > 0 && coin(t) && coin(t) {
+	if len(w.tasks) > 0 && rarely(t) {
 		spec.After = []string{pick(t, w.allTasks()).ID}
 	}
 	return spec
@@ -91,7 +93,7 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 		},
 		"run": func(t *rapid.T) error {
 			child, spec := ChildSpec{Name: pick(t, append(testNames, "", ""))}, w.taskSpec(t)
-			if spec.AtLaunch, spec.ByExit, spec.Urgent = true, coin(t), coin(t) && coin(t); !spec.ByExit {
+			if spec.AtLaunch, spec.ByExit, spec.Urgent = true, coin(t), rarely(t); !spec.ByExit {
 				child.Harness, child.Typed = "pi", true
 			}
 			return refusal(w.Run(w.now, w.anyone(t), child, spec))
@@ -138,8 +140,8 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 		},
 		"done": func(t *rapid.T) error {
 			c := w.running(t)
-			done := Completion{State: pick(t, []State{Completed, Completed, Failed, Blocked}), Force: coin(t) && coin(t)}
-			if coin(t) && coin(t) {
+			done := Completion{State: pick(t, []State{Completed, Completed, Failed, Blocked}), Force: rarely(t)}
+			if rarely(t) {
 				done.Task = pick(t, w.allTasks()).ID
 			}
 			waited := c.OpenTask() != nil && c.OpenTask().State == Waiting
@@ -157,7 +159,7 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 			if open := c.OpenTask(); open != nil && open.ByExit && code == 0 {
 				w.history.earned[open.ID] = true
 			}
-			if coin(t) || coin(t) {
+			if !rarely(t) {
 				w.Exited(w.now, c.ID, Exit{Code: code})
 			} else {
 				w.Vanished(w.now, c.ID)

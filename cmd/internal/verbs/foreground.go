@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -17,11 +18,7 @@ import (
 	"shepherd/tasks"
 )
 
-const (
-	statusOwnFailure = 125
-	// statusSignalled is added to the number of the signal, as by a shell.
-	statusSignalled = 128
-)
+const statusOwnFailure = 125
 
 // ownFailure keeps a failure of "run --wait" apart from the statuses of its command.
 func (in *invocation) ownFailure(err error) error {
@@ -35,7 +32,9 @@ func (in *invocation) ownFailure(err error) error {
 func runToEnd(in *invocation, work session.Work) error {
 	signals := make(chan os.Signal, 1)
 	// What would end the command in a shell's foreground cancels the task, but for a lost terminal.
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	// This makes a write to a closed pipe an error, and no longer fatal.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	launched, err := in.launch(in.text("name"), &work)
 	if err != nil || launched == nil {
 		return err
@@ -43,37 +42,35 @@ func runToEnd(in *invocation, work session.Work) error {
 	if launched.Task.State == tasks.Queued {
 		hint(present.Verdict(*launched.Task))
 	}
-	ended := make(chan error, 1)
-	ctx, stopShowing := context.WithCancel(in.ctx)
-	defer stopShowing()
-	go func() { ended <- in.accompany(ctx, *launched) }()
-	select {
-	case err := <-ended:
+	ctx, stop := context.WithCancelCause(in.ctx)
+	defer stop(nil)
+	go func() { stop(signalled((<-signals).(syscall.Signal))) }()
+	err = in.accompany(ctx, *launched, stop)
+	cause, interrupted := errors.AsType[exitStatus](context.Cause(ctx))
+	if !interrupted {
 		return err
-	case caught := <-signals:
-		signal.Reset(syscall.SIGINT, syscall.SIGTERM)
-		stopShowing()
-		cancelled, err := call(in, wire.Cancel, wire.Refs{Refs: []string{launched.Task.ID}})
-		if err == nil {
-			hint(present.Verdict(cancelled[0]))
-			err = in.Collect(in.ctx, cancelled...)
-		}
-		if err != nil {
-			complain(err)
-		}
-		return exitStatus(statusSignalled + int(caught.(syscall.Signal)))
 	}
+	signal.Stop(signals)
+	// It may have settled by itself meanwhile.
+	if cancelled, err := call(in, wire.Cancel, wire.Refs{Refs: []string{launched.Task.ID}}); err == nil {
+		hint(present.Verdict(cancelled[0]))
+		_ = in.Collect(in.ctx, cancelled...)
+	}
+	return cause
 }
 
+// signalled is the status that a shell gives a command that the signal ended.
+func signalled(s syscall.Signal) exitStatus { return exitStatus(128 + int(s)) }
+
 // accompany shows a child's work until its task settles, and a command's until it has ended too.
-func (in *invocation) accompany(ctx context.Context, launched wire.Launched) error {
+func (in *invocation) accompany(ctx context.Context, launched wire.Launched, stop context.CancelCauseFunc) error {
 	isCommand := in.text("agent") == ""
 	streams := isCommand && launched.Child.Harness == "" && !in.on("json")
 	shown := make(chan error, 1)
 	child := launched.Child
 	go func() {
 		var err error
-		child, err = in.narrate(ctx, child, streams)
+		child, err = in.narrate(ctx, child, streams, stop)
 		shown <- err
 	}()
 	waited, err := client.Call(ctx, in.Client, wire.Wait, wire.WaitRequest{Tasks: []string{launched.Task.ID}, Patient: true})
@@ -117,14 +114,20 @@ func finalStatus(t wire.Task, exitCode *int, isCommand bool) error {
 
 // narrate says when a child needs the caller, and with streams copies its
 // output. It returns the child once it has ended.
-func (in *invocation) narrate(ctx context.Context, child wire.Child, streams bool) (wire.Child, error) {
+func (in *invocation) narrate(ctx context.Context, child wire.Child, streams bool, stop context.CancelCauseFunc) (wire.Child, error) {
 	var copied chan error
 	said := ""
 	err := in.Follow(ctx, child.ID, func(now wire.Child) bool {
 		child = now
 		if streams && copied == nil && now.PID != 0 {
 			copied = make(chan error, 1)
-			go func() { copied <- copyOutput(ctx, in.Home.Child(now.ID)) }()
+			go func() {
+				err := copyOutput(ctx, in.Home.Child(now.ID))
+				if errors.Is(err, syscall.EPIPE) && errors.As(err, new(*fs.PathError)) {
+					stop(signalled(syscall.SIGPIPE))
+				}
+				copied <- err
+			}()
 		}
 		if need := present.Need(now, now.Parent); need != said {
 			said = need

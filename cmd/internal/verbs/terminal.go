@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -66,7 +67,7 @@ type jsonPieces struct {
 }
 
 func (j *jsonPieces) Write(output []byte) (int, error) {
-	text := append(j.partial, output...)
+	text := slices.Concat(j.partial, output)
 	whole := len(text)
 	for back := 1; back < utf8.UTFMax && back <= len(text); back++ {
 		if at := len(text) - back; utf8.RuneStart(text[at]) && !utf8.FullRune(text[at:]) {
