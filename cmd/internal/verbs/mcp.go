@@ -1,19 +1,30 @@
 package verbs
 
 import (
+	"os/signal"
+	"syscall"
+
 	"github.com/urfave/cli/v2"
 
 	"shepherd/internal/mcpserver"
+	"shepherd/internal/session"
 )
 
 func mcpVerb() verb {
 	return verb{
-		name:     "mcp",
-		summary:  "Serve Shepherd's tools to an agent, over standard input and output",
+		name:    "mcp",
+		summary: "Serve Shepherd's tools to an agent, over standard input and output",
+		details: "A child gets done, send, ask, reply, inbox and status. An outside agent, or a child launched with --lead, also gets " +
+			"spawn, run, delegate, wait, result, read, cancel and close. Without --name, what an outside agent started passes to you when it leaves.",
 		examples: []string{"claude mcp add shepherd -- shepherd mcp"},
 		flags:    []cli.Flag{textFlag("name", "act as the owner `NAME`, whose results and inbox outlast this server")},
 		run: func(in *invocation) error {
-			return mcpserver.Serve(in.ctx, in.Session, in.text("name"), version())
+			ctx, stop := signal.NotifyContext(in.ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+			defer stop()
+			return mcpserver.Serve(ctx, mcpserver.Config{
+				Session: in.Session, Owner: in.text("name"), Version: version(),
+				Reopen: func() (session.Session, error) { return session.Open(in.settingFlags()...) },
+			})
 		},
 	}
 }
