@@ -1,0 +1,23 @@
+package main
+
+import "time"
+
+func measureEcho(s *site) {
+	h, t, echoer := s.shepherd(), s.tmux(), s.script("stty raw -echo; printf READY; exec cat")
+	h.spawn("echoer", echoer...)
+	t.spawn("echoer", echoer...)
+	typing := func(view terminal) trial {
+		view.await("READY")
+		// At first tmux takes keys for the answers to its queries.
+		s.settle()
+		return func() time.Duration {
+			s.pause(betweenEvents)
+			return timed(func() {
+				must(view.WriteString("¤"))
+				view.await("¤")
+			})
+		}
+	}
+	times := race(s.size(101, 2), typing(s.terminal(h.command("open", "echoer"))), typing(s.terminal(t.command("attach", "-t", ":echoer"))))
+	compare("Key → echo through open", times[0], "tmux attach", times[1], 1.5)
+}
