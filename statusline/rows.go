@@ -51,7 +51,9 @@ func Rows(children []Child, width int, style Style) []string {
 	widths := fit(rows, width)
 	lines := make([]string, len(rows))
 	for i, r := range rows {
-		lines[i] = style.draw(r, widths)
+		if lines[i] = style.draw(r, widths); width > 0 {
+			lines[i] = Steady(lines[i])
+		}
 	}
 	return lines
 }
@@ -82,6 +84,7 @@ func fit(rows []row, limit int) (widths [columns]int) {
 	if limit <= 0 {
 		return widths
 	}
+	wanted := widths
 	for _, cut := range []struct{ column, floor int }{
 		{activityColumn, 30}, {labelColumn, 24}, {usageColumn, 0}, {activityColumn, 20}, {taskColumn, formWidths[1]},
 		{labelColumn, 16}, {activityColumn, 12}, {nameColumn, 20}, {labelColumn, 12}, {activityColumn, 0}, {elapsedColumn, 0},
@@ -100,8 +103,7 @@ func fit(rows []row, limit int) (widths [columns]int) {
 	// Dropping a column may have left room.
 	for _, column := range []int{activityColumn, labelColumn} {
 		if widths[column] > 0 {
-			widths[column] += max(0, limit-total(widths))
-			break
+			widths[column] = min(widths[column]+max(0, limit-total(widths)), wanted[column])
 		}
 	}
 	return widths
@@ -122,6 +124,10 @@ func (s Style) draw(r row, widths [columns]int) string {
 		if r.cells[taskColumn].text = form; displaywidth.String(form) <= widths[taskColumn] {
 			break
 		}
+	}
+	// A deep indent gives way to the name.
+	for name := &r.cells[nameColumn].text; strings.HasPrefix(*name, "  ") && displaywidth.String(*name) > widths[nameColumn]; {
+		*name = (*name)[2:]
 	}
 	var line strings.Builder
 	owed := 0

@@ -17,7 +17,7 @@ import (
 
 const (
 	// gutter is the columns before a row, where the selection is marked.
-	gutter = 2
+	gutter = 3
 	// leastPreview is the fewest lines worth giving a preview, with its rule.
 	leastPreview = 5
 	// roomyHeight is the height from which the header has a rule below it.
@@ -41,6 +41,10 @@ func (m *model) layout() layout {
 	}
 	room.rows = body
 	if rows := min(len(m.list.rows), body*2/3); rows > 0 && body-rows >= leastPreview {
+		// A spare line sets the preview off from the rows.
+		if body-rows > 2*leastPreview && rows == len(m.list.rows) {
+			rows++
+		}
 		room.rows, room.preview = rows, body-rows
 	}
 	return room
@@ -70,7 +74,7 @@ func (m *model) View() tea.View {
 	}
 	lines = append(lines, footer)
 	for i, line := range lines {
-		lines[i] = m.cut(line, m.width)
+		lines[i] = statusline.Steady(m.cut(line, m.width))
 	}
 	view.Content = strings.Join(lines, "\n")
 	return view
@@ -132,18 +136,19 @@ func (m *model) rule(title, aside string) string {
 	return m.style.Paint(statusline.Faint, dash) + m.style.Paint(statusline.Strong, title) + m.style.Paint(statusline.Faint, filler+aside)
 }
 
-func (m *model) rowLines(height int) (lines []string) {
+func (m *model) rowLines(height int) []string {
+	lines := make([]string, height)
 	for i, row := range m.list.visible(height) {
 		at, mark := m.list.top+i, " "
 		if row.WantsPerson() {
 			mark = m.style.Paint(statusline.Urgent, "!")
 		}
-		line := " " + mark + m.lines[at]
+		line := " " + mark + " " + m.lines[at]
 		if at == m.list.cursor {
 			line = m.style.Glyph("▸", ">") + ansi.Strip(line[1:])
 			line = m.style.Paint(statusline.Selected, line+strings.Repeat(" ", max(m.width-ansi.StringWidth(line), 0)))
 		}
-		lines = append(lines, line)
+		lines[i] = line
 	}
 	return lines
 }
@@ -177,7 +182,7 @@ func (m *model) preview(height int) []string {
 func concern(row present.Row) (string, statusline.Tone) {
 	switch {
 	case row.NeedsPerson():
-		return "needs input: " + row.Glance(time.Time{}).Activity, statusline.Urgent
+		return strings.TrimSuffix("needs input: "+row.Glance(time.Time{}).Activity, ": "), statusline.Urgent
 	case row.Question != nil && row.Question.To == tasks.Person:
 		return "asks you: " + row.Question.Text, statusline.Urgent
 	case row.Question != nil:
