@@ -1,15 +1,18 @@
 package mailbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
-	"github.com/fsnotify/fsnotify"
+	"shepherd/internal/sys/watch"
 )
 
 // An outbox is a folder. A caller renames NAME.request into it and holds a
@@ -22,25 +25,18 @@ const (
 
 // Posted is a request that lies in an outbox.
 type Posted struct {
-	stem    string
-	lock    *os.File
-	watcher *fsnotify.Watcher
+	stem string
+	lock *os.File
 }
 
 // Post puts a request into the outbox at dir. Once it returns, the request is
 // carried out even if the caller dies.
 func Post(dir string, request []byte) (*Posted, error) {
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
+	// The name orders requests that a file's coarse time cannot.
+	p := &Posted{stem: filepath.Join(dir, fmt.Sprintf("%016x-%s", time.Now().UnixNano(), rand.Text()))}
+	if err := p.write(request); err != nil {
+		_, _ = os.Remove(p.stem+draftSuffix), p.Close()
 		return nil, err
-	}
-	p := &Posted{stem: filepath.Join(dir, rand.Text()), watcher: watcher}
-	if err = watcher.Add(dir); err == nil {
-		err = p.write(request)
-	}
-	if err != nil {
-		_ = os.Remove(p.stem + draftSuffix)
-		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
 }
@@ -59,28 +55,17 @@ func (p *Posted) write(request []byte) (err error) {
 }
 
 // Answer waits for the answer.
-func (p *Posted) Answer(ctx context.Context) ([]byte, error) {
-	for {
-		answer, err := os.ReadFile(p.stem + answerSuffix)
-		if !errors.Is(err, fs.ErrNotExist) {
-			return answer, err
+func (p *Posted) Answer(ctx context.Context) (answer []byte, err error) {
+	ended := watch.Until(ctx, func() bool {
+		_, missing := os.Stat(p.stem + requestSuffix)
+		if answer, err = os.ReadFile(p.stem + answerSuffix); !errors.Is(err, fs.ErrNotExist) {
+			return true
 		}
-		if _, err := os.Stat(p.stem + requestSuffix); err != nil {
-			return nil, err
-		}
-		select {
-		case <-p.watcher.Events:
-		case <-p.watcher.Errors: // An overflow only means "look again".
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
+		err = errors.New("the request was removed from the outbox with no answer")
+		return missing != nil
+	}, filepath.Dir(p.stem))
+	return answer, cmp.Or(ended, err)
 }
 
 // Close tells the server that the caller has gone. The server removes the files.
-func (p *Posted) Close() error {
-	if p.lock != nil {
-		_ = p.lock.Close()
-	}
-	return p.watcher.Close()
-}
+func (p *Posted) Close() error { return p.lock.Close() }

@@ -1,137 +1,123 @@
 package mailbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
-	"github.com/fsnotify/fsnotify"
+	"shepherd/internal/sys/watch"
 )
 
-// maxCalls bounds the calls that one outbox has open; later ones wait their turn.
-const maxCalls = 64
+const (
+	// maxCalls bounds the calls that one outbox has open; later ones wait their turn.
+	maxCalls = 64
+	// answerPause is the wait before an answer that the disk refused is written again.
+	answerPause = time.Second
+)
 
-// Call is a request found in an outbox.
+// Call is a request found in an outbox. The next one there is not served
+// until this one has been answered, or has yielded.
 type Call struct {
 	// Outbox is the folder, which says who calls.
 	Outbox  string
 	Request []byte
 	// Err says why the file could not be taken as a request.
 	Err error
-	// Answer writes the answer.
-	Answer func([]byte) error
+	// Answer writes the answer, and tries again for as long as the caller waits.
+	Answer func([]byte)
+	// Yield lets later calls go ahead of one that may block.
+	Yield func()
 }
 
 // Watcher serves the requests that appear in outboxes. Their contents are
 // untrusted: it follows no link, opens nothing but regular files and reads a
 // bounded amount.
 type Watcher struct {
-	notifier *fsnotify.Watcher
-	limit    int64
-	serve    func(context.Context, Call)
+	changes *watch.Watcher
+	limit   int64
+	serve   func(context.Context, Call)
 
 	mu       sync.Mutex
 	outboxes map[string]*outbox
 }
 
 type outbox struct {
-	dir     string
-	calls   map[string]*openCall
+	dir string
+	// open ends when the outbox is drained, and its callers then count as gone.
+	open  context.Context
+	drain context.CancelFunc
+	// calls has, for each request that was taken, a channel that closes once it is over.
+	calls map[string]<-chan struct{}
+	// turn closes once the latest call has been answered or has yielded.
+	turn    <-chan struct{}
 	backlog bool
 }
-
-type openCall struct{ gone, served chan struct{} }
 
 // NewWatcher returns a watcher that calls serve, in a goroutine of its own,
 // for each request of at most limit bytes. The context ends when the caller
 // has gone, and serve must then return.
-func NewWatcher(limit int64, serve func(context.Context, Call)) (*Watcher, error) {
-	notifier, err := fsnotify.NewWatcher()
-	if err != nil {
-		return nil, err
-	}
-	w := &Watcher{notifier: notifier, limit: limit, serve: serve, outboxes: map[string]*outbox{}}
-	go w.listen()
-	return w, nil
+func NewWatcher(limit int64, serve func(context.Context, Call)) *Watcher {
+	w := &Watcher{limit: limit, serve: serve, outboxes: map[string]*outbox{}}
+	w.changes = watch.New(w.notice)
+	return w
 }
 
-// Add starts to serve the outbox at dir, with the requests that it already holds.
-func (w *Watcher) Add(dir string) error {
+// Add starts to serve the outbox at dir. It returns once the requests that
+// were already there have had their turn.
+func (w *Watcher) Add(dir string) {
+	w.changes.Add(dir)
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.outboxes[dir] == nil {
-		w.outboxes[dir] = &outbox{dir: dir, calls: map[string]*openCall{}}
+	box := w.outboxes[dir]
+	if box == nil {
+		first := make(chan struct{})
+		close(first)
+		box = &outbox{dir: dir, calls: map[string]<-chan struct{}{}, turn: first}
+		box.open, box.drain = context.WithCancel(context.Background())
+		w.outboxes[dir] = box
 	}
-	err := w.notifier.Add(dir)
-	w.scan(w.outboxes[dir])
-	return err
+	w.scan(box)
+	turn := box.turn
+	w.mu.Unlock()
+	<-turn
 }
 
 // Drain stops watching dir, and returns once every request there is served.
 func (w *Watcher) Drain(dir string) {
+	w.changes.Remove(dir)
 	w.mu.Lock()
-	defer w.mu.Unlock()
 	box := w.outboxes[dir]
+	delete(w.outboxes, dir)
+	w.mu.Unlock()
 	if box == nil {
 		return
 	}
-	_ = w.notifier.Remove(dir)
-	delete(w.outboxes, dir)
-	for {
-		w.scan(box)
-		calls := box.calls
-		box.calls = map[string]*openCall{}
-		w.mu.Unlock()
-		for _, call := range calls {
-			close(call.gone)
-			<-call.served
-		}
-		w.mu.Lock()
-		if !box.backlog {
-			return
+	box.drain()
+	for _, over := range box.calls {
+		<-over
+	}
+	for _, stem := range requestsIn(dir) {
+		if box.calls[stem] == nil {
+			w.take(box, stem, func() {})
 		}
 	}
 }
 
 // Close stops watching. Requests that are open stay for the next watcher.
-func (w *Watcher) Close() error { return w.notifier.Close() }
+func (w *Watcher) Close() { w.changes.Close() }
 
-func (w *Watcher) listen() {
-	for {
-		select {
-		case event, open := <-w.notifier.Events:
-			if !open {
-				return
-			}
-			if event.Has(fsnotify.Create) && strings.HasSuffix(event.Name, requestSuffix) {
-				w.rescan(filepath.Dir(event.Name))
-			}
-		case _, open := <-w.notifier.Errors:
-			if !open {
-				return
-			}
-			// Events were dropped, so any outbox may hold news.
-			w.rescan(w.notifier.WatchList()...)
-		}
+func (w *Watcher) notice(path string) {
+	if strings.HasSuffix(path, requestSuffix) {
+		path = filepath.Dir(path)
 	}
-}
-
-func (w *Watcher) rescan(dirs ...string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, dir := range dirs {
-		if box := w.outboxes[dir]; box != nil {
-			w.scan(box)
-		}
+	if box := w.outboxes[path]; box != nil && !box.backlog {
+		w.scan(box)
 	}
 }
 
@@ -145,55 +131,52 @@ func (w *Watcher) scan(box *outbox) {
 			box.backlog = true
 			return
 		}
-		call := &openCall{gone: make(chan struct{}), served: make(chan struct{})}
-		box.calls[stem] = call
+		ahead, turn, over := box.turn, make(chan struct{}), make(chan struct{})
+		box.calls[stem], box.turn = over, turn
 		go func() {
-			removed := w.take(box.dir, stem, call.gone)
-			close(call.served)
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			if removed && w.outboxes[box.dir] == box {
-				delete(box.calls, stem)
-				if box.backlog {
-					w.scan(box)
-				}
+			defer close(over)
+			yield := sync.OnceFunc(func() { close(turn) })
+			defer yield()
+			<-ahead
+			if w.take(box, stem, yield) {
+				w.forget(box, stem)
 			}
 		}()
 	}
 }
 
-// requestsIn names the requests in dir, oldest first.
-func requestsIn(dir string) (stems []string) {
-	entries, _ := os.ReadDir(dir)
-	var requests []fs.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && !info.IsDir() && strings.HasSuffix(info.Name(), requestSuffix) {
-			requests = append(requests, info)
+func (w *Watcher) forget(box *outbox, stem string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.outboxes[box.dir] == box {
+		if delete(box.calls, stem); box.backlog {
+			w.scan(box)
 		}
 	}
-	slices.SortFunc(requests, func(a, b fs.FileInfo) int {
-		return cmp.Or(a.ModTime().Compare(b.ModTime()), cmp.Compare(a.Name(), b.Name()))
-	})
-	for _, info := range requests {
-		stems = append(stems, strings.TrimSuffix(info.Name(), requestSuffix))
-	}
-	return stems
 }
 
 // take serves one request, waits for its caller to go, and removes its files.
-func (w *Watcher) take(dir, stem string, drained <-chan struct{}) (removed bool) {
-	root, err := openOutbox(dir)
+func (w *Watcher) take(box *outbox, stem string, yield func()) (removed bool) {
+	root, err := openOutbox(box.dir)
 	if err != nil {
 		return false
 	}
 	defer root.Close()
-	ctx, callerGone := context.WithCancel(context.Background())
+	ctx, callerGone := context.WithCancel(box.open)
 	defer callerGone()
-	call := Call{Outbox: dir, Answer: func(answer []byte) error { return writeAnswer(root, stem, answer) }}
+	call := Call{Outbox: box.dir, Yield: yield, Answer: func(answer []byte) {
+		yield()
+		for writeAnswer(root, stem, answer) != nil && ctx.Err() == nil {
+			select {
+			case <-time.After(answerPause):
+			case <-ctx.Done():
+			}
+		}
+	}}
 
-	file, err := w.openRequest(root, stem+requestSuffix)
+	file, err := openRequest(root, stem+requestSuffix)
 	if call.Err = err; err == nil {
-		call.Request, call.Err = w.read(file)
+		call.Request, call.Err = readRequest(file, w.limit)
 		go func() {
 			_ = syscall.Flock(int(file.Fd()), syscall.LOCK_SH)
 			_ = file.Close()
@@ -202,76 +185,14 @@ func (w *Watcher) take(dir, stem string, drained <-chan struct{}) (removed bool)
 	} else {
 		callerGone()
 	}
-	go func() {
-		select {
-		case <-drained:
-			callerGone()
-		case <-ctx.Done():
-		}
-	}()
 	if _, err := root.Lstat(stem + answerSuffix); err != nil {
 		w.serve(ctx, call)
 	}
+	yield()
 	<-ctx.Done()
-	removed = root.Remove(stem+requestSuffix) == nil
+	err = root.Remove(stem + requestSuffix)
 	if call.Err == nil {
-		_ = root.Remove(stem + answerSuffix)
+		_, _ = root.Remove(stem+answerSuffix), root.Remove(stem+answerSuffix+draftSuffix)
 	}
-	return removed
-}
-
-// openOutbox refuses a folder that its child has swapped for a link.
-func openOutbox(dir string) (*os.Root, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	opened, openedErr := root.Stat(".")
-	named, namedErr := os.Lstat(dir)
-	if errors.Join(openedErr, namedErr) != nil || !os.SameFile(opened, named) {
-		return nil, errors.Join(fmt.Errorf("%s is not a folder", dir), root.Close())
-	}
-	return root, nil
-}
-
-var errIrregular = errors.New("a request must be a regular file, not a link or a pipe")
-
-func (w *Watcher) openRequest(root *os.Root, name string) (*os.File, error) {
-	named, err := root.Lstat(name)
-	if err != nil {
-		return nil, err
-	}
-	if !named.Mode().IsRegular() || named.Sys().(*syscall.Stat_t).Nlink != 1 {
-		return nil, errIrregular
-	}
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	if opened, err := file.Stat(); err != nil || !os.SameFile(named, opened) {
-		return nil, errors.Join(errIrregular, file.Close())
-	}
-	return file, nil
-}
-
-func (w *Watcher) read(file *os.File) ([]byte, error) {
-	request, err := io.ReadAll(io.LimitReader(file, w.limit+1))
-	if int64(len(request)) > w.limit {
-		return nil, fmt.Errorf("a request may have %d MiB at most", w.limit>>20)
-	}
-	return request, err
-}
-
-func writeAnswer(root *os.Root, stem string, answer []byte) error {
-	draft := stem + answerSuffix + draftSuffix
-	_ = root.Remove(draft)
-	file, err := root.OpenFile(draft, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(answer)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return root.Rename(draft, stem+answerSuffix)
+	return err == nil || errors.Is(err, fs.ErrNotExist)
 }

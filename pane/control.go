@@ -15,8 +15,14 @@ type Link struct {
 
 // Supervise links to a child, which may have ended. It returns ErrLost if there
 // is neither a holder nor a recorded exit.
-func Supervise(dir string) (*Link, error) {
-	c, err := folder(dir).dial(context.Background(), request{Op: opSupervise})
+func Supervise(dir string) (*Link, error) { return link(dir, request{Op: opSupervise}) }
+
+// Adopt is Supervise for the one who records the exit. Unless that is followed
+// by Confirm, the holder runs Spec.Revive before it leaves.
+func Adopt(dir string) (*Link, error) { return link(dir, request{Op: opSupervise, Confirm: true}) }
+
+func link(dir string, r request) (*Link, error) {
+	c, err := folder(dir).dial(context.Background(), r)
 	if err != nil && !errors.Is(err, ErrEnded) {
 		return nil, err
 	}
@@ -43,6 +49,13 @@ func (l *Link) Next() (Status, error) {
 	}
 	l.last = status
 	return status, err
+}
+
+// Confirm tells the holder that the exit has been dealt with.
+func (l *Link) Confirm() {
+	if l.call != nil {
+		l.call.more()
+	}
 }
 
 // Close drops the link, and makes a waiting Next fail.
@@ -106,7 +119,17 @@ type Typed struct {
 
 // Type types a message into an idle child, never at a dialog or over a person's
 // unsent line. Typing that has begun goes on if the caller goes away, and a repeat
-// of its ID returns the first outcome and types nothing.
+// of its ID returns the first outcome and types nothing. An error comes with the
+// outcome Held if this call is known to have typed nothing.
 func Type(ctx context.Context, dir string, t Typing) (Typed, error) {
-	return ask[Typed](ctx, folder(dir), request{Op: opType, ID: t.ID, Text: []byte(t.Text), Force: t.Force})
+	c, err := folder(dir).dial(ctx, request{Op: opType, ID: t.ID, Text: []byte(t.Text), Force: t.Force})
+	if err != nil {
+		return Typed{Held, err.Error()}, err
+	}
+	defer c.close()
+	typed, err := answerOf[Typed](c)
+	if _, refused := errors.AsType[refusal](err); refused {
+		return Typed{Held, err.Error()}, err
+	}
+	return typed, err
 }

@@ -6,9 +6,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -61,14 +61,16 @@ type holder struct {
 
 	screenWatchers, statusWatchers watchers
 	supervisors, clients           int
-	exitTaken                      bool   // a supervisor has been sent the exit
+	exitTaken                      bool   // a supervisor has taken the exit
 	clientLeft                     wakeup // clients fell
 }
 
 // Hold is the holder's main function, for a process that Start made. It returns
 // when the child has ended, and the process should then exit.
 func Hold(dir string) error {
-	closeInherited()
+	syscall.CloseOnExec(lifelineFD)
+	syscall.CloseOnExec(launchLockFD)
+	disk.CloseInherited()
 	h, err := launch(folder(dir))
 	if err != nil {
 		folder(dir).recordFailure(err)
@@ -82,20 +84,6 @@ func Hold(dir string) error {
 	_, _ = syscall.Write(lifelineFD, []byte{0})
 	h.run()
 	return nil
-}
-
-// closeInherited drops what the daemon's own starter leaked, so that a child
-// cannot keep someone's pipe open. This process's own files close on exec.
-func closeInherited() {
-	syscall.CloseOnExec(lifelineFD)
-	syscall.CloseOnExec(launchLockFD)
-	entries, _ := os.ReadDir("/dev/fd")
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && fd > 2 && flags&unix.FD_CLOEXEC == 0 {
-			_ = syscall.Close(fd)
-		}
-	}
 }
 
 func launch(f folder) (h *holder, err error) {
@@ -153,7 +141,11 @@ func (h *holder) startChild() (err error) {
 	if cause := unix.Access(h.spec.Dir+"/.", unix.X_OK); cause != nil {
 		return fmt.Errorf("cannot start in %s: %w", h.spec.Dir, cause)
 	}
-	if _, cause := os.Stat(h.spec.Path); cause == nil && errors.Is(err, syscall.ENOENT) {
+	program := h.spec.Path
+	if !filepath.IsAbs(program) {
+		program = filepath.Join(h.spec.Dir, program)
+	}
+	if _, cause := os.Stat(program); cause == nil && errors.Is(err, syscall.ENOENT) {
 		return fmt.Errorf("cannot run %s: the interpreter that it names is missing", h.spec.Path)
 	}
 	return fmt.Errorf("cannot run %s: %w", h.spec.Path, err)

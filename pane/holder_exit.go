@@ -21,8 +21,8 @@ const (
 )
 
 // recordExit saves the last screen and the exit, and only then tells clients.
-func (h *holder) recordExit(status syscall.WaitStatus) (unsaved error) {
-	exit := &Exit{Code: status.ExitStatus(), At: time.Now()}
+func (h *holder) recordExit(status syscall.WaitStatus, evicted bool) (unsaved error) {
+	exit := &Exit{Code: status.ExitStatus(), At: time.Now(), Evicted: evicted}
 	if status.Signaled() {
 		exit.Code, exit.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
 	}
@@ -104,7 +104,7 @@ func (l *life) awaitClients() {
 func (l *life) reviveUnlessTaken() {
 	var taken bool
 	l.locked(func() { taken = l.exitTaken })
-	if !taken {
+	if !taken && !l.evicted {
 		l.revive()
 	}
 }

@@ -22,7 +22,8 @@ const (
 // so a pid is never signalled after it was reaped.
 type life struct {
 	*holder
-	ended *syscall.WaitStatus
+	ended   *syscall.WaitStatus
+	evicted bool
 
 	ending   syscall.Signal // the last signal of those that End sends, or 0
 	killAt   time.Time
@@ -47,7 +48,9 @@ func (h *holder) run() {
 	l.awaitEnd()
 	h.pty.StopPump()
 	<-drained
-	l.leave(h.recordExit(*l.ended))
+	// A shutdown signals everyone at once, so the child may have gone first.
+	l.evicted = l.evicted || len(l.signals) > 0
+	l.leave(h.recordExit(*l.ended, l.evicted))
 }
 
 func (l *life) awaitEnd() {
@@ -58,6 +61,7 @@ func (l *life) awaitEnd() {
 		case <-l.endAsked:
 			l.end()
 		case <-l.signals:
+			l.evicted = true
 			l.end()
 		case <-l.escalate:
 			l.signalHarder()

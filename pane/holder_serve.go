@@ -63,7 +63,7 @@ func (h *holder) serveClient(c *client) error {
 	switch r.Op {
 	case opSupervise:
 		go c.listen(frames, nil)
-		return h.serveStatus(c)
+		return h.serveStatus(c, r.Confirm)
 	case opWatch:
 		go c.listen(frames, nil)
 		return h.serveChanges(c)
@@ -126,7 +126,7 @@ func (c *client) listen(frames *frame.Reader, write func(frame.Kind, []byte) err
 	}
 }
 
-func (h *holder) serveStatus(c *client) error {
+func (h *holder) serveStatus(c *client, confirm bool) error {
 	changed := newWakeup()
 	defer h.subscribe(&h.statusWatchers, changed)()
 	h.countSupervisor(+1)
@@ -141,7 +141,9 @@ func (h *holder) serveStatus(c *client) error {
 			return err
 		}
 		if status.Exit != nil {
-			h.locked(func() { h.exitTaken = true })
+			if !confirm || c.await(c.more) || len(c.more) > 0 {
+				h.locked(func() { h.exitTaken = true })
+			}
 			return nil
 		}
 		if !c.await(c.more) || !c.await(changed) {

@@ -68,6 +68,8 @@ type Exit struct {
 	Signal string // such as "SIGKILL"
 	At     time.Time
 	Tail   string // the last lines, as plain text of at most 8 KiB
+	// Evicted means that a signal told the holder to end, as when the machine shuts down.
+	Evicted bool `json:",omitzero"`
 }
 
 // Status is all that a supervisor needs to know of a child.

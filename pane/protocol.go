@@ -42,6 +42,9 @@ func (op operation) writes() bool {
 	return op == opTell || op == opEnd || op == opPress || op == opType || op == opView
 }
 
+// timeless operations work between any two versions, so that every child can be followed and ended.
+func (op operation) timeless() bool { return op == opSupervise || op == opEnd }
+
 type size struct{ Cols, Rows int }
 
 type request struct {
@@ -55,6 +58,7 @@ type request struct {
 	Dialog   uint64   `json:",omitzero"`
 	ID       string   `json:",omitzero"`
 	Force    bool     `json:",omitzero"`
+	Confirm  bool     `json:",omitzero"` // the supervisor has taken the exit only once it sends More
 }
 
 func parseRequest(kind frame.Kind, payload []byte) (request, error) {
@@ -63,17 +67,18 @@ func parseRequest(kind frame.Kind, payload []byte) (request, error) {
 	if kind != kindRequest || json.Unmarshal(payload, &header) != nil {
 		return request{}, errors.New("the holder was sent something that is not a request")
 	}
+	var r request
+	unreadable := json.Unmarshal(payload, &r)
 	switch {
+	case unreadable == nil && r.Op.timeless():
 	case header.Version > protocolVersion:
 		return request{}, fmt.Errorf("this child's holder is older than this shepherd (protocol %d, not %d); use the shepherd that started it",
 			protocolVersion, header.Version)
 	case header.Version < protocolVersion:
 		return request{}, fmt.Errorf("this shepherd is older than the child's holder (protocol %d, not %d); upgrade it",
 			header.Version, protocolVersion)
-	}
-	var r request
-	if err := json.Unmarshal(payload, &r); err != nil {
-		return request{}, fmt.Errorf("the holder cannot read the request: %w", err)
+	case unreadable != nil:
+		return request{}, fmt.Errorf("the holder cannot read the request: %w", unreadable)
 	}
 	if r.Op.writes() && !r.Writable {
 		return request{}, errReadOnly

@@ -92,7 +92,7 @@ func FuzzFrames(f *testing.F) {
 				break
 			}
 			again = frame.Append(again, kind, payload)
-			if r, err := parseRequest(kind, payload); err == nil && (r.Version != protocolVersion || r.Op.writes() && !r.Writable) {
+			if r, err := parseRequest(kind, payload); err == nil && (r.Version != protocolVersion && !r.Op.timeless() || r.Op.writes() && !r.Writable) {
 				t.Errorf("accepted %+v", r)
 			}
 		}

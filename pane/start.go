@@ -107,3 +107,12 @@ func reap(pid int, lifeline *os.File) []byte {
 	_, _ = syscall.Wait4(pid, nil, 0, nil)
 	return rest
 }
+
+// Abandon removes a launch that Prepare wrote and that will never be made.
+func Abandon(dir string) { _ = os.Remove(folder(dir).path(specFile)) }
+
+// Started reports whether a holder has ever had the folder.
+func Started(dir string) bool {
+	_, err := os.Stat(folder(dir).path(holderFile))
+	return !errors.Is(err, fs.ErrNotExist)
+}

@@ -11,21 +11,18 @@ import (
 	"io"
 	"net"
 	"os"
-	"strings"
 	"time"
 
 	"shepherd/internal/daemon"
 	"shepherd/internal/home"
 	"shepherd/internal/sys/socket"
+	"shepherd/internal/sys/watch"
 	"shepherd/internal/wire"
-	"shepherd/mailbox"
 )
 
 const (
 	// maxQuickFailures is how many daemons in a row may die on one request.
 	maxQuickFailures = 50
-	// outboxPatience is how long a call that does not block waits on the outbox.
-	outboxPatience = 30 * time.Second
 	// timeoutGrace is how long the daemon has to say itself that time is up.
 	timeoutGrace = 2 * time.Second
 )
@@ -89,8 +86,16 @@ func newRequest[Q, A any](c Client, op wire.Op[Q, A], question Q) (wire.Request,
 	}
 	return wire.Request{
 		Version: wire.Version, ID: fmt.Sprintf("%016x-%s", time.Now().UnixNano(), rand.Text()[:12]), Op: op.Name,
-		Herd: c.Herd, HerdChosen: c.HerdChosen, Owner: c.Owner, Body: body,
+		Herd: c.Herd, HerdChosen: c.HerdChosen, Owner: c.Owner, Child: c.claimedChild(), Body: body,
 	}, err
+}
+
+// claimedChild is empty in a multiplexer's pane, whose server a child may have happened to start.
+func (c Client) claimedChild() string {
+	if os.Getenv("TMUX") != "" || os.Getenv("ZELLIJ") != "" {
+		return ""
+	}
+	return c.Home.OwnChild()
 }
 
 func open[A any](response wire.Response) (answer A, err error) {
@@ -115,22 +120,11 @@ func (c Client) exchange(ctx context.Context, request wire.Request, traits wire.
 			request.Timeout = max(time.Until(c.deadline), 1)
 		}
 		began := time.Now()
-		conn, err := socket.Dial(c.Home.Socket())
-		switch {
-		case !socket.Absent(err):
-		case c.Home.Unused() && (reached || c.Passive):
-			return wire.Response{}, nil, fmt.Errorf("the home %s was deleted", c.Home)
-		case c.Home.Unused() && !traits.Has(wire.Founds) && c.outbox() == "":
+		conn, err := c.connect(ctx, traits, reached)
+		if errors.Is(err, errUnused) {
 			return daemon.AnswerUnused(c.Home, request), io.NopCloser(nil), nil
-		case c.Home.Stopped() && (c.Passive || reached && traits.Has(wire.Blocks)):
-			if err := awaitRestart(ctx, c.Home); err != nil {
-				return wire.Response{}, nil, err
-			}
-			continue
-		default:
-			conn, err = start(ctx, c.Home)
 		}
-		if err != nil && !errors.Is(err, errDaemonDied) {
+		if err != nil && !errors.Is(err, errDaemonDied) && !socket.Busy(err) {
 			return c.fallBack(ctx, request, traits, err)
 		}
 		if err == nil {
@@ -155,6 +149,41 @@ func (c Client) exchange(ctx context.Context, request wire.Request, traits wire.
 	}
 }
 
+var errUnused = errors.New("the home is unused")
+
+// connect starts a daemon if none listens and this call may. Reached says that one did earlier.
+func (c Client) connect(ctx context.Context, traits wire.Traits, reached bool) (*net.UnixConn, error) {
+	patient := c.Passive || reached && traits.Has(wire.Blocks)
+	for {
+		conn, err := socket.Dial(c.Home.Socket())
+		if !socket.Absent(err) {
+			return conn, err
+		}
+		if reached || c.Passive || c.Home.OwnChild() != "" {
+			letDeletionFinish(c.Home)
+		}
+		switch unused := c.Home.Unused(); {
+		case unused && c.Home.OwnChild() != "":
+			// Either a sandbox hides the home, or it was deleted and must not come back.
+			return nil, err
+		case unused && (reached || c.Passive):
+			return nil, wire.Fail(wire.StatusRefused, "the home %s was deleted", c.Home)
+		case unused && !traits.Has(wire.Founds):
+			return nil, errUnused
+		case patient && c.Home.ShutDown():
+			return nil, wire.ErrShutDown
+		case patient && c.Home.Stopped():
+			if err := watch.Until(ctx, func() bool { return !c.Home.Stopped() || c.Home.ShutDown() }, string(c.Home)); err != nil {
+				return nil, err
+			}
+		default:
+			if conn, err := start(ctx, c.Home, patient); !errors.Is(err, ErrNoDaemon) {
+				return conn, err
+			}
+		}
+	}
+}
+
 // converse closes the connection unless it brought a response.
 func converse(ctx context.Context, conn net.Conn, request wire.Request) (response wire.Response, err error) {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
@@ -165,48 +194,4 @@ func converse(ctx context.Context, conn net.Conn, request wire.Request) (respons
 		_ = conn.Close()
 	}
 	return response, err
-}
-
-// outbox is this process's, if it is a child in this home.
-func (c Client) outbox() string {
-	if dir := os.Getenv(home.OutboxVar); strings.HasPrefix(dir, c.Home.Children()+string(os.PathSeparator)) {
-		return dir
-	}
-	return ""
-}
-
-// fallBack tries the outbox, as the socket failed with cause.
-func (c Client) fallBack(ctx context.Context, request wire.Request, traits wire.Traits, cause error) (response wire.Response, _ io.Closer, err error) {
-	if ctx.Err() != nil {
-		return response, nil, context.Cause(ctx)
-	}
-	if _, known := errors.AsType[*wire.Error](cause); known {
-		return response, nil, cause
-	}
-	if c.outbox() == "" {
-		return response, nil, fmt.Errorf("cannot reach the daemon: %w", cause)
-	}
-	data, err := json.Marshal(request)
-	if err != nil {
-		return response, nil, err
-	}
-	posted, err := mailbox.Post(c.outbox(), data)
-	if err != nil {
-		return response, nil, fmt.Errorf("cannot reach the daemon by its socket (%w) or the outbox (%w)", cause, err)
-	}
-	if !traits.Has(wire.Blocks) {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, outboxPatience,
-			errors.New("the daemon is not running; the request stays in the outbox and is carried out when it starts"))
-		defer cancel()
-	}
-	if data, err = posted.Answer(ctx); err == nil {
-		err = json.Unmarshal(data, &response)
-	} else if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	if err != nil {
-		return response, nil, errors.Join(err, posted.Close())
-	}
-	return response, posted, nil
 }

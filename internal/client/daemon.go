@@ -10,8 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-
-	"github.com/fsnotify/fsnotify"
+	"time"
 
 	"shepherd/internal/home"
 	"shepherd/internal/sys/disk"
@@ -25,15 +24,19 @@ var ErrNoDaemon = errors.New("no daemon is running")
 
 var errDaemonDied = errors.New("it died as it started")
 
+// dyingTime is how long a process may take to exit, or a home to be deleted.
+const dyingTime = time.Second
+
 // start starts the daemon, unless another caller is just doing so, and connects to it.
-func start(ctx context.Context, h home.Home) (*net.UnixConn, error) {
+// With unlessStopped, it leaves one that was stopped on purpose, and returns ErrNoDaemon.
+func start(ctx context.Context, h home.Home, unlessStopped bool) (*net.UnixConn, error) {
 	type outcome struct {
 		conn *net.UnixConn
 		err  error
 	}
 	started := make(chan outcome)
 	go func() {
-		conn, err := startLocked(h)
+		conn, err := startLocked(h, unlessStopped)
 		select {
 		case started <- outcome{conn, err}:
 		case <-ctx.Done():
@@ -50,8 +53,8 @@ func start(ctx context.Context, h home.Home) (*net.UnixConn, error) {
 	}
 }
 
-func startLocked(h home.Home) (*net.UnixConn, error) {
-	if err := os.MkdirAll(string(h), 0o700); err != nil {
+func startLocked(h home.Home, unlessStopped bool) (*net.UnixConn, error) {
+	if err := h.Claim(); err != nil {
 		return nil, err
 	}
 	lock, err := disk.Lock(h.StartLock())
@@ -62,25 +65,37 @@ func startLocked(h home.Home) (*net.UnixConn, error) {
 	if conn, err := socket.Dial(h.Socket()); !socket.Absent(err) {
 		return conn, err
 	}
-	if err := spawn(h); err != nil {
+	if unlessStopped && h.Stopped() {
+		return nil, ErrNoDaemon
+	}
+	crashed, err := spawn(h)
+	if err != nil {
 		return nil, err
 	}
 	conn, err := socket.Dial(h.Socket())
-	if socket.Absent(err) {
-		return nil, errDaemonDied
+	if !socket.Absent(err) {
+		return conn, err
 	}
-	return conn, err
+	select {
+	case byItself := <-crashed:
+		if byItself {
+			return nil, wire.Fail(wire.StatusRefused, "the daemon crashed as it started, as a damaged store can make it do; see %s", h.Log())
+		}
+	case <-time.After(dyingTime):
+	}
+	return nil, errDaemonDied
 }
 
 // spawn returns once the daemon has closed its standard output, on which it says why it cannot serve.
-func spawn(h home.Home) error {
+// When the daemon ends, the channel says whether it crashed by itself, as another would too.
+func spawn(h home.Home) (<-chan bool, error) {
 	exe, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	log, err := os.OpenFile(h.Log(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer log.Close()
 	cmd := exec.Command(exe, pane.DaemonVerb, string(h))
@@ -88,50 +103,49 @@ func spawn(h home.Home) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	verdict, err := cmd.StdoutPipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
-		return err
+		return nil, err
 	}
 	refusal, _ := io.ReadAll(verdict)
-	go func() { _ = cmd.Wait() }()
+	crashed := make(chan bool, 1)
+	go func() {
+		_ = cmd.Wait()
+		crashed <- cmd.ProcessState.ExitCode() > 0
+	}()
 	if len(refusal) > 0 {
-		return wire.Fail(wire.StatusRefused, "%s", refusal)
+		return nil, wire.Fail(wire.StatusRefused, "%s", refusal)
 	}
-	return nil
+	return crashed, nil
+}
+
+// letDeletionFinish pauses if the home lacks files that every daemon leaves. A
+// daemon started now would keep "rm -r" from removing the folder.
+func letDeletionFinish(h home.Home) {
+	for _, path := range []string{h.Socket(), h.DaemonLock()} {
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && !h.Unused() {
+			time.Sleep(dyingTime)
+			return
+		}
+	}
 }
 
 // Revive starts the daemon for a holder, unless it was stopped on purpose or its home is gone.
-func Revive(h home.Home) error {
-	if h.Unused() || h.Stopped() {
-		return nil
-	}
-	conn, err := startLocked(h)
-	if err != nil {
-		return err
-	}
-	return conn.Close()
-}
-
-// awaitRestart blocks while the daemon is stopped on purpose.
-func awaitRestart(ctx context.Context, h home.Home) error {
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return err
-	}
-	defer watcher.Close()
-	if err := watcher.Add(string(h)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	for h.Stopped() {
-		select {
-		case <-watcher.Events:
-		case <-watcher.Errors:
-		case <-ctx.Done():
-			return context.Cause(ctx)
+func Revive(h home.Home) (err error) {
+	letDeletionFinish(h)
+	for range maxQuickFailures {
+		if h.Unused() {
+			return nil
+		}
+		var conn *net.UnixConn
+		if conn, err = startLocked(h, true); err == nil {
+			return conn.Close()
+		} else if !errors.Is(err, errDaemonDied) {
+			break
 		}
 	}
-	return nil
+	return err
 }
 
 // CallRunning is Call, but fails with ErrNoDaemon rather than start one.
@@ -143,14 +157,42 @@ func CallRunning[Q, A any](ctx context.Context, c Client, op wire.Op[Q, A], ques
 	return answer, err
 }
 
-// Halt carries out wire.Stop or wire.Shutdown, and returns once the daemon has left.
-func Halt(ctx context.Context, c Client, op wire.Op[wire.None, wire.Daemon]) (wire.Daemon, error) {
-	answer, conn, err := callRunning(ctx, c, op, wire.None{})
+// Stop returns once the daemon has left, or with ErrNoDaemon.
+func Stop(ctx context.Context, c Client) error {
+	_, conn, err := callRunning(ctx, c, wire.Stop, wire.None{})
 	if err != nil {
-		return answer, err
+		return err
 	}
+	return awaitHangUp(conn)
+}
+
+// Shutdown returns once every child has ended and the daemon has left. Children
+// outlive a daemon, so it starts one if it must.
+func Shutdown(ctx context.Context, c Client) error {
+	request, err := newRequest(c, wire.Shutdown, wire.None{})
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(c.Home.Children()); err != nil && c.Home.Unused() {
+		return ErrNoDaemon
+	}
+	response, held, err := c.exchange(ctx, request, wire.Founds)
+	if err != nil {
+		return err
+	}
+	defer held.Close()
+	if _, err := open[wire.Daemon](response); err != nil {
+		return err
+	}
+	if conn, ok := held.(net.Conn); ok {
+		return awaitHangUp(conn)
+	}
+	return nil
+}
+
+func awaitHangUp(conn net.Conn) error {
 	_, _ = io.Copy(io.Discard, conn)
-	return answer, conn.Close()
+	return conn.Close()
 }
 
 func callRunning[Q, A any](ctx context.Context, c Client, op wire.Op[Q, A], question Q) (answer A, _ net.Conn, err error) {

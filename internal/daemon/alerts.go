@@ -49,16 +49,29 @@ func (q alertQueue) offer(a alert) {
 	}
 }
 
-func (d *daemon) raiseAlerts() {
+// raiseAlerts returns a function that gives the notify commands a last moment, and then kills them.
+func (d *daemon) raiseAlerts() (stop func()) {
+	ctx, kill := context.WithCancel(context.Background())
+	var notifiers jobs
 	for range maxNotifiers {
-		go func() {
+		notifiers.Go(func() {
 			for a := range d.notifications {
-				if err := a.notify(); err != nil {
+				if err := a.notify(ctx); err != nil && ctx.Err() == nil {
 					log.Printf("notify: %v", err)
 				}
 			}
-		}()
+		})
 	}
+	go d.flash()
+	return func() {
+		close(d.notifications)
+		notifiers.Wait(time.Second)
+		kill()
+		notifiers.Wait(time.Second)
+	}
+}
+
+func (d *daemon) flash() {
 	for a := range d.flashes {
 		for _, b := range d.allBars() {
 			if b.AllHerds || b.Herd == a.message.Herd {
@@ -75,12 +88,12 @@ func (a alert) headline() string {
 	return "shepherd: " + plain.Line(a.message.Text)
 }
 
-func (a alert) notify() error {
+func (a alert) notify(ctx context.Context) error {
 	input, err := json.Marshal(a.message)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), notifyLimit)
+	ctx, cancel := context.WithTimeout(ctx, notifyLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", a.command)
 	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(append(input, '\n')), time.Second

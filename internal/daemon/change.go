@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,11 +36,16 @@ func look[A any](d *daemon, read func() (A, error)) (A, error) {
 // now also keeps deadlines true across a suspend or a step of the clock.
 func (d *daemon) now() time.Time {
 	now := time.Now()
-	if jump := now.Round(0).Sub(d.clock.Round(0)) - now.Sub(d.clock); jump.Abs() > clockJump {
-		d.registry.Shift(jump)
-	}
+	d.keepTime(now.Round(0).Sub(d.clock.Round(0)), now.Sub(d.clock))
 	d.clock = now
 	return now.Round(0).UTC()
+}
+
+// keepTime takes how far the wall clock has moved, and how much time has passed awake.
+func (d *daemon) keepTime(wall, elapsed time.Duration) {
+	if jump := wall - elapsed; jump.Abs() > clockJump {
+		d.registry.Shift(jump)
+	}
 }
 
 // commit carries out a request once: its changes and its answer are stored
@@ -60,14 +66,17 @@ func commit[A any](d *daemon, c *call, change func(now time.Time) (A, error)) (a
 		batch.Request = c.id
 		batch.Answer, err = json.Marshal(answer)
 	}
-	return answer, errors.Join(err, d.save(batch))
+	if unsaved := d.save(batch); unsaved != nil {
+		return *new(A), cmp.Or(err, unsaved)
+	}
+	return answer, err
 }
 
 // apply makes a change that is harmless to repeat.
 func (d *daemon) apply(change func(now time.Time) error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return errors.Join(change(d.now()), d.save(store.Batch{}))
+	return cmp.Or(change(d.now()), d.save(store.Batch{}))
 }
 
 // record applies a fact that must not be lost, for as long as the disk refuses it.
@@ -94,7 +103,9 @@ func (d *daemon) save(batch store.Batch) error {
 		return nil
 	}
 	if err := d.store.Commit(batch); err != nil {
-		d.revert()
+		if d.revert(); errors.Is(err, store.ErrGone) {
+			d.leave()
+		}
 		return err
 	}
 	clear(d.plans)
@@ -116,6 +127,12 @@ func (d *daemon) revert() {
 		}
 	}
 	clear(d.plans)
+	// The id of a question that was taken back will be given out again.
+	for question := range d.graces {
+		if d.registry.Message(question) == nil {
+			d.endGrace(question, tasks.Caller{})
+		}
+	}
 }
 
 // react brings about all that a stored change calls for.
@@ -207,8 +224,6 @@ func poke(signal chan struct{}) {
 	}
 }
 
-var errShutDown = errors.New("shepherd was shut down")
-
 // await calls check under the lock, now and after each change on the topic, until it is done.
 func (d *daemon) await(ctx context.Context, on topic, check func() (done bool, err error)) error {
 	woken := make(chan struct{}, 1)
@@ -229,7 +244,7 @@ func (d *daemon) await(ctx context.Context, on topic, check func() (done bool, e
 		}
 		switch {
 		case d.closing && on != callerLeft && len(d.registry.Live()) == 0 && d.home.Stopped():
-			return errShutDown
+			return wire.ErrShutDown
 		case errors.Is(ctx.Err(), context.DeadlineExceeded):
 			return wire.Fail(wire.StatusTimeout, "timed out")
 		case ctx.Err() != nil:
@@ -254,7 +269,7 @@ func (d *daemon) block(c *call, w *tasks.Wait, on topic, check func() (bool, err
 			return done, err
 		}
 		blocked = true
-		if err := errors.Join(d.registry.Block(d.now(), c.caller, w), d.save(store.Batch{})); err != nil {
+		if err := cmp.Or(d.registry.Block(d.now(), c.caller, w), d.save(store.Batch{})); err != nil {
 			return false, err
 		}
 		return check()

@@ -78,7 +78,7 @@ func (d *daemon) launch(c *call, q wire.LaunchRequest) (wire.Launched, error) {
 // configure gives the herd the settings of the command that adds work to it.
 func (d *daemon) configure(now time.Time, c *call, limits wire.Limits) error {
 	if d.closing {
-		return errShutDown
+		return wire.ErrShutDown
 	}
 	herd := tasks.Herd{Name: c.caller.Herd, MaxRunning: limits.MaxRunning, Notify: limits.Notify}
 	// A child's settings are those it was born with, and may be out of date.

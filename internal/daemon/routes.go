@@ -1,6 +1,18 @@
 package daemon
 
-import "shepherd/internal/wire"
+import (
+	"slices"
+
+	"shepherd/internal/wire"
+)
+
+func routeOf(op string) (found route, known bool) {
+	routes := allRoutes()
+	if at := slices.IndexFunc(routes, func(r route) bool { return r.name == op }); at >= 0 {
+		return routes[at], true
+	}
+	return route{}, false
+}
 
 func allRoutes() []route {
 	return []route{

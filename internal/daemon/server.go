@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +12,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
+	"runtime/debug"
+	"strings"
 	"time"
 
 	"shepherd/internal/home"
@@ -78,7 +80,7 @@ func (d *daemon) serveConn(conn *net.UnixConn, pid int) {
 		callerGone()
 		_ = conn.Close()
 	}()
-	d.serve(&call{ctx: ctx}, child, request, func(response wire.Response) { _ = json.NewEncoder(conn).Encode(response) })
+	d.serve(&call{ctx: ctx}, cmp.Or(child, request.Child), request, func(response wire.Response) { _ = json.NewEncoder(conn).Encode(response) })
 }
 
 // childAbove is the id of this home's child that a process descends from, if any.
@@ -99,7 +101,7 @@ func (d *daemon) childAbove(pid int) string {
 func (d *daemon) serveOutbox(ctx context.Context, posted mailbox.Call) {
 	respond := func(response wire.Response) {
 		if data, err := json.Marshal(response); err == nil {
-			_ = posted.Answer(data)
+			posted.Answer(data)
 		}
 	}
 	var request wire.Request
@@ -109,6 +111,9 @@ func (d *daemon) serveOutbox(ctx context.Context, posted mailbox.Call) {
 	if posted.Err != nil {
 		respond(failure(fmt.Errorf("unreadable request: %w", posted.Err)))
 		return
+	}
+	if route, ok := routeOf(request.Op); ok && route.traits.Has(wire.Blocks) {
+		posted.Yield()
 	}
 	d.serve(&call{ctx: ctx, sandboxed: true}, filepath.Base(filepath.Dir(posted.Outbox)), request, respond)
 }
@@ -137,7 +142,16 @@ func AnswerUnused(h home.Home, request wire.Request) wire.Response {
 	return newDaemon(h, tasks.Records{}).answer(&call{ctx: context.Background()}, "", request)
 }
 
-func (d *daemon) answer(c *call, child string, request wire.Request) wire.Response {
+func (d *daemon) answer(c *call, child string, request wire.Request) (response wire.Response) {
+	// A request is repeated until it is answered, so one that crashed a daemon would crash them all.
+	defer func() {
+		if cause := recover(); cause != nil {
+			log.Printf("%s: %v\n%s", request.Op, cause, debug.Stack())
+			if response = failure(fmt.Errorf("the daemon met a fault (%v); see %s", cause, d.home.Log())); d.store != nil {
+				d.locked(d.revert)
+			}
+		}
+	}()
 	route, err := d.admit(c, child, request)
 	if err != nil {
 		return failure(err)
@@ -158,38 +172,40 @@ var errOlderDaemon = errors.New("the daemon is older than this shepherd; replace
 
 // admit finds a request's handler, and settles who calls and whether they may.
 func (d *daemon) admit(c *call, child string, request wire.Request) (route, error) {
-	routes := allRoutes()
-	at := slices.IndexFunc(routes, func(r route) bool { return r.name == request.Op })
-	switch timeless := request.Op == wire.Ping.Name || request.Op == wire.Stop.Name; {
+	found, known := routeOf(request.Op)
+	timeless := request.Op == wire.Ping.Name || request.Op == wire.Stop.Name
+	switch {
 	case request.Version < wire.Version && !timeless:
 		return route{}, errors.New("this shepherd is older than the daemon; use the newer one, or run: shepherd daemon stop")
-	case request.Version > wire.Version && !timeless, at < 0:
+	case request.Version > wire.Version && !timeless, !known:
 		return route{}, errOlderDaemon
-	case c.sandboxed && !routes[at].traits.Has(wire.ByOutbox):
+	case c.sandboxed && !found.traits.Has(wire.ByOutbox):
 		return route{}, errors.New("the socket is denied here, and the outbox takes only done, send, ask, reply, recv, inbox, sent, report, status and ls")
 	case request.ID == "" || len(request.ID) > maxRequestID:
 		return route{}, errors.New("the request has no usable id")
+	case timeless:
+		return found, nil
 	}
-	c.id = request.ID + child
+	c.id = request.ID + request.Op + child
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	self := d.registry.Child(child)
 	switch {
 	case self == nil && child != "":
-		return route{}, errors.New("this child is not in the registry any more")
+		return route{}, errors.New("this process belongs to a child that is not in the registry any more")
 	case self == nil && request.Owner != "":
 		c.caller = tasks.Caller{Herd: request.Herd, Party: tasks.Owner(request.Owner)}
-		return routes[at], tasks.CheckName(request.Owner)
+		return found, tasks.CheckName(request.Owner)
 	case self == nil:
 		c.caller = tasks.Caller{Herd: request.Herd, Party: tasks.Person}
 	case !request.HerdChosen || request.Herd == self.Herd:
 		c.caller, c.child = tasks.Caller{Herd: self.Herd, Party: self.ID}, true
-	case routes[at].traits.Has(wire.Reads) && !c.sandboxed:
+	case found.traits.Has(wire.Reads) && !c.sandboxed:
 		c.caller, c.child = tasks.Caller{Herd: request.Herd, Party: self.ID}, true
 	default:
 		return route{}, fmt.Errorf("%s is in herd %s and cannot act in another", self.Name, self.Herd)
 	}
-	return routes[at], nil
+	return found, nil
 }
 
 func failure(err error) wire.Response {
@@ -208,8 +224,10 @@ func on[Q, A any](op wire.Op[Q, A], handler func(*daemon, *call, Q) (A, error)) 
 		decoder := json.NewDecoder(bytes.NewReader(body))
 		// A field that was dropped in silence would be a flag that was.
 		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&question); err != nil {
+		if err := decoder.Decode(&question); err != nil && strings.Contains(err.Error(), "unknown field") {
 			return nil, fmt.Errorf("%w (%w)", errOlderDaemon, err)
+		} else if err != nil {
+			return nil, fmt.Errorf("unreadable request: %w", err)
 		}
 		answer, err := handler(d, c, question)
 		if err != nil {

@@ -26,6 +26,8 @@ type supervisor struct {
 	harness harness.Name
 	// linked closes once the child's first status is recorded, or its end.
 	linked chan struct{}
+	// link is to the holder of a child that has exited.
+	link *pane.Link
 	// warning may be read once linked is closed.
 	warning string
 	// closing ends when the child must.
@@ -43,8 +45,8 @@ type supervisor struct {
 // attend brings a child's process in line with its record.
 func (d *daemon) attend(c *tasks.Child) {
 	if c.Ended() {
-		if !c.Admitted || c.Failure != "" {
-			launch.Release(d.home, c.ID)
+		if c.PID == 0 {
+			launch.Abandon(d.home, c.ID)
 		}
 		if c.Worktree != nil && !c.Tidied {
 			d.tidyLater(c.ID)
@@ -84,18 +86,44 @@ func (d *daemon) supervise(s *supervisor, started bool) {
 			d.jobs.Go(func() { _ = mux.Close(*plan.Pane) })
 		}
 	})
-	d.locked(func() { delete(d.supervisors, s.id) })
+	d.locked(func() {
+		delete(d.supervisors, s.id)
+		d.dismiss(s.link)
+	})
 	s.close()
 	markLinked()
+}
+
+// dismiss lets an ended child's holder go, once those whom its end let out of
+// the queue have holders. So there is always one to bring a killed daemon back.
+func (d *daemon) dismiss(link *pane.Link) {
+	if link == nil {
+		return
+	}
+	var starting []*supervisor
+	for _, c := range d.registry.Live() {
+		if s := d.supervisors[c.ID]; s != nil && c.PID != 0 {
+			starting = nil
+			break
+		} else if s != nil {
+			starting = append(starting, s)
+		}
+	}
+	d.jobs.Go(func() {
+		awaitLinks(starting)
+		link.Confirm()
+		_ = link.Close()
+	})
 }
 
 // follow starts the child if it must, and records its states. It returns the
 // change that records its end.
 func (d *daemon) follow(s *supervisor, started bool, markLinked func()) (ending func(time.Time)) {
-	if err := d.outboxes.Add(d.home.Outbox(s.id)); err != nil {
-		log.Printf("%s: %v", s.id, err)
-	}
+	d.outboxes.Add(d.home.Outbox(s.id))
 	plan, err := d.store.Plan(s.id)
+	if exe, err := launch.Relink(d.home, s.id); err == nil {
+		plan.Exe = exe
+	}
 	if err == nil && !started {
 		plan, err = d.start(s, plan)
 	}
@@ -110,31 +138,35 @@ func (d *daemon) follow(s *supervisor, started bool, markLinked func()) (ending 
 	for {
 		exit, err := d.link(s, markLinked)
 		switch {
-		case exit != nil:
+		case exit != nil && !exit.Evicted:
 			return func(now time.Time) {
 				d.registry.Exited(now, s.id, tasks.Exit{Code: exit.Code, Signal: exit.Signal, Tail: exit.Tail})
 			}
-		case errors.Is(err, pane.ErrLost):
+		case exit != nil, errors.Is(err, pane.ErrLost):
 			return func(now time.Time) { d.registry.Vanished(now, s.id) }
 		}
 		// The holder lives, so its child must not be given up.
 		log.Printf("%s: %v", s.id, err)
 		markLinked()
-		time.Sleep(handOverLimit)
+		time.Sleep(linkLimit)
 	}
 }
 
 func (d *daemon) link(s *supervisor, markLinked func()) (*pane.Exit, error) {
 	dir := d.home.Child(s.id)
-	link, err := pane.Supervise(dir)
+	link, err := pane.Adopt(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer link.Close()
-	defer context.AfterFunc(s.closing, func() { _ = pane.End(dir) })()
+	defer context.AfterFunc(s.closing, func() {
+		for pane.End(dir) != nil {
+			time.Sleep(retryPause)
+		}
+	})()
 	for {
 		status, err := link.Next()
 		if err != nil {
+			_ = link.Close()
 			return nil, err
 		}
 		if status.Report.State == pane.Idle {
@@ -145,6 +177,7 @@ func (d *daemon) link(s *supervisor, markLinked func()) (*pane.Exit, error) {
 			d.registry.Observe(now, s.id, status.PID, reportOf(status.Report))
 		})
 		if status.Exit != nil {
+			s.link = link
 			return status.Exit, nil
 		}
 		d.locked(func() { d.offerMail(s.id) })

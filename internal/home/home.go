@@ -4,12 +4,15 @@ package home
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
+	"shepherd/internal/sys/disk"
 	"shepherd/pane"
 )
 
@@ -78,6 +81,34 @@ func (h Home) Outbox(id string) string { return h.file("children", id, "outbox")
 // Worktree is where the checkout with this name goes.
 func (h Home) Worktree(name string) string { return h.file("worktrees", name) }
 
+// Claim makes the folder, for the user alone. It refuses one that is another's, or everybody's.
+func (h Home) Claim() error {
+	if err := os.MkdirAll(string(h), 0o700); err != nil {
+		return err
+	}
+	info, err := os.Stat(string(h))
+	switch {
+	case err != nil:
+		return err
+	case int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid():
+		return fmt.Errorf("the home %s belongs to another user; set %s to a folder of your own", h, HomeVar)
+	case info.Mode()&fs.ModeSticky != 0:
+		return fmt.Errorf("the home %s is a shared folder; set %s to a folder of your own", h, HomeVar)
+	case info.Mode().Perm() != 0o700:
+		return os.Chmod(string(h), 0o700)
+	}
+	return nil
+}
+
+// OwnChild is the id of the child of this home whose variables this process has, if any.
+func (h Home) OwnChild() string {
+	outbox := os.Getenv(OutboxVar)
+	if id := filepath.Base(filepath.Dir(outbox)); outbox == h.Outbox(id) {
+		return id
+	}
+	return ""
+}
+
 // Unused reports whether no daemon has ever run here.
 func (h Home) Unused() bool {
 	_, err := os.Stat(h.Store())
@@ -88,6 +119,22 @@ func (h Home) Unused() bool {
 func (h Home) Stopped() bool {
 	_, err := os.Stat(h.StopMark())
 	return err == nil
+}
+
+const shutDownNote = "shut down\n"
+
+// MarkStopped notes that the daemon is down on purpose, and whether it took the children with it.
+func (h Home) MarkStopped(shutDown bool) error {
+	if shutDown && disk.Replace(h.StopMark(), []byte(shutDownNote)) == nil {
+		return nil
+	}
+	return os.WriteFile(h.StopMark(), nil, 0o600)
+}
+
+// ShutDown reports whether the daemon was stopped along with every child.
+func (h Home) ShutDown() bool {
+	note, _ := os.ReadFile(h.StopMark())
+	return string(note) == shutDownNote
 }
 
 // Without returns environ without the named variables.

@@ -27,12 +27,31 @@ func Reserve(h home.Home, id, exe string, env Words) error {
 			return err
 		}
 	}
-	link := filepath.Join(dir, binFolder, "shepherd")
-	_ = os.Remove(link)
-	if err := os.Symlink(exe, link); err != nil {
+	if err := link(h, id, exe); err != nil {
 		return err
 	}
 	return disk.ReplaceDurably(filepath.Join(dir, environmentFile), env.bytes())
+}
+
+func linkPath(h home.Home, id string) string {
+	return filepath.Join(h.Child(id), binFolder, "shepherd")
+}
+
+func link(h home.Home, id, exe string) error {
+	_ = os.Remove(linkPath(h, id))
+	return os.Symlink(exe, linkPath(h, id))
+}
+
+// Relink gives a child this shepherd if its own is gone, as after an upgrade
+// that installs to a new folder. It returns the one that the child now has.
+func Relink(h home.Home, id string) (exe string, err error) {
+	if _, err := os.Stat(linkPath(h, id)); err == nil {
+		return os.Readlink(linkPath(h, id))
+	}
+	if exe, err = os.Executable(); err != nil {
+		return "", err
+	}
+	return exe, link(h, id, exe)
 }
 
 // Reserved returns the environment of a child that has not been handed to a holder.
@@ -44,9 +63,16 @@ func Reserved(h home.Home, id string) (env Words, ok bool, err error) {
 	return wordsOf(data), err == nil, err
 }
 
-// Release removes a child's environment from the disk.
+// Release removes a child's environment, and any draft of it, once its holder's launch is written.
 func Release(h home.Home, id string) {
+	disk.RemoveDrafts(h.Child(id))
 	_ = os.Remove(filepath.Join(h.Child(id), environmentFile))
+}
+
+// Abandon removes every copy of the environment of a child that will never start.
+func Abandon(h home.Home, id string) {
+	pane.Abandon(h.Child(id))
+	Release(h, id)
 }
 
 // Write puts all that a holder needs in the child's folder.
@@ -67,6 +93,10 @@ func (l Launch) Write(h home.Home, id string) error {
 		if err := os.WriteFile(path, []byte(file.Content), 0o600); err != nil {
 			return err
 		}
+	}
+	if len(l.Spec.Revive) > 0 {
+		// The link outlasts the binary that it first led to.
+		l.Spec.Revive = append([]string{linkPath(h, id)}, l.Spec.Revive[1:]...)
 	}
 	return pane.Prepare(h.Child(id), l.Spec)
 }

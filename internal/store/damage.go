@@ -1,9 +1,11 @@
 package store
 
 import (
-	"encoding/json"
+	"bytes"
 	"errors"
 	"fmt"
+	"runtime/debug"
+	"syscall"
 
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
@@ -11,7 +13,12 @@ import (
 	"shepherd/tasks"
 )
 
+// minSize is that of an empty bbolt file.
+const minSize = 4 * 4096
+
 type damage struct{ cause error }
+
+var errCutShort error = damage{errors.New("it is cut short")}
 
 func (d damage) Error() string {
 	return fmt.Sprintf("it is damaged (%v); restore it from a backup, or move it away to start afresh", d.cause)
@@ -21,14 +28,53 @@ func diagnose(err error) error {
 	if errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) || errors.Is(err, bolterrors.ErrVersionMismatch) {
 		return damage{err}
 	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return errors.New("the disk is full, so nothing was changed; free some space and try again")
+	}
 	return err
 }
 
-func decode[T any](data []byte, into *T) error {
-	if err := json.Unmarshal(data, into); err != nil {
-		return damage{err}
+// guard names the file in errors, and makes one of the panic or fault with
+// which bbolt meets a damaged page.
+func (s *Store) guard(action string, use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = damage{fmt.Errorf("%v", cause)}
+		}
+		if err = diagnose(err); err != nil {
+			err = fmt.Errorf("cannot %s the store %s: %w", action, s.path, err)
+		}
+	}()
+	return use()
+}
+
+func checkBuckets(tx *bbolt.Tx) error {
+	for _, name := range allBuckets() {
+		if name.in(tx) == nil {
+			return damage{fmt.Errorf("its %s are missing", name)}
+		}
+		if err := checkBucket(name.in(tx)); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+func checkBucket(b *bbolt.Bucket) error {
+	var last []byte
+	return b.ForEach(func(key, value []byte) (err error) {
+		switch {
+		case bytes.Compare(key, last) <= 0:
+			err = damage{errors.New("its records are out of order")}
+		case value == nil:
+			err = checkBucket(b.Bucket(key))
+		case string(key) != formatKey:
+			_, err = jsonOf(key, value)
+		}
+		last = key
+		return err
+	})
 }
 
 // checkWhole finds the one kind of loss that the registry could not bear.
@@ -43,24 +89,4 @@ func checkWhole(records tasks.Records) error {
 		}
 	}
 	return nil
-}
-
-// Check reads a store that no daemon has open, without a write, and says what is wrong with it.
-func Check(path string) error {
-	s := &Store{path: path}
-	readOnly := options
-	readOnly.ReadOnly = true
-	err := s.guard("open", func() (err error) {
-		if s.db, err = bbolt.Open(path, 0o600, &readOnly); err == nil {
-			_, err = s.checkFormat()
-		}
-		return err
-	})
-	if err == nil {
-		_, err = s.Records()
-	}
-	if s.db != nil {
-		_ = s.db.Close()
-	}
-	return err
 }

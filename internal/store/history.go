@@ -13,7 +13,7 @@ import (
 const (
 	// keptEvents is how many events each herd keeps.
 	keptEvents = 100_000
-	// keptAnswers is how many requests back a repeat is recognised.
+	// keptAnswers is how many requests back a repeat is recognised, at the least.
 	keptAnswers = 10_000
 	eventBatch  = 1000
 )
@@ -52,7 +52,7 @@ func (s *Store) Events(herd string, since uint64) (events []tasks.Event, err err
 		cursor := log.Cursor()
 		for key, data := cursor.Seek(eventKey(since + 1)); key != nil && len(events) < eventBatch; key, data = cursor.Next() {
 			var event tasks.Event
-			if err := decode(data, &event); err != nil {
+			if err := decode(key, data, &event); err != nil {
 				return err
 			}
 			events = append(events, event)
@@ -60,6 +60,12 @@ func (s *Store) Events(herd string, since uint64) (events []tasks.Event, err err
 		return nil
 	})
 	return events, err
+}
+
+// answerKey sorts answers by generation, each of keptAnswers requests, so that
+// the oldest go first whatever the callers' clocks said.
+func answerKey(generation uint64, request string) []byte {
+	return append(binary.BigEndian.AppendUint64(nil, generation), request...)
 }
 
 func rememberAnswer(tx *bbolt.Tx, request string, answer json.RawMessage) error {
@@ -71,20 +77,27 @@ func rememberAnswer(tx *bbolt.Tx, request string, answer json.RawMessage) error 
 	if err != nil {
 		return err
 	}
-	if count > keptAnswers {
-		if oldest, _ := answers.Cursor().First(); oldest != nil {
-			if err := answers.Delete(oldest); err != nil {
-				return err
-			}
+	generation := count / keptAnswers
+	if oldest, _ := answers.Cursor().First(); oldest != nil && binary.BigEndian.Uint64(oldest)+1 < generation {
+		if err := answers.Delete(oldest); err != nil {
+			return err
 		}
 	}
-	return answers.Put([]byte(request), answer)
+	return putJSON(answers, answerKey(generation, request), answer)
 }
 
 // Answer returns what a request was answered, or nil if it was not carried out.
 func (s *Store) Answer(request string) (answer json.RawMessage, err error) {
 	err = s.view(func(tx *bbolt.Tx) error {
-		answer = slices.Clone(answersBucket.in(tx).Get([]byte(request)))
+		answers := answersBucket.in(tx)
+		generation := answers.Sequence() / keptAnswers
+		for _, key := range [][]byte{answerKey(generation, request), answerKey(generation-1, request)} {
+			if value := answers.Get(key); value != nil {
+				data, err := jsonOf(key, value)
+				answer = slices.Clone(data)
+				return err
+			}
+		}
 		return nil
 	})
 	return answer, err

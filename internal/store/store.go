@@ -3,14 +3,10 @@
 package store
 
 import (
-	"crypto/rand"
-	"encoding/binary"
+	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"runtime/debug"
-	"strconv"
-	"time"
+	"os"
 
 	"go.etcd.io/bbolt"
 
@@ -43,95 +39,30 @@ const formatKey, saltKey, serialKey = "format", "salt", "serial"
 
 func (b bucket) in(tx *bbolt.Tx) *bbolt.Bucket { return tx.Bucket([]byte(b)) }
 
+// ErrGone means that the open file no longer has its name, so that a write would be lost.
+var ErrGone = errors.New("it was deleted or replaced")
+
 // Store is the open file.
 type Store struct {
 	db   *bbolt.DB
 	path string
-}
-
-// Open opens or creates the store. One of a newer format is refused untouched.
-func Open(path string) (*Store, error) {
-	s := &Store{path: path}
-	if err := s.guard("open", s.open); err != nil {
-		if s.db != nil {
-			_ = s.db.Close()
-		}
-		return nil, err
-	}
-	return s, nil
-}
-
-// A store without a synced free list is opened without a write.
-var options = bbolt.Options{Timeout: 5 * time.Second, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType}
-
-func (s *Store) open() (err error) {
-	if s.db, err = bbolt.Open(s.path, 0o600, &options); err != nil {
-		return err
-	}
-	if fresh, err := s.checkFormat(); err != nil || !fresh {
-		return err
-	}
-	return s.db.Update(create)
-}
-
-func (s *Store) checkFormat() (fresh bool, err error) {
-	err = s.db.View(func(tx *bbolt.Tx) error {
-		if first, _ := tx.Cursor().First(); first == nil {
-			fresh = true
-			return nil
-		}
-		if format := number(metaBucket.in(tx), formatKey); format > Format {
-			return newerError(format)
-		}
-		return nil
-	})
-	return fresh, err
-}
-
-type newerError uint64
-
-func (e newerError) Error() string {
-	return fmt.Sprintf("it has format %d and this shepherd is older, with format %d; upgrade shepherd", uint64(e), Format)
-}
-
-func create(tx *bbolt.Tx) error {
-	for _, b := range []bucket{metaBucket, herdsBucket, childrenBucket, tasksBucket, messagesBucket, plansBucket, barsBucket, answersBucket, eventsBucket} {
-		if _, err := tx.CreateBucket([]byte(b)); err != nil {
-			return err
-		}
-	}
-	var salt [4]byte
-	_, _ = rand.Read(salt[:])
-	return errors.Join(
-		setNumber(metaBucket.in(tx), formatKey, Format),
-		setNumber(metaBucket.in(tx), saltKey, uint64(binary.BigEndian.Uint32(salt[:]))),
-	)
+	file os.FileInfo
 }
 
 // Close releases the file.
 func (s *Store) Close() error { return s.db.Close() }
-
-// guard names the file in errors, and makes one of the panic or fault with
-// which bbolt meets a damaged page.
-func (s *Store) guard(action string, use func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = damage{fmt.Errorf("%v", cause)}
-		}
-		if err = diagnose(err); err != nil {
-			err = fmt.Errorf("cannot %s the store %s: %w", action, s.path, err)
-		}
-	}()
-	return use()
-}
 
 func (s *Store) view(read func(*bbolt.Tx) error) error {
 	return s.guard("read", func() error { return s.db.View(read) })
 }
 
 func (s *Store) update(write func(*bbolt.Tx) error) error {
-	return s.guard("write", func() error { return s.db.Update(write) })
+	return s.guard("write", func() error {
+		if now, err := os.Stat(s.path); err != nil || !os.SameFile(now, s.file) {
+			return ErrGone
+		}
+		return s.db.Update(write)
+	})
 }
 
 // Batch is what one transaction writes.
@@ -148,7 +79,7 @@ type Batch struct {
 func (s *Store) Commit(batch Batch) error {
 	return s.update(func(tx *bbolt.Tx) error {
 		errs := []error{
-			setNumber(metaBucket.in(tx), serialKey, batch.Serial),
+			put(metaBucket.in(tx), serialKey, batch.Serial),
 			putAll(herdsBucket.in(tx), batch.Herds, func(h *tasks.Herd) string { return h.Name }),
 			putAll(childrenBucket.in(tx), batch.Children, func(c *tasks.Child) string { return c.ID }),
 			putAll(tasksBucket.in(tx), batch.Tasks, func(t *tasks.Task) string { return t.ID }),
@@ -164,15 +95,15 @@ func (s *Store) Commit(batch Batch) error {
 				errs = append(errs, b.in(tx).Delete([]byte(id)))
 			}
 		}
-		return errors.Join(errs...)
+		return cmp.Or(errs...)
 	})
 }
 
 // Records reads all that the registry holds.
 func (s *Store) Records() (records tasks.Records, err error) {
 	err = s.view(func(tx *bbolt.Tx) error {
-		records.Salt, records.Serial = number(metaBucket.in(tx), saltKey), number(metaBucket.in(tx), serialKey)
-		err := errors.Join(
+		err := cmp.Or(
+			get(metaBucket.in(tx), saltKey, &records.Salt), get(metaBucket.in(tx), serialKey, &records.Serial),
 			getAll(herdsBucket.in(tx), &records.Herds), getAll(childrenBucket.in(tx), &records.Children),
 			getAll(tasksBucket.in(tx), &records.Tasks), getAll(messagesBucket.in(tx), &records.Messages),
 		)
@@ -186,13 +117,7 @@ func (s *Store) Records() (records tasks.Records, err error) {
 
 // Plan reads how a child is launched.
 func (s *Store) Plan(child string) (plan launch.Plan, err error) {
-	err = s.view(func(tx *bbolt.Tx) error {
-		stored := plansBucket.in(tx).Get([]byte(child))
-		if stored == nil {
-			return fmt.Errorf("it holds no launch of %s", child)
-		}
-		return decode(stored, &plan)
-	})
+	err = s.view(func(tx *bbolt.Tx) error { return get(plansBucket.in(tx), child, &plan) })
 	return plan, err
 }
 
@@ -210,39 +135,4 @@ func (s *Store) SaveBar(bar wire.Bar) error {
 // DropBar forgets a tmux server.
 func (s *Store) DropBar(bar wire.Bar) error {
 	return s.update(func(tx *bbolt.Tx) error { return barsBucket.in(tx).Delete([]byte(bar.Server.Socket)) })
-}
-
-func number(b *bbolt.Bucket, key string) uint64 {
-	n, _ := strconv.ParseUint(string(b.Get([]byte(key))), 10, 64)
-	return n
-}
-
-func setNumber(b *bbolt.Bucket, key string, n uint64) error {
-	return b.Put([]byte(key), strconv.AppendUint(nil, n, 10))
-}
-
-func put[T any](b *bbolt.Bucket, key string, record T) error {
-	data, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	return b.Put([]byte(key), data)
-}
-
-func putAll[T any](b *bbolt.Bucket, records []T, key func(T) string) error {
-	for _, record := range records {
-		if err := put(b, key(record), record); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func getAll[T any](b *bbolt.Bucket, into *[]T) error {
-	return b.ForEach(func(_, data []byte) error {
-		var record T
-		err := decode(data, &record)
-		*into = append(*into, record)
-		return err
-	})
 }

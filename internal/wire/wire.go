@@ -31,7 +31,7 @@ const (
 // Request is one call.
 type Request struct {
 	Version int `json:"version"`
-	// ID makes a repeat of the request have no second effect. Ids sort by age.
+	// ID makes a repeat of the request have no second effect.
 	ID   string `json:"id"`
 	Op   string `json:"op"`
 	Herd string `json:"herd"`
@@ -39,6 +39,9 @@ type Request struct {
 	HerdChosen bool `json:"herdChosen,omitempty"`
 	// Owner names an outside agent. The daemon ignores it for a child.
 	Owner string `json:"owner,omitempty"`
+	// Child is the one whose variables the caller has. It counts only for a
+	// caller with no holder above it, such as a process that outlived its child.
+	Child string `json:"child,omitempty"`
 	// Timeout is how long the operation may block; 0 is for ever.
 	Timeout time.Duration   `json:"timeout,omitempty"`
 	Body    json.RawMessage `json:"body"`
@@ -57,6 +60,9 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// ErrShutDown ends the calls that a shutdown finds waiting.
+var ErrShutDown error = &Error{Status: StatusRefused, Message: "shepherd was shut down"}
 
 // Fail makes an Error.
 func Fail(status int, format string, args ...any) *Error {

@@ -30,7 +30,7 @@ func daemonVerb() verb {
 				}
 				return show(in, d, fmt.Sprintf("running as process %d in %s; live children: %d", d.PID, d.Home, d.Children))
 			case "stop":
-				return in.halt(ctx, wire.Stop)
+				return unlessNoDaemon(client.Stop(ctx, in.Client))
 			default:
 				return in.misuse(fmt.Sprintf("no action %q", in.args[0]))
 			}
@@ -48,16 +48,9 @@ func shutdownVerb() verb {
 	}
 }
 
-func (in *invocation) shutDown() error {
-	// Children outlive a daemon, and it takes one to end them.
-	if _, err := call(in, wire.Ping, wire.None{}); err != nil {
-		return err
-	}
-	return in.halt(in.ctx, wire.Shutdown)
-}
+func (in *invocation) shutDown() error { return unlessNoDaemon(client.Shutdown(in.ctx, in.Client)) }
 
-func (in *invocation) halt(ctx context.Context, op wire.Op[wire.None, wire.Daemon]) error {
-	_, err := client.Halt(ctx, in.Client, op)
+func unlessNoDaemon(err error) error {
 	if errors.Is(err, client.ErrNoDaemon) {
 		hint(err.Error())
 		return nil

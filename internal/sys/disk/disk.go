@@ -5,11 +5,14 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
 // ErrLocked means that another process holds the lock.
 var ErrLocked = errors.New("locked by another process")
+
+const draftPrefix = ".draft-"
 
 // Replace puts data at path in one step: a reader sees the old file or the new.
 func Replace(path string, data []byte) error {
@@ -21,7 +24,22 @@ func ReplaceDurably(path string, data []byte) error {
 	if err := replace(path, data, (*os.File).Sync); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(path))
+	return SyncFolder(filepath.Dir(path))
+}
+
+// RemoveDrafts removes from a folder what a crash in mid-Replace has left.
+func RemoveDrafts(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), draftPrefix) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+// SyncFolder makes the names in a folder survive a power cut.
+func SyncFolder(path string) error {
+	dir, err := os.Open(path)
 	if err != nil {
 		return err
 	}
@@ -29,7 +47,7 @@ func ReplaceDurably(path string, data []byte) error {
 }
 
 func replace(path string, data []byte, flush func(*os.File) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
+	draft, err := os.CreateTemp(filepath.Dir(path), draftPrefix)
 	if err != nil {
 		return err
 	}

@@ -55,17 +55,32 @@ func (l *Listener) Accept() (conn *net.UnixConn, pid int, err error) {
 // Close makes Accept return net.ErrClosed.
 func (l *Listener) Close() error { return l.unix.Close() }
 
-// Dial connects to the socket at path.
+// ErrStranger means that a socket's server is another user's.
+var ErrStranger = errors.New("it belongs to another user")
+
+// Dial connects to the socket at path, if its server is the user's own.
 func Dial(path string) (*net.UnixConn, error) {
-	return at(path, func(address *net.UnixAddr) (*net.UnixConn, error) {
+	conn, err := at(path, func(address *net.UnixAddr) (*net.UnixConn, error) {
 		return net.DialUnix("unix", nil, address)
 	})
+	if err != nil {
+		return nil, err
+	}
+	// A server that has just hung up may have no credentials left, and reads nothing.
+	if who, err := peerOf(conn); err == nil && who.uid != os.Geteuid() {
+		_ = conn.Close()
+		return nil, fmt.Errorf("%s: %w", path, ErrStranger)
+	}
+	return conn, nil
 }
+
+// Busy reports whether a Dial error means that too many are waiting to be accepted.
+func Busy(err error) bool { return errors.Is(err, syscall.EAGAIN) }
 
 // Absent reports whether a Dial error means that nobody listens. A denied
 // socket is not absent: its server may be alive.
 func Absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOTSOCK)
 }
 
 func at[T any](path string, use func(*net.UnixAddr) (*T, error)) (*T, error) {
