@@ -112,7 +112,7 @@ func TestEnvironmentIsOnDiskOnlyUntilTheStart(t *testing.T) {
 	m.Run("keys", "gate", "C-d")
 	m.Try("wait", "--patient", "homeless", "blocked", "late")
 	equal(m, "the queued child's variable", m.written("seen"), secret)
-	m.Run("retry", "gate")
+	m.Run("retry", "gate", "--env", "OTHER="+secret)
 	onDisk("after the queue has run", "[]")
 	equal(m, "the events hold it", strings.Contains(m.Run("events"), secret), false)
 }
