@@ -2,7 +2,6 @@ package tasks
 
 import (
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -149,6 +148,7 @@ func (r *Registry) addChild(parent Caller, spec ChildSpec) *Child {
 func (r *Registry) indexChild(c *Child) {
 	r.children[c.ID] = c
 	c.tasks, c.open = nil, nil
+	r.members[c.Herd] = append(r.members[c.Herd], c)
 	name := herdName{c.Herd, c.Name}
 	r.bearers[name] = append(r.bearers[name], c)
 	if !c.Ended() {
@@ -160,16 +160,7 @@ func (r *Registry) indexChild(c *Child) {
 func (r *Registry) Live() []*Child { return r.live }
 
 // Children returns a herd's children, oldest first.
-func (r *Registry) Children(herd string) []*Child {
-	var all []*Child
-	for _, c := range r.children {
-		if c.Herd == herd {
-			all = append(all, c)
-		}
-	}
-	slices.SortFunc(all, childOrder)
-	return all
-}
+func (r *Registry) Children(herd string) []*Child { return r.members[herd] }
 
 // Below returns the live children that the caller may end, but for itself.
 func (r *Registry) Below(caller Caller) []*Child {

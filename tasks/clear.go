@@ -54,7 +54,7 @@ func (r *Registry) Clearable(caller Caller, refs []string, all bool) (Sweep, err
 func (r *Registry) named(caller Caller, refs []string) (settled []*Task, taskless []*Child, err error) {
 	var taskRefs []string
 	for _, ref := range refs {
-		switch c := r.lookUpChild(caller.Herd, ref); {
+		switch c := r.LookUpChild(caller.Herd, ref); {
 		case c == nil || len(c.tasks) > 0:
 			taskRefs = append(taskRefs, ref)
 		case !c.Ended():
@@ -107,11 +107,15 @@ func (r *Registry) Forget(now time.Time, sweep Sweep) (gone Sweep) {
 	for c := range thinned {
 		c.tasks = slices.DeleteFunc(c.tasks, func(t *Task) bool { return r.tasks[t.ID] == nil })
 	}
+	forgotten, herds := map[*Child]bool{}, map[string]bool{}
 	for _, id := range sweep.Children {
 		if c := r.children[id]; c != nil && c.Ended() && len(c.tasks) == 0 {
 			r.forgetChild(c)
-			gone.Children = append(gone.Children, id)
+			forgotten[c], herds[c.Herd], gone.Children = true, true, append(gone.Children, id)
 		}
+	}
+	for herd := range herds {
+		r.members[herd] = slices.DeleteFunc(r.members[herd], func(c *Child) bool { return forgotten[c] })
 	}
 	return gone
 }

@@ -3,6 +3,7 @@ package tasks
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,8 @@ const (
 	ownerPrefix   = "owner:"
 	parentName    = "parent"
 	maxName       = 64
+	// maxSuggested is how far back among ended children a mistyped name is looked for.
+	maxSuggested = 1000
 )
 
 // ErrUsage matches the errors that blame the command, such as an unknown
@@ -102,13 +105,14 @@ func (r *Registry) Message(id string) *mailbox.Message { return r.messages[id] }
 
 // FindChild resolves a child's name or id.
 func (r *Registry) FindChild(herd, ref string) (*Child, error) {
-	if c := r.lookUpChild(herd, ref); c != nil {
+	if c := r.LookUpChild(herd, ref); c != nil {
 		return c, nil
 	}
 	return nil, r.unknown("child", herd, ref)
 }
 
-func (r *Registry) lookUpChild(herd, ref string) *Child {
+// LookUpChild is FindChild, but gives nil for an unknown name and spends nothing on a suggestion.
+func (r *Registry) LookUpChild(herd, ref string) *Child {
 	if bearers := r.bearers[herdName{herd, ref}]; bearers != nil {
 		return bearers[len(bearers)-1]
 	}
@@ -120,7 +124,7 @@ func (r *Registry) lookUpChild(herd, ref string) *Child {
 
 // FindTask resolves a task's id, or a child's name to its latest task.
 func (r *Registry) FindTask(herd, ref string) (*Task, error) {
-	if c := r.lookUpChild(herd, ref); c != nil {
+	if c := r.LookUpChild(herd, ref); c != nil {
 		if len(c.tasks) == 0 {
 			return nil, misuse("%s has no task; give it one with: shepherd delegate %s TEXT", c.Name, c.Name)
 		}
@@ -159,8 +163,11 @@ func (r *Registry) FindMessage(herd, ref string) (*mailbox.Message, error) {
 func (r *Registry) unknown(what, herd, ref string) error {
 	ref = excerpt(ref, 2*maxName)
 	var names []string
-	for _, c := range r.Children(herd) {
-		names = append(names, c.Name)
+	all := r.Children(herd)
+	for _, c := range slices.Concat(all[max(len(all)-maxSuggested, 0):], r.live) {
+		if c.Herd == herd {
+			names = append(names, c.Name)
+		}
 	}
 	if near, ok := suggest.Closest(ref, names); ok {
 		return misuse("no %s named %q in herd %s; did you mean %q?", what, ref, herd, near)

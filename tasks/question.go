@@ -122,7 +122,7 @@ func (r *Registry) asker(caller Caller, ref string) (string, error) {
 	if ref == Person || ref == parentName {
 		return r.recipient(caller, ref)
 	}
-	if c := r.lookUpChild(caller.Herd, ref); c != nil {
+	if c := r.LookUpChild(caller.Herd, ref); c != nil {
 		return c.ID, nil
 	}
 	return "", r.unknown("question or child", caller.Herd, ref)

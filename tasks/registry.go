@@ -49,6 +49,7 @@ type Registry struct {
 	// The indexes keep a command's cost apart from the size of history.
 	// Their slices are in order of creation.
 	live        []*Child
+	members     map[string][]*Child
 	bearers     map[herdName][]*Child
 	nameCounts  map[herdName]int
 	open        []*Task
@@ -92,6 +93,7 @@ func (r *Registry) Reset(records Records) {
 		children:   make(map[string]*Child, len(records.Children)),
 		tasks:      make(map[string]*Task, len(records.Tasks)),
 		messages:   make(map[string]*mailbox.Message, len(records.Messages)),
+		members:    map[string][]*Child{},
 		bearers:    map[herdName][]*Child{},
 		nameCounts: map[herdName]int{},
 		owned:      map[ownership]map[*Task]bool{},

@@ -179,7 +179,7 @@ func (r *Registry) ResumeLost(now time.Time, caller Caller) Rerun {
 	var rerun Rerun
 	var lostTasks []*Task
 	for _, c := range r.Children(caller.Herd) {
-		if c.State != Lost || c.Closing || c.Successor != "" || r.lookUpChild(c.Herd, c.Name) != c {
+		if c.State != Lost || c.Closing || c.Successor != "" || r.LookUpChild(c.Herd, c.Name) != c {
 			continue
 		}
 		lostTasks = append(lostTasks, filter(c.tasks, func(t *Task) bool { return t.Lost && t.Successor == "" })...)

@@ -137,7 +137,7 @@ func (w *world) checkTask(t *rapid.T, task *Task) {
 func (w *world) checkChild(t *rapid.T, c *Child) {
 	for rule, holds := range map[string]bool{
 		"an ended or closing child has no open task": !c.Ended() && !c.Closing || c.OpenTask() == nil,
-		"a live child's name means that child":       c.Ended() || w.lookUpChild(c.Herd, c.Name) == c,
+		"a live child's name means that child":       c.Ended() || w.LookUpChild(c.Herd, c.Name) == c,
 		"a live child's parent has not ended":        c.Ended() || w.heir(c.Parent) == c.Parent,
 		"it does not run while it is queued":         c.PID == 0 || c.Admitted,
 		"silence is not idleness":                    c.State != Idle || c.Report.State == Idle || len(w.waits[c.ID]) > 0,

@@ -18,7 +18,7 @@ type Explanation struct {
 // Why explains a child, a task or a message.
 func (r *Registry) Why(now time.Time, herd, ref string) (Explanation, error) {
 	e := explainer{Registry: r, now: now}
-	if c := r.lookUpChild(herd, ref); c != nil {
+	if c := r.LookUpChild(herd, ref); c != nil {
 		e.child(c)
 	} else if m, err := r.FindMessage(herd, ref); err == nil {
 		e.message(m)
