@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cpuguy83/go-md2man/v2/md2man"
 	"github.com/urfave/cli/v2"
 )
 
@@ -45,8 +44,8 @@ func manualVerb() verb {
 				return in.print("# Command line\n\nThis page is the output of `shepherd manual --markdown`.\n\n" + reference())
 			}
 			front := "# SHEPHERD 1\n\n## Name\n\nshepherd - run many coding agents and long commands at once\n\n" +
-				"## Synopsis\n\n**shepherd** VERB [ARGUMENTS] [FLAGS]\n\n## Description\n\n" + pitch + "\n\n"
-			return in.print(string(md2man.Render([]byte(front + reference()))))
+				"## Synopsis\n\n`shepherd` VERB [ARGUMENTS] [FLAGS]\n\n## Description\n\n" + pitch + "\n\n"
+			return in.print(roff(front + reference()))
 		},
 	}
 }
