@@ -128,6 +128,9 @@ func launch(f folder) (h *holder, err error) {
 }
 
 func (h *holder) startChild() (err error) {
+	if h.spec.Umask != nil {
+		defer syscall.Umask(syscall.Umask(*h.spec.Umask))
+	}
 	terminal := h.pty.Child.Fd()
 	h.pid, err = syscall.ForkExec(h.spec.Path, h.spec.Command, &syscall.ProcAttr{
 		Dir: h.spec.Dir, Env: h.spec.childEnv(), Files: []uintptr{terminal, terminal, terminal},

@@ -25,6 +25,7 @@ type Spec struct {
 	Path          string // the executable, resolved
 	Dir           string
 	Env           []string // complete, but for TERM and COLORTERM, which the holder sets
+	Umask         *int     // the holder's if nil
 	Cols, Rows    int      // 120x40 if zero
 	LogLimit      int64    // 64 MiB if zero
 	CloseGrace    time.Duration

@@ -59,7 +59,8 @@ func (d *daemon) launch(c *call, q wire.LaunchRequest) (wire.Launched, error) {
 		if child == nil {
 			return errors.New("the child was cleared as it started")
 		}
-		if child.Failure != "" {
+		// One that was cancelled or timed out first keeps that outcome.
+		if child.Failure != "" && !child.Closing {
 			failure = wire.Misuse("cannot start %s: %s", child.Name, child.Failure)
 			return nil
 		}
@@ -73,19 +74,6 @@ func (d *daemon) launch(c *call, q wire.LaunchRequest) (wire.Launched, error) {
 		_, err = d.sweep(tasks.Sweep{Tasks: added.Tasks, Children: added.Children}, false)
 	}
 	return launched, errors.Join(failure, err)
-}
-
-// configure gives the herd the settings of the command that adds work to it.
-func (d *daemon) configure(now time.Time, c *call, limits wire.Limits) error {
-	if d.closing {
-		return wire.ErrShutDown
-	}
-	herd := tasks.Herd{Name: c.caller.Herd, MaxRunning: limits.MaxRunning, Notify: limits.Notify}
-	// A child's settings are those it was born with, and may be out of date.
-	if !c.child {
-		d.registry.Configure(now, herd)
-	}
-	return nil
 }
 
 // reserve keeps what a new child needs in order to start, now or after a crash.
@@ -187,7 +175,7 @@ func (d *daemon) rerun(c *call, q wire.RerunRequest, continued bool, again func(
 	return look(d, func() (wire.Reran, error) {
 		reran := wire.Reran{Children: d.childViews(added.Children), Tasks: d.taskViews(added.Tasks)}
 		for _, id := range added.Children {
-			if child := d.registry.Child(id); child != nil && child.Failure != "" {
+			if child := d.registry.Child(id); child != nil && child.Failure != "" && !child.Closing {
 				err = errors.Join(err, fmt.Errorf("cannot start %s: %s", child.Name, child.Failure))
 			}
 		}

@@ -54,7 +54,7 @@ func (p Plan) WorkOut(b Birth) (Launch, error) {
 	}
 	l := Launch{
 		Spec: pane.Spec{
-			Command: p.Command, Path: p.Path, Dir: p.WorkDir(), Cols: p.Cols, Rows: p.Rows,
+			Command: p.Command, Path: p.Path, Dir: p.WorkDir(), Cols: p.Cols, Rows: p.Rows, Umask: p.Umask,
 			LogLimit: p.LogLimit, CloseGrace: p.CloseGrace, Patterns: p.Patterns, DetectPrompts: p.Unattended,
 			Revive: append([]string{p.Exe, ReviveVerb, string(b.Home)}, sessionVariables(b.Env)...),
 		},

@@ -5,6 +5,8 @@ package launch
 import (
 	"encoding/base64"
 	"strings"
+	"sync"
+	"syscall"
 	"time"
 
 	"shepherd/internal/agentdef"
@@ -22,6 +24,8 @@ type Plan struct {
 	Dir     string `json:"dir"`
 	// Exe is the shepherd that the child and its holder use.
 	Exe string `json:"exe"`
+	// Umask is the caller's.
+	Umask *int `json:"umask,omitempty"`
 	// Overrides are the names that --env set.
 	Overrides []string `json:"overrides,omitempty"`
 
@@ -60,6 +64,18 @@ func (p Plan) WorkDir() string {
 		return p.Worktree.Dir()
 	}
 	return p.Dir
+}
+
+// Reading the mask takes a change, which two readers at once could leave in place.
+var umaskRead sync.Mutex
+
+// OwnUmask is this process's mask, for a Plan.
+func OwnUmask() *int {
+	umaskRead.Lock()
+	defer umaskRead.Unlock()
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return &mask
 }
 
 // Words are arguments or variables. They need not be UTF-8, which JSON would force on them.

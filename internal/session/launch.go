@@ -132,6 +132,7 @@ func environment(overrides []string) (env launch.Words, names []string, err erro
 
 func (s Session) planTerminal(plan *launch.Plan, order Order) (err error) {
 	plan.LogLimit, plan.CloseGrace, plan.Patterns = s.Settings.LogLimit, s.Settings.CloseGrace, order.Patterns
+	plan.Umask = launch.OwnUmask()
 	if plan.Exe, err = os.Executable(); err != nil {
 		return err
 	}
