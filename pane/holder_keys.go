@@ -39,6 +39,7 @@ func (h *holder) press(keys Keys) error {
 
 // noteKeys takes account of what a person has sent the child, and reports whether it held any key.
 func (h *holder) noteKeys(decoder *keyboard.Decoder, input []byte) bool {
+	h.readQuestion()
 	unsent, presses := h.draft.Unsent(), h.presses
 	decoder.Feed(input, func(key keyboard.Key, _ int) {
 		if key.Code != keyboard.WheelUp && key.Code != keyboard.WheelDown {
@@ -62,6 +63,9 @@ func (h *holder) noteKey(key keyboard.Key) {
 		key = keyboard.Key{Code: keyboard.Enter} // only an editor that takes pastes takes several lines
 	}
 	if report.State != NeedsInput {
+		if key.Code == keyboard.Enter || h.draft.MayReturn() {
+			h.draft.See(cursorLine(h.screen))
+		}
 		h.draft.Press(key)
 		return
 	}

@@ -20,6 +20,7 @@ type promptWatch struct {
 }
 
 func (h *holder) watchForPrompt() {
+	h.readQuestion()
 	if !h.spec.DetectPrompts {
 		return
 	}

@@ -66,6 +66,10 @@ type delivery struct {
 func (d *delivery) deliver(t Typing) (Typed, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.draft.MayReturn() {
+		d.awaitQuiet(false)
+		d.draft.See(cursorLine(d.screen))
+	}
 	if d.exit != nil {
 		return Typed{}, ErrEnded
 	}
@@ -73,6 +77,7 @@ func (d *delivery) deliver(t Typing) (Typed, error) {
 	if reason := d.reasonToHold(t.Force); reason != "" {
 		return Typed{Held, reason}, nil
 	}
+	d.draft.Forget()
 	d.before, d.pressesBefore, d.canonical = d.state.report, d.presses, d.pty.Canonical()
 	if err := d.pty.Send(d.keystrokes(t.Text)); err != nil {
 		return Typed{Held, err.Error()}, nil
@@ -183,12 +188,18 @@ func (d *delivery) awaitEcho() (read bool) {
 			return false
 		}
 	}
+	d.awaitQuiet(d.outputs != outputs || d.canonical)
+	return true
+}
+
+// awaitQuiet waits for a pause in the child's output, and unless it has drawn already, first for some.
+func (d *delivery) awaitQuiet(drawn bool) {
+	outputs := d.outputs
 	for deadline := time.Now().Add(echoPatience); time.Now().Before(deadline) && d.exit == nil; {
-		if !d.pause(echoQuiet) && (d.outputs != outputs || d.canonical) {
-			break
+		if !d.pause(echoQuiet) && (drawn || d.outputs != outputs) {
+			return
 		}
 	}
-	return true
 }
 
 // submit presses Enter and reports whether the child took the message.

@@ -21,14 +21,21 @@ type claim struct {
 	source     Source
 	kind, text string
 	turnEnd    string // if not plain idleness
+	startUp    bool   // it is about a start-up dialog, and not the whole program
 }
+
+// wordless reports whether this is a dialog whose report does not say what it asks.
+func (c claim) wordless() bool { return c.state == NeedsInput && c.source == FromOSC && c.text == "" }
 
 // tracker weighs the sources' claims into one Report.
 type tracker struct {
 	word    claim // the child's own: an OSC report or Tell
+	beneath claim // the word that holds again once a start-up dialog has gone
 	pattern claim
 	prompt  claim
-	report  Report
+	// question is what the screen shows of a wordless dialog, once it has been read.
+	question *string
+	report   Report
 }
 
 func (t *tracker) strongest() claim {
@@ -49,7 +56,21 @@ func (t *tracker) admitsPrompt() bool {
 
 // weigh brings the report up to date, and reports whether it changed.
 func (t *tracker) weigh() bool {
+	if !t.word.startUp {
+		t.beneath = t.word
+	} else if t.word.state != NeedsInput {
+		t.word = t.beneath
+	}
 	c, next := t.strongest(), t.report
+	switch {
+	case !c.wordless():
+		t.question = nil
+	case t.question != nil:
+		c.text = *t.question
+	case next.State == Working || next.State == "" && c.startUp:
+		// Nothing is typed meanwhile, so the dialog can wait for its text and have one id.
+		return false
+	}
 	next.State, next.Source, next.Kind, next.Text = c.state, c.source, c.kind, c.text
 	if c.state == Idle && (t.report.State == Working || t.report.State == NeedsInput) {
 		next.Turns++
@@ -75,7 +96,8 @@ func parseStatusReport(payload []byte) (claim, bool) {
 		key, value, _ := bytes.Cut(field, []byte("="))
 		switch value := string(bytes.TrimSpace(value)); string(bytes.TrimSpace(key)) {
 		case "id":
-			if value != "" {
+			// Codex has no record of its own yet when it asks for trust.
+			if c.startUp = strings.HasPrefix(value+"/", "startup/"); value != "" && !c.startUp {
 				return claim{}, false
 			}
 		case "state":
@@ -93,7 +115,7 @@ func parseStatusReport(payload []byte) (claim, bool) {
 	}
 	switch state {
 	case "clear":
-		return claim{}, true
+		return claim{startUp: c.startUp}, true
 	case "blocked":
 		c.state = NeedsInput
 	case "working":

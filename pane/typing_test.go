@@ -207,3 +207,19 @@ func TestKeysFollowTheChildsModes(t *testing.T) {
 	c.check(Press(c.dir, Keys{Text: "Up", Names: []string{"Up", "C-a", "Enter"}}))
 	c.await(`^Up\^\[OA\^A\^M$`)
 }
+
+func TestWordlessDialogsAreReadFromTheScreen(t *testing.T) {
+	t.Parallel()
+	c := start(t, shell(`say() { printf '\033]7501;%s\007' "$1"; }
+		say state=working; say state=blocked:id=helper; read a
+		printf '* Why not?\n\n  Step 1/1\n  Run it?\n\n  $ make\n\n\n> 1. Yes\n  2. No\n'; say state=blocked:id=startup/trust; read a
+		say state=clear:id=startup/trust; read a
+		printf '\033[2JSure? [y/N] '; say state=blocked; read a`))
+	c.awaitState(Working)
+	c.press("Enter")
+	equal(t, "above choices", c.awaitState(NeedsInput).Text, "Run it? $ make")
+	c.press("Enter")
+	c.awaitState(Working)
+	c.press("Enter")
+	equal(t, "at the cursor", c.awaitState(NeedsInput).Text, "Sure?")
+}

@@ -3,7 +3,10 @@ package tasks
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
+
+	"shepherd/mailbox"
 )
 
 // Activity is what an agent's harness says about its work. A nil count is one
@@ -23,6 +26,11 @@ type Activity struct {
 }
 
 func (a Activity) turns() int { return count(a.Turns) }
+
+// ToolEndedSince reports whether a tool call has ended since the earlier activity.
+func (a Activity) ToolEndedSince(earlier Activity) bool {
+	return count(a.ToolUses)-len(a.ActiveTools) > count(earlier.ToolUses)-len(earlier.ActiveTools)
+}
 
 func count(known *int) int {
 	if known == nil {
@@ -63,4 +71,23 @@ func (r *Registry) enforceBudget(t *Task, used int) {
 		r.touch(t.ID)
 		r.instruct(t, true, "You have used up your turns. Wrap up now, and report what you have with: shepherd done --task %s \"RESULT\"")
 	}
+}
+
+// CutShort reports, once for a task, that an agent works on with the word to
+// wrap up unread. If it takes no mail in mid-turn, that turn must be interrupted.
+func (r *Registry) CutShort(now time.Time, id string) bool {
+	defer r.step(now)()
+	c := r.children[id]
+	if c == nil || c.State != Working {
+		return false
+	}
+	t := c.OpenTask()
+	if t == nil || !t.Prodding.WrapUp || t.Prodding.CutShort {
+		return false
+	}
+	t.Prodding.CutShort = true
+	r.touch(t.ID)
+	return slices.ContainsFunc(r.inboxes[Caller{Herd: c.Herd, Party: id}], func(m *mailbox.Message) bool {
+		return m.Kind == mailbox.Notice && m.Task == t.ID && m.Steer && m.Delivery == mailbox.Queued
+	})
 }

@@ -36,6 +36,7 @@ type prodding struct {
 	Reminded  bool `json:"reminded,omitempty"`
 	Escalated bool `json:"escalated,omitempty"`
 	WrapUp    bool `json:"wrapUp,omitempty"`
+	CutShort  bool `json:"cutShort,omitempty"`
 }
 
 // abandoned returns the task that an agent has left open at the end of its

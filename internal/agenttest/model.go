@@ -14,7 +14,7 @@
 //	say TEXT        answer with text, which ends the turn
 //	shell COMMAND   call the agent's shell tool
 //	mcp NAME JSON   call a tool of the MCP server named shepherd
-//	tool NAME JSON  call a tool by the agent's own name for it
+//	tool NAME JSON  call a tool by the agent's own name for it, or Codex's NAMESPACE.NAME
 //	fail MESSAGE    answer with an API error that is not retried
 //	hang            answer nothing until the agent gives up the request
 //

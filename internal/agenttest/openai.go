@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // openAI is the Responses API, which Codex speaks.
@@ -80,6 +81,8 @@ func openAIItem(id string, request Request, next step) object {
 	item := object{"type": "function_call", "id": "fc_" + id, "call_id": "call_" + id, "name": name, "arguments": arguments}
 	if next.verb == mcp {
 		item["namespace"] = "mcp__shepherd"
+	} else if namespace, member, ok := strings.Cut(name, "."); ok {
+		item["namespace"], item["name"] = namespace, member
 	}
 	return item
 }

@@ -18,20 +18,28 @@ func (d *daemon) absorb(s *supervisor, event harness.Event) {
 	}
 	s.reading.Lock()
 	defer s.reading.Unlock()
-	var activity tasks.Activity
+	var before, activity tasks.Activity
 	d.locked(func() {
 		if c := d.registry.Child(s.id); c != nil {
-			activity = harness.Apply(c.Activity, event)
+			before, activity = c.Activity, harness.Apply(c.Activity, event)
 		}
 	})
 	if caughtUp, err := harness.CatchUp(s.harness, activity); err == nil {
 		activity = caughtUp
 	}
+	// Between a tool's end and the next response, an interrupt cuts no work short.
+	mayInterrupt := s.harness.Channel() == harness.NoChannel && !event.ToolsEnded && activity.ToolEndedSince(before)
+	interrupt := false
 	// A full disk must not hold up the agent's hook.
 	_ = d.apply(func(now time.Time) error {
 		d.registry.SetActivity(now, s.id, activity)
+		interrupt = mayInterrupt && d.registry.CutShort(now, s.id)
 		return nil
 	})
+	// Going idle waits for s.reading, so no mail is typed ahead of the key.
+	if interrupt {
+		d.interrupt(s.id)
+	}
 }
 
 func (d *daemon) followTranscript(ctx context.Context, s *supervisor, trail harness.Trail) {

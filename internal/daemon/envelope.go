@@ -3,6 +3,7 @@ package daemon
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 
 	"shepherd/internal/plain"
@@ -42,7 +43,11 @@ func returnAddress(m *mailbox.Message) string {
 	return m.FromName
 }
 
-var mark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\[([\s\pC]*shepherd[\s\pC]*)\]`) })
+// mark matches "[shepherd]", whatever is hidden between its letters.
+var mark = sync.OnceValue(func() *regexp.Regexp {
+	const unseen = `[\s\pZ\pC\pM]*`
+	return regexp.MustCompile(`(?i)\[(` + unseen + strings.Join(strings.Split("shepherd", ""), unseen) + unseen + `)\]`)
+})
 
 // wrap defuses the mark within the body, so that only Shepherd's own lines carry it.
 func wrap(header, body, footer string) string {
