@@ -119,22 +119,24 @@ func (s *site) outputToTmux(l load) trial {
 	}
 }
 
-// outputToFile is the floor: a loop that only reads the pty and appends to a file.
+// outputToFile is the floor: cat reads the pty and appends to a file, until the child has gone.
 func (s *site) outputToFile(l load) trial {
-	shell := s.program("sh")
+	shell, cat := s.program("sh"), s.program("cat")
 	return func() time.Duration {
-		p := s.printer(l, 1)
-		child, log := s.terminal(shell.command(p.command[1:]...)), must(os.Create(s.path("log")))
-		defer func() { _, _ = log.Close(), os.Remove(log.Name()) }()
+		start, ready := s.fifo(), s.fifo()
+		child := s.terminal(shell.command("-c", fmt.Sprintf("echo >%s; read go <%s; exec cat %s", ready, start, l.path)))
 		defer child.stop()
-		p.done.receive()
-		return timed(func() {
-			p.start.send("")
-			for left := len(l.logged); left > 0; {
-				left -= must(log.Write(child.next()))
-			}
-			must(child.WriteString("R"))
-			p.done.receive()
+		log := must(os.Create(s.path("log")))
+		defer func() { _, _ = log.Close(), os.Remove(log.Name()) }()
+		reader := cat.command()
+		reader.Stdin, reader.Stdout = child.File, log
+		check(reader.Start())
+		ready.receive()
+		took := timed(func() {
+			start.send("")
+			_ = reader.Wait() // the end of a pty is an error
 		})
+		expect(must(log.Stat()).Size() == int64(len(l.logged)), "cat has not logged all the output")
+		return took
 	}
 }

@@ -8,6 +8,8 @@ package spool
 import (
 	"os"
 	"strconv"
+
+	"shepherd/pane/internal/direct"
 )
 
 // segments is how many files share the limit, so the part dropped at a time is small.
@@ -44,7 +46,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 		_ = os.Remove(fileName(w.path, w.starts[0]))
 		w.starts = append(w.starts[:0], w.starts[1:]...)
 	}
-	n, err := w.file.Write(p)
+	n, err := direct.Write(int(w.file.Fd()), p)
 	w.end += int64(n)
 	return n, err
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+
+	"shepherd/pane/internal/direct"
 )
 
 // MaxQueued bounds the input kept for a child that is not reading it.
@@ -25,6 +27,7 @@ type Pty struct {
 	// that closes its descriptors keeps its terminal, and its settings can be read.
 	Child  *os.File
 	master *os.File
+	output *direct.Stream
 	fd     int
 
 	mu     sync.Mutex
@@ -47,6 +50,9 @@ func Open(cols, rows int) (*Pty, error) {
 		return nil, err
 	}
 	p := &Pty{Child: child, master: os.NewFile(uintptr(fd), master.Name()), fd: fd}
+	if p.output, err = direct.NewStream(p.master); err != nil {
+		return nil, err
+	}
 	settings := p.settings()
 	settings.Iflag |= unix.IUTF8
 	return p, errors.Join(unix.IoctlSetTermios(int(child.Fd()), setTermios, &settings), p.Resize(cols, rows))
@@ -74,7 +80,7 @@ func (p *Pty) EndOfFile() byte { return p.settings().Cc[unix.VEOF] }
 func (p *Pty) Pump(take func([]byte)) {
 	buffer := make([]byte, 8<<10) // the kernel hands over 4 KiB at a time
 	for {
-		n, err := p.master.Read(buffer)
+		n, err := p.output.Read(buffer)
 		if err != nil {
 			break
 		}
@@ -114,8 +120,8 @@ func (p *Pty) Send(input []byte) error {
 		return ErrFull
 	}
 	if len(p.queued) == 0 {
-		n, _ := syscall.Write(p.fd, input)
-		if input = input[max(n, 0):]; len(input) > 0 {
+		n, _ := direct.Write(p.fd, input)
+		if input = input[n:]; len(input) > 0 {
 			go p.flush()
 		}
 	}
