@@ -135,25 +135,3 @@ func (f folder) follow(ctx context.Context, pace time.Duration, look func() (don
 	}
 	return err
 }
-
-// Logs copies the raw output that the log holds to w, and with follow goes on until the child ends.
-func Logs(ctx context.Context, dir string, w io.Writer, follow bool) error {
-	var position int64
-	buffer := make([]byte, 64<<10)
-	copyNew := func() (bool, error) {
-		return false, folder(dir).withSpool(outputFile, func(output *spool.Reader) error {
-			// Hiding the other methods of the two sides makes the copy use the buffer.
-			_, err := io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{output.From(position)}, buffer)
-			position = output.End()
-			return err
-		})
-	}
-	if !follow {
-		_, err := copyNew()
-		return err
-	}
-	if err := folder(dir).follow(ctx, time.Millisecond, copyNew); !over(err) {
-		return err
-	}
-	return nil
-}

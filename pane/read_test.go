@@ -2,6 +2,7 @@ package pane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -96,4 +97,41 @@ func TestChangesSignalsAndCloses(t *testing.T) {
 		_, open = <-changes
 	}
 	c.awaitExit()
+}
+
+// stalledLog takes its first bytes only after stall has returned.
+type stalledLog struct {
+	strings.Builder
+	stall func()
+}
+
+func (l *stalledLog) Write(p []byte) (int, error) {
+	if l.Len() == 0 {
+		l.stall()
+	}
+	return l.Builder.Write(p)
+}
+
+func TestAFollowerIsToldWhatItMissed(t *testing.T) {
+	t.Parallel()
+	spec := shell(`stty -echo; echo ready; read go; seq 1 100000`)
+	spec.LogLimit = 64 << 10
+	c := start(t, spec)
+	c.await("ready")
+	printed := int64(len("ready\r\n" + numbers(1, 100000, "\r\n")))
+	follow := func(stall func()) (gap *Gap, missing int64) {
+		log := stalledLog{stall: stall}
+		if err := Logs(context.Background(), c.dir, &log, true); !errors.As(err, &gap) {
+			t.Fatal("no gap: ", err)
+		}
+		equal(t, "it went on to the end", strings.HasSuffix(log.String(), "\n100000\r\n"), true)
+		return gap, printed - int64(log.Len())
+	}
+	gap, missing := follow(func() {
+		c.press("Enter")
+		c.awaitExit()
+	})
+	equal(t, "a slow follower's gap", *gap, Gap{During: missing})
+	gap, missing = follow(func() {})
+	equal(t, "a late follower's gap", *gap, Gap{Before: missing})
 }
