@@ -157,6 +157,19 @@ func TestBudgetSteersAndThenStops(t *testing.T) {
 	equal(t, task.child.Closing, true)
 }
 
+func TestWhatWasLostComesBackUnderItsParent(t *testing.T) {
+	s := newScene()
+	boss := s.named("boss")
+	hand, unable := s.run(as(boss.child), ChildSpec{Name: "hand"}, TaskSpec{}), s.named("unable")
+	for _, task := range []*Task{boss, hand, unable} {
+		s.Vanished(s.now, task.Child)
+	}
+	rerun := s.ResumeLost(s.now, person, func(c *Child) bool { return c.Name != "unable" })
+	equal(t, len(rerun.Tasks), 2)
+	equal(t, rerun.Tasks[1].Parent, rerun.Tasks[0].Child)
+	equal(t, rerun.Tasks[1].child.Parent, rerun.Tasks[0].Child)
+}
+
 func TestAFullInboxRefusesMore(t *testing.T) {
 	s := newScene()
 	reader := s.named("reader")

@@ -46,7 +46,9 @@ type Child struct {
 	Herd   string `json:"herd"`
 	Name   string `json:"name"`
 	Parent string `json:"parent"`
-	Depth  int    `json:"depth"`
+	// Maker is the first Parent, which stays when that one ends.
+	Maker string `json:"maker,omitempty"`
+	Depth int    `json:"depth"`
 	Profile
 	// OneShot children are made for one task; the others last.
 	OneShot   bool      `json:"oneShot,omitempty"`
@@ -132,7 +134,7 @@ func (r *Registry) checkNameFree(herd, name string) error {
 
 func (r *Registry) addChild(parent Caller, spec ChildSpec) *Child {
 	c := &Child{
-		Herd: parent.Herd, Name: spec.Name, Parent: r.heir(parent.Party), Depth: 1, Profile: spec.Profile,
+		Herd: parent.Herd, Name: spec.Name, Parent: r.heir(parent.Party), Maker: parent.Party, Depth: 1, Profile: spec.Profile,
 		CreatedAt: r.now, State: Starting, Since: r.now,
 	}
 	c.ID, c.Serial = r.newID(childPrefix)

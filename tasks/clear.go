@@ -94,7 +94,7 @@ func (r *Registry) needed() map[string]*Task {
 func (r *Registry) Forget(now time.Time, sweep Sweep) (gone Sweep) {
 	defer r.step(now)()
 	needed := r.needed()
-	thinned := map[*Child]bool{}
+	thinned, cleared := map[*Child]bool{}, map[string]*Task{}
 	for _, id := range sweep.Tasks {
 		if t := r.tasks[id]; t != nil && t.State.Settled() && needed[id] == nil {
 			r.collect(t)
@@ -102,8 +102,12 @@ func (r *Registry) Forget(now time.Time, sweep Sweep) (gone Sweep) {
 			delete(r.tasks, id)
 			r.taskEvent("task.cleared", t)
 			thinned[t.child], gone.Tasks = true, append(gone.Tasks, id)
+			if t.State != Completed || t.Successor != "" {
+				cleared[id] = t
+			}
 		}
 	}
+	r.bridge(cleared)
 	for c := range thinned {
 		c.tasks = slices.DeleteFunc(c.tasks, func(t *Task) bool { return r.tasks[t.ID] == nil })
 	}
@@ -120,11 +124,49 @@ func (r *Registry) Forget(now time.Time, sweep Sweep) (gone Sweep) {
 	return gone
 }
 
+// bridge keeps what the remaining tasks knew through the cleared ones: which
+// task is whose retry, and that a dependency did not complete.
+func (r *Registry) bridge(cleared map[string]*Task) {
+	if len(cleared) == 0 {
+		return
+	}
+	// onward follows retries to a task that remains, or else to the last that was cleared.
+	onward := func(id string) string {
+		for cleared[id] != nil && cleared[id].Successor != "" {
+			id = cleared[id].Successor
+		}
+		return id
+	}
+	for _, t := range r.tasks {
+		if cleared[t.Successor] != nil {
+			t.Successor = onward(t.Successor)
+			r.touch(t.ID)
+		}
+		for i, id := range t.After {
+			if cleared[id] == nil {
+				continue
+			}
+			t.After[i] = onward(id)
+			if last := cleared[t.After[i]]; last != nil {
+				t.Lacks = last.child.Name
+			}
+			r.touch(t.ID)
+		}
+	}
+}
+
 func (r *Registry) forgetChild(c *Child) {
 	for _, m := range slices.Clone(r.inboxes[Caller{Herd: c.Herd, Party: c.ID}]) {
 		r.dispose(m, mailbox.Withdrawn, "")
 	}
 	name := herdName{c.Herd, c.Name}
+	// The line of successors says whose a shared worktree is.
+	for _, earlier := range r.bearers[name] {
+		if earlier.Successor == c.ID && c.Successor != "" {
+			earlier.Successor = c.Successor
+			r.touch(earlier.ID)
+		}
+	}
 	if r.bearers[name] = without(r.bearers[name], c); len(r.bearers[name]) == 0 {
 		delete(r.bearers, name)
 	}

@@ -117,7 +117,7 @@ func (r *Registry) doing(c *Child) string {
 		return c.Name + " needs input"
 	case r.Stalled(c) != "":
 		return c.Name + " " + r.Stalled(c)
-	case c.State == Working && t != nil:
+	case c.State == Working && t != nil && !t.StartedAt.IsZero():
 		return fmt.Sprintf("%s is working on %q", c.Name, t.Label)
 	case c.State == Exited:
 		return c.Name + " has exited"

@@ -46,7 +46,9 @@ func (r *Registry) Observe(now time.Time, id string, pid int, report Report) {
 		}
 	}
 	if report.Seq > c.Report.Seq {
-		c.Report = report
+		if c.Report = report; report.State == NeedsInput && report.Kind == "" {
+			c.Report.Kind = "question"
+		}
 		r.touch(id)
 	}
 	r.refresh(c)
@@ -102,6 +104,9 @@ func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 		default:
 			outcome.Reason = "the command " + how
 		}
+	}
+	if c.Closing {
+		how = "was closed"
 	}
 	r.end(c, Exited, outcome, how)
 }

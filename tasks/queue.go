@@ -102,7 +102,7 @@ func (r *Registry) Brief(t *Task) string {
 		}
 		fmt.Fprintf(&brief, "\n\nResult of %s (%s)", dependency.child.Name, dependency.Label)
 		if w := dependency.child.Worktree; w != nil {
-			fmt.Fprintf(&brief, ", which worked on branch %s in %s", w.Branch, w.Path)
+			fmt.Fprintf(&brief, ", whose changes, if it made any, are on branch %s in %s", w.Branch, w.Path)
 		}
 		result := dependency.Result
 		if room := max(0, min(maxQuoted, MaxText-brief.Len())); len(result) > room {
@@ -126,6 +126,6 @@ func (r *Registry) Hold(t *Task) string {
 	case t.child.Watch.Busy:
 		return t.child.Name + " has not been idle since its last task was ended"
 	default:
-		return fmt.Sprintf("max_running is %d and that many are at work; raise it in config.toml or with --max-running N, from the next run on", r.Herd(t.Herd).MaxRunning)
+		return fmt.Sprintf("max_running is %d and that many are at work; raise it with --max-running N on a run, or for later runs in config.toml", r.Herd(t.Herd).MaxRunning)
 	}
 }

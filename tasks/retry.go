@@ -49,7 +49,7 @@ func (r *Registry) withBlocked(herd string, roots []*Task) []*Task {
 	}
 	blocks := func(id string) bool { return chosen[id] && r.tasks[id].State != Completed }
 	return filter(r.Tasks(herd, true), func(t *Task) bool {
-		if t.BlockedBy != "" && t.Successor == "" && slices.ContainsFunc(t.After, blocks) {
+		if t.BlockedBy != "" && t.Successor == "" && t.Lacks == "" && slices.ContainsFunc(t.After, blocks) {
 			chosen[t.ID] = true
 		}
 		return chosen[t.ID]
@@ -61,6 +61,8 @@ func (r *Registry) checkRetry(t *Task, again []*Task, named bool) error {
 	switch {
 	case !t.State.Settled():
 		return fmt.Errorf("%s's task is still %s; cancel it first", c.Name, t.State)
+	case t.Lacks != "":
+		return fmt.Errorf("%s was to run after %s, which did not complete and was cleared; start both afresh", c.Name, t.Lacks)
 	case !c.OneShot:
 		if err := checkReachable(c); err != nil {
 			return err
@@ -135,58 +137,4 @@ func (r *Registry) succeed(caller Caller, old *Child, rerun *Rerun) *Child {
 	}
 	rerun.Children = append(rerun.Children, Succession{Old: old, New: c})
 	return c
-}
-
-// Resume brings back an ended child, with a new task if there is text.
-func (r *Registry) Resume(now time.Time, caller Caller, ref string, spec TaskSpec) (Rerun, error) {
-	defer r.step(now)()
-	old, err := r.FindChild(caller.Herd, ref)
-	if err != nil {
-		return Rerun{}, err
-	}
-	if old = r.latest(old); !old.Ended() {
-		return Rerun{}, fmt.Errorf("%s has not ended; go to it with: shepherd open %s", old.Name, old.Name)
-	}
-	if err := r.checkNameFree(old.Herd, old.Name); err != nil {
-		return Rerun{}, err
-	}
-	var rerun Rerun
-	if spec.Text == "" && old.OneShot && old.Harness == "" && len(old.tasks) > 0 {
-		r.retry(caller, r.withBlocked(old.Herd, old.tasks), &rerun)
-		return rerun, nil
-	}
-	if spec.Text != "" {
-		if old.OneShot && !old.isAgent() {
-			return Rerun{}, misuse("%s ran a command, which takes no text; start it again with: shepherd resume %s", old.Name, old.Name)
-		}
-		if err := r.checkTask(caller, &spec); err != nil {
-			return Rerun{}, err
-		}
-	}
-	c := r.succeed(caller, old, &rerun)
-	if spec.Text == "" {
-		c.OneShot, c.Admitted = false, true
-		return rerun, nil
-	}
-	spec.AtLaunch = c.OneShot && c.Harness != ""
-	rerun.Tasks = append(rerun.Tasks, r.addTask(caller.Party, c, spec))
-	return rerun, nil
-}
-
-// ResumeLost brings back a herd's lost children, and retries the tasks that were lost with them.
-func (r *Registry) ResumeLost(now time.Time, caller Caller) Rerun {
-	defer r.step(now)()
-	var rerun Rerun
-	var lostTasks []*Task
-	for _, c := range r.Children(caller.Herd) {
-		if c.State != Lost || c.Closing || c.Successor != "" || r.LookUpChild(c.Herd, c.Name) != c {
-			continue
-		}
-		lostTasks = append(lostTasks, filter(c.tasks, func(t *Task) bool { return t.Lost && t.Successor == "" })...)
-		if !c.OneShot {
-			r.succeed(caller, c, &rerun)
-		}
-	}
-	r.retry(caller, r.withBlocked(caller.Herd, lostTasks), &rerun)
-	return rerun
 }

@@ -122,9 +122,11 @@ func (w *world) checkTask(t *rapid.T, task *Task) {
 		"idle is not done":                             task.State != Completed || w.history.earned[task.ID],
 		"only an outcome is collected":                 !task.Collected || task.State.Settled(),
 		"it starts only after its dependencies":        task.StartedAt.IsZero() || failed == nil && unsettled == nil,
-		"a failed dependency blocks it":                failed == nil || task.State.Settled(),
-		"a child has one task in hand":                 task.State.Settled() || task.State == Queued || task.child.OpenTask() == task,
-		"its parent has not ended":                     w.heir(task.Parent) == task.Parent,
+		"a cleared failure is remembered": task.BlockedBy == "" || task.Lacks != "" ||
+			!slices.ContainsFunc(task.After, func(id string) bool { return w.tasks[id] == nil && id == task.BlockedBy }),
+		"a failed dependency blocks it": failed == nil || task.State.Settled(),
+		"a child has one task in hand":  task.State.Settled() || task.State == Queued || task.child.OpenTask() == task,
+		"its parent has not ended":      w.heir(task.Parent) == task.Parent,
 		"it is queued only for a reason": task.State != Queued || !task.child.OneShot || unsettled != nil ||
 			!task.Urgent && limit > 0 && w.placesTaken()[task.Herd] >= limit,
 	} {

@@ -88,8 +88,12 @@ type Task struct {
 	// Changes sums up the child's worktree as the task left it.
 	Changes string `json:"changes,omitempty"`
 	// Successor is the retry of this task.
-	Successor string   `json:"successor,omitempty"`
-	Prodding  prodding `json:"prodding,omitzero"`
+	Successor string `json:"successor,omitempty"`
+	// Lacks names a dependency that was cleared without having completed, which rules out a retry.
+	Lacks string `json:"lacks,omitempty"`
+	// Maker is the first Parent, which stays when that one ends.
+	Maker    string   `json:"maker,omitempty"`
+	Prodding prodding `json:"prodding,omitzero"`
 
 	child *Child
 }
@@ -158,7 +162,7 @@ func (r *Registry) checkTask(caller Caller, spec *TaskSpec) error {
 
 func (r *Registry) addTask(parent string, c *Child, spec TaskSpec) *Task {
 	spec.Label = cmp.Or(excerpt(spec.Label, maxLabel), excerpt(spec.Text, defaultLabel))
-	t := &Task{Herd: c.Herd, Child: c.ID, Parent: r.heir(parent), TaskSpec: spec, Outcome: Outcome{State: Queued}, CreatedAt: r.now}
+	t := &Task{Herd: c.Herd, Child: c.ID, Parent: r.heir(parent), Maker: parent, TaskSpec: spec, Outcome: Outcome{State: Queued}, CreatedAt: r.now}
 	t.ID, t.Serial = r.newID(taskPrefix)
 	r.indexTask(t)
 	r.advanceQueue()

@@ -198,7 +198,7 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 		},
 		"resume": func(t *rapid.T) error {
 			if coin(t) {
-				w.ResumeLost(w.now, w.anyone(t))
+				w.ResumeLost(w.now, w.anyone(t), func(*Child) bool { return !rarely(t) })
 				return nil
 			}
 			return refusal(w.Resume(w.now, w.anyone(t), pick(t, w.allChildren()).ID, TaskSpec{Text: pick(t, []string{"", "more"})}))

@@ -67,6 +67,9 @@ func Resolve(request Request) (Role, error) {
 	if err := role.chooseProgram(request); err != nil {
 		return Role{}, err
 	}
+	if role.Harness == "" && role.MaxTurns > 0 {
+		role.note("%s runs a plain command, whose turns nothing counts, so max_turns has no effect; use --timeout", d.Name)
+	}
 	role.chooseModel(request)
 	role.chooseMemory(request)
 	if d.Isolated && len(d.Skills) > 0 {

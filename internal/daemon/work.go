@@ -11,10 +11,7 @@ import (
 )
 
 func (d *daemon) delegate(c *call, q wire.DelegateRequest) (wire.Task, error) {
-	return commit(d, c, func(now time.Time) (wire.Task, error) {
-		if err := d.configure(now, c, q.Limits); err != nil {
-			return wire.Task{}, err
-		}
+	return addWork(d, c, q.Limits, func(now time.Time) (wire.Task, error) {
 		t, err := d.registry.Delegate(now, c.caller, q.Child, q.Task)
 		if err != nil {
 			return wire.Task{}, err

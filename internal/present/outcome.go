@@ -10,11 +10,14 @@ import (
 
 // Verdict says in a line how a task stands, and why if it did not complete.
 func Verdict(t wire.Task) string {
-	line := t.Child + " " + strings.ReplaceAll(string(t.State), "_", " ")
-	if t.Reason != "" {
-		line += ": " + t.Reason
+	state := strings.ReplaceAll(string(t.State), "_", " ")
+	switch {
+	case strings.HasPrefix(t.Reason, state):
+		state = t.Reason
+	case t.Reason != "":
+		state += ": " + t.Reason
 	}
-	return plain.Line(line)
+	return plain.Line(t.Child + " " + state)
 }
 
 // Worktree says in a line where a task's work is and what changed, or is empty.

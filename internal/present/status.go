@@ -1,6 +1,7 @@
 package present
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -23,7 +24,7 @@ func Status(c wire.Child) string {
 		add("It asks %s: %s", c.Question.To, c.Question.Text)
 	}
 	if d := c.Dialog; d != nil {
-		add("Dialog %s (%s): %s", d.ID, d.Kind, d.Text)
+		add("Dialog %s (%s): %s", d.ID, d.Kind, cmp.Or(d.Text, "it does not say what it asks"))
 	} else if c.Detail != "" {
 		add("It says: %s", c.Detail)
 	}

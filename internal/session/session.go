@@ -26,13 +26,25 @@ type Session struct {
 type Flag struct{ Name, Value string }
 
 // Open resolves the home and the settings. It creates nothing.
-func Open(flags ...Flag) (Session, error) {
+func Open(flags ...Flag) (Session, error) { return open(settings.Load, flags) }
+
+// OpenForWork is Open, but a child goes on with the defaults when the settings
+// are broken: a slip in a file must not cost it the work that it has done.
+func OpenForWork(flags ...Flag) (Session, error) {
+	s, err := Open(flags...)
+	if err != nil && os.Getenv(home.ChildVar) != "" {
+		return open(func(string, func(string) string) (settings.Settings, error) { return settings.Defaults(), nil }, flags)
+	}
+	return s, err
+}
+
+func open(load func(dir string, getenv func(string) string) (settings.Settings, error), flags []Flag) (Session, error) {
 	h, err := home.Find()
 	if err != nil {
 		return Session{}, err
 	}
 	dir, _ := os.Getwd()
-	resolved, err := settings.Load(dir, os.Getenv)
+	resolved, err := load(dir, os.Getenv)
 	for _, flag := range flags {
 		if err == nil {
 			err = resolved.SetFlag(flag.Name, flag.Value)

@@ -175,6 +175,8 @@ type Launched struct {
 type Reran struct {
 	Children []Child `json:"children"`
 	Tasks    []Task  `json:"tasks"`
+	// Skipped says why each child that was left lost could not be brought back.
+	Skipped []string `json:"skipped,omitempty"`
 }
 
 // Waited is how a wait ended: with the outcomes, or else with the caller needed.

@@ -11,9 +11,9 @@ import (
 
 func doneVerb() verb {
 	return verb{
-		name: "done", usage: "[TEXT]", most: 1,
+		name: "done", usage: "[TEXT]", most: 1, needs: needsHerd,
 		summary:  "Settle this child's task, with TEXT as the result",
-		details:  "The child lives on. Repeating an outcome exits 0, and contradicting one exits 1.",
+		details:  "The child lives on. Repeating an outcome exits 0; contradicting one, by another status or result, exits 1.",
 		examples: []string{`shepherd done "3 faults, listed in review.md"`, "make 2>&1 | tail | shepherd done --status failed -"},
 		flags: []cli.Flag{
 			textFlag("status", "the `OUTCOME`: completed (default), failed or blocked"),
@@ -38,7 +38,7 @@ func doneVerb() verb {
 
 func reportVerb() verb {
 	return verb{
-		name: "report", usage: "(working | idle | needs_input) [TEXT]", least: 1, most: 2, first: reportable,
+		name: "report", usage: "(working | idle | needs_input) [TEXT]", least: 1, most: 2, first: reportable, needs: needsHerd,
 		summary:  "State what this child's process is doing",
 		details:  "From its first report on, a child's state is whatever it last reported.",
 		examples: []string{`shepherd report needs_input "Deploy to production?"`},

@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -128,6 +129,9 @@ func resume(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	if work.Text == "" && (work.Label != "" || work.Timeout > 0 || work.After != nil) {
+		return in.misuse("--label, --timeout and --after are for a new task, which needs TEXT")
+	}
 	which.Refs = which.Refs[:min(len(which.Refs), 1)]
 	reran, err := in.Rerun(in.ctx, wire.Resume, which, work, in.list("env"))
 	if err != nil {
@@ -144,8 +148,11 @@ func resume(in *invocation) error {
 			hint(present.Verdict(t))
 		}
 	}
-	if ids == nil {
+	if hint(reran.Skipped...); ids == nil && reran.Skipped == nil {
 		hint(fmt.Sprintf("no child in herd %s was lost", in.Herd))
 	}
-	return show(in, reran, lines(ids, func(id string) string { return id }))
+	if err := show(in, reran, strings.Join(ids, "\n")); err != nil || reran.Skipped == nil {
+		return err
+	}
+	return exitStatus(wire.StatusRefused)
 }

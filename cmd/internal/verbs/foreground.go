@@ -101,7 +101,7 @@ func finalStatus(t wire.Task, exitCode *int, isCommand bool) error {
 	switch {
 	case t.State == tasks.TimedOut:
 		status = wire.StatusTimeout
-	case t.State == tasks.Cancelled, t.StartedAt.IsZero(), isCommand && t.State != tasks.Completed && exitCode == nil:
+	case t.State == tasks.Cancelled, t.StartedAt.IsZero() && exitCode == nil, isCommand && t.State != tasks.Completed && exitCode == nil:
 		status = statusOwnFailure
 	case isCommand && exitCode != nil && (*exitCode != 0 || t.State == tasks.Completed):
 		return exitStatus(*exitCode)

@@ -18,7 +18,7 @@ import (
 
 func lsVerb() verb {
 	return verb{
-		name:    "ls",
+		name: "ls", needs: needsHerd,
 		summary: "List the children, those that need you first",
 		details: "A row has the child's name, its label, where its task stands, what its process is doing, the time taken, " +
 			"and its last activity or result. Rows fit the terminal, or $COLUMNS.",
@@ -47,7 +47,7 @@ func (in *invocation) rows(snapshot wire.Snapshot) []string {
 
 func statusVerb() verb {
 	return verb{
-		name: "status", usage: "CHILD", least: 1, most: 1, first: anyChild,
+		name: "status", usage: "CHILD", least: 1, most: 1, first: anyChild, needs: needsHerd,
 		summary:  "Say what a child's process is doing and where its task stands",
 		examples: []string{"shepherd status scout", "shepherd status scout --json | jq .task.waitingOn"},
 		run: func(in *invocation) error {
@@ -100,7 +100,7 @@ func tasksVerb() verb {
 
 func resultVerb() verb {
 	return verb{
-		name: "result", usage: "TASK", least: 1, most: 1, first: anyChild,
+		name: "result", usage: "TASK", least: 1, most: 1, first: anyChild, needs: needsHerd,
 		summary:  "Print a task's result, and mark it collected",
 		details:  "It exits 1 if the task has not settled. How it ended, and its worktree, go to standard error.",
 		examples: []string{"shepherd result reviewer > review.md"},

@@ -95,6 +95,8 @@ func (v verb) start(in *invocation) (err error) {
 	switch v.needs {
 	case needsSettings:
 		in.Session, err = session.Open(in.settingFlags()...)
+	case needsHerd:
+		in.Session, err = session.OpenForWork(in.settingFlags()...)
 	case needsHome:
 		in.Home, err = home.Find()
 	case needsNothing:

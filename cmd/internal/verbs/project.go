@@ -8,6 +8,7 @@ import (
 	"shepherd/internal/agentdef"
 	"shepherd/internal/settings"
 	"shepherd/internal/trust"
+	"shepherd/internal/wire"
 )
 
 func configVerb() verb {
@@ -60,6 +61,11 @@ func trustVerb() verb {
 			}
 			if in.on("revoke") {
 				return store.Revoke(root)
+			}
+			if self, err := call(in, wire.WhoAmI, wire.None{}); err != nil {
+				return err
+			} else if self.Child != "" {
+				return errors.New("a child cannot trust a project; a person must read its files and run this")
 			}
 			files := append(in.Settings.ProjectFiles(), in.Catalog().ProjectFiles()...)
 			if err := store.Allow(files...); err != nil {

@@ -106,6 +106,9 @@ func keys(in *invocation) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := in.checkGoverns(child); err != nil {
+		return err
+	}
 	if in.flags.IsSet("dialog") {
 		if pressed.Dialog, _ = strconv.ParseUint(in.text("dialog"), 10, 64); pressed.Dialog == 0 {
 			return fmt.Errorf("%s shows no dialog %q; see its id with: shepherd status %s", child.Name, in.text("dialog"), child.Name)
@@ -113,11 +116,22 @@ func keys(in *invocation) (err error) {
 	}
 	switch err := pane.Press(in.Home.Child(child.ID), pressed); {
 	case errors.Is(err, pane.ErrUnknownKey):
-		return wire.Misuse("%v; to type words, use --text", err)
+		return wire.Misuse("%v", err)
 	case err != nil:
 		return fmt.Errorf("%s: %w", child.Name, err)
 	}
 	return nil
+}
+
+// checkGoverns keeps a child from answering the dialogs of any but those below it.
+func (in *invocation) checkGoverns(child wire.Child) error {
+	self, err := call(in, wire.WhoAmI, wire.None{})
+	for above := child; err == nil && self.Child != "" && above.ID != self.Child; above, err = in.Child(in.ctx, above.ParentID) {
+		if above.ParentID == "" {
+			return fmt.Errorf("cannot press keys in %s: a child may do so only in itself and the children below it", child.Name)
+		}
+	}
+	return err
 }
 
 // running returns a child that has a process now.

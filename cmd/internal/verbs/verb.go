@@ -35,6 +35,8 @@ type need int
 
 const (
 	needsSettings need = iota
+	// needsHerd verbs carry work on, and inside a child do without them.
+	needsHerd
 	needsHome
 	needsNothing
 )
