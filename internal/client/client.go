@@ -37,6 +37,8 @@ type Client struct {
 	Owner string
 	// Passive clients do not start a daemon that was stopped on purpose. They wait for it.
 	Passive bool
+	// Stalled, if set, is called when a call begins to wait for such a daemon.
+	Stalled func()
 
 	deadline time.Time
 }
@@ -173,6 +175,9 @@ func (c Client) connect(ctx context.Context, traits wire.Traits, reached bool) (
 		case patient && c.Home.ShutDown():
 			return nil, wire.ErrShutDown
 		case patient && c.Home.Stopped():
+			if c.Stalled != nil {
+				c.Stalled()
+			}
 			if err := watch.Until(ctx, func() bool { return !c.Home.Stopped() || c.Home.ShutDown() }, string(c.Home)); err != nil {
 				return nil, err
 			}

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -56,6 +57,9 @@ func (d *daemon) halt(c *call, shutDown bool) (wire.Daemon, error) {
 
 // shutdown ends every child, lets blocked callers have their answers, and stops.
 func (d *daemon) shutdown(c *call, _ wire.None) (wire.Daemon, error) {
+	if c.child {
+		return wire.Daemon{}, errors.New("a child cannot shut Shepherd down; it may close itself and those below it")
+	}
 	var strangers []string
 	err := d.apply(func(now time.Time) error {
 		d.closing, strangers = true, d.strangers()
@@ -70,7 +74,7 @@ func (d *daemon) shutdown(c *call, _ wire.None) (wire.Daemon, error) {
 		ending.Go(func() { endStranger(dir) })
 	}
 	ending.Wait()
-	// The caller may be one of the children.
+	// It goes on if the caller gives up.
 	patient := context.WithoutCancel(c.ctx)
 	_ = d.await(patient, anyChange, func() (bool, error) { return len(d.registry.Live()) == 0, nil })
 	answer, err := d.halt(c, true)

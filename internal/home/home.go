@@ -83,6 +83,9 @@ func (h Home) Worktree(name string) string { return h.file("worktrees", name) }
 
 // Claim makes the folder, for the user alone. It refuses one that is another's, or everybody's.
 func (h Home) Claim() error {
+	if strings.ContainsRune(string(h), os.PathListSeparator) {
+		return fmt.Errorf("the home %s has a ':', so it cannot go on a child's PATH; set %s to another folder", h, HomeVar)
+	}
 	if err := os.MkdirAll(string(h), 0o700); err != nil {
 		return err
 	}
