@@ -2,15 +2,15 @@ package pane
 
 import (
 	"fmt"
-	"net"
 	"time"
 
+	"shepherd/pane/internal/direct"
 	"shepherd/pane/internal/frame"
 )
 
 // client is the holder's side of one connection.
 type client struct {
-	conn *net.UnixConn
+	conn *direct.Stream
 	more wakeup
 	gone chan struct{}
 }
@@ -36,7 +36,7 @@ func (h *holder) serve() {
 		}
 		h.locked(func() { h.clients++ })
 		go func() {
-			c := &client{conn, newWakeup(), make(chan struct{})}
+			c := &client{direct.NewStream(conn), newWakeup(), make(chan struct{})}
 			if err := h.serveClient(c); err != nil {
 				c.refuse(err)
 			}

@@ -43,11 +43,11 @@ type transfer struct {
 }
 
 // NewStream wraps an open file or socket that has joined the runtime's poller.
-func NewStream(conn syscall.Conn) (*Stream, error) {
-	raw, err := conn.SyscallConn()
+func NewStream(conn syscall.Conn) *Stream {
+	raw, _ := conn.SyscallConn() // it fails only for nil
 	s := &Stream{raw: raw}
 	s.in.try, s.out.try = s.tryRead, s.tryWrite
-	return s, err
+	return s
 }
 
 func (s *Stream) Read(p []byte) (int, error) {

@@ -18,11 +18,7 @@ func streamOf(t *testing.T, file *os.File, err error) *Stream {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = file.Close() })
-	s, err := NewStream(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
+	return NewStream(file)
 }
 
 func TestAStreamCarriesMoreThanItHolds(t *testing.T) {

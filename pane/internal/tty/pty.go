@@ -50,9 +50,7 @@ func Open(cols, rows int) (*Pty, error) {
 		return nil, err
 	}
 	p := &Pty{Child: child, master: os.NewFile(uintptr(fd), master.Name()), fd: fd}
-	if p.output, err = direct.NewStream(p.master); err != nil {
-		return nil, err
-	}
+	p.output = direct.NewStream(p.master)
 	settings := p.settings()
 	settings.Iflag |= unix.IUTF8
 	return p, errors.Join(unix.IoctlSetTermios(int(child.Fd()), setTermios, &settings), p.Resize(cols, rows))
