@@ -193,7 +193,7 @@ func (c Client) connect(ctx context.Context, traits wire.Traits, reached bool) (
 func converse(ctx context.Context, conn net.Conn, request wire.Request) (response wire.Response, err error) {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	if err = json.NewEncoder(conn).Encode(request); err == nil {
-		err = json.NewDecoder(conn).Decode(&response)
+		response, err = wire.Receive(conn)
 	}
 	if err != nil {
 		_ = conn.Close()

@@ -71,7 +71,7 @@ func (d *daemon) serveConn(conn *net.UnixConn, pid int) {
 	}
 	_ = conn.SetReadDeadline(time.Time{})
 	if err != nil {
-		_ = json.NewEncoder(conn).Encode(failure(fmt.Errorf("unreadable request: %w", err)))
+		_ = failure(fmt.Errorf("unreadable request: %w", err)).Send(conn)
 		_ = conn.Close()
 		return
 	}
@@ -80,7 +80,7 @@ func (d *daemon) serveConn(conn *net.UnixConn, pid int) {
 		callerGone()
 		_ = conn.Close()
 	}()
-	d.serve(&call{ctx: ctx}, cmp.Or(child, request.Child), request, func(response wire.Response) { _ = json.NewEncoder(conn).Encode(response) })
+	d.serve(&call{ctx: ctx}, cmp.Or(child, request.Child), request, func(response wire.Response) { _ = response.Send(conn) })
 }
 
 // childAbove is the id of this home's child that a process descends from, if any.

@@ -47,7 +47,7 @@ type Request struct {
 	Body    json.RawMessage `json:"body"`
 }
 
-// Response has an error or a body.
+// Response has an error or a body. A new field must go before Body: see Receive.
 type Response struct {
 	Error *Error          `json:"error,omitempty"`
 	Body  json.RawMessage `json:"body,omitempty"`

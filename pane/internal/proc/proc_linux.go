@@ -29,8 +29,23 @@ func SignalRemovals(dir string) error {
 
 func procDir(pid int) string { return "/proc/" + strconv.Itoa(pid) }
 
+// readSmall is os.ReadFile in three system calls and not ten, as every request
+// has each of its caller's ancestors read. These files come whole if there is room.
+func readSmall(path string) ([]byte, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return os.ReadFile(path)
+	}
+	defer unix.Close(fd)
+	data := make([]byte, 1024)
+	if n, err := unix.Read(fd, data); err == nil && n < len(data) {
+		return data[:n], nil
+	}
+	return os.ReadFile(path)
+}
+
 func inspect(pid int) (process, error) {
-	stat, err := os.ReadFile(procDir(pid) + "/stat")
+	stat, err := readSmall(procDir(pid) + "/stat")
 	if err != nil {
 		return process{}, err
 	}
@@ -41,7 +56,7 @@ func inspect(pid int) (process, error) {
 		return process{}, fmt.Errorf("process %d: unreadable stat", pid)
 	}
 	parent, err := strconv.Atoi(string(fields[1]))
-	line, _ := os.ReadFile(procDir(pid) + "/cmdline")
+	line, _ := readSmall(procDir(pid) + "/cmdline")
 	return process{
 		parent: parent,
 		args:   strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00"),
