@@ -49,8 +49,9 @@ type storedSpec struct {
 	Path, Dir            []byte
 }
 
-// Prepare writes the launch durably, for Start. It holds the environment, so it
-// is deleted as soon as the child has started or failed to.
+// Prepare writes the launch for Start. It holds the environment, so it is deleted
+// as soon as the child has started or failed to. A power cut may lose it, as it
+// would the child a moment later.
 func Prepare(dir string, spec Spec) error {
 	spec.Cols, spec.Rows = cmp.Or(spec.Cols, defaultCols), cmp.Or(spec.Rows, defaultRows)
 	spec.LogLimit = cmp.Or(spec.LogLimit, defaultLogLimit)
@@ -69,7 +70,7 @@ func Prepare(dir string, spec Spec) error {
 	if err != nil {
 		return err
 	}
-	return disk.ReplaceDurably(folder(dir).path(specFile), data)
+	return disk.Replace(folder(dir).path(specFile), data)
 }
 
 func (f folder) spec() (Spec, error) {

@@ -17,7 +17,7 @@ type made struct {
 }
 
 func (d *daemon) launch(c *call, q wire.LaunchRequest) (wire.Launched, error) {
-	if err := d.awaitClosing(c, func() (*tasks.Child, error) { return d.registry.FindChild(c.caller.Herd, q.Child.Name) }); err != nil {
+	if err := d.awaitClosing(c, func() (*tasks.Child, error) { return d.registry.LookUpChild(c.caller.Herd, q.Child.Name), nil }); err != nil {
 		return wire.Launched{}, err
 	}
 	added, err := addWork(d, c, q.Limits, func(now time.Time) (added made, err error) {
@@ -79,7 +79,7 @@ func (d *daemon) reserve(now time.Time, child *tasks.Child, plan launch.Plan, en
 	if child.Ended() {
 		return
 	}
-	if err := launch.Reserve(d.home, child.ID, plan.Exe, env); err != nil {
+	if err := launch.Reserve(d.home, child.ID, plan.Exe, env, !child.Admitted); err != nil {
 		d.registry.FailedToStart(now, child.ID, err.Error())
 	}
 }
@@ -103,6 +103,6 @@ func (d *daemon) awaitStart(ctx context.Context, id string) (warning string, err
 func (d *daemon) awaitClosing(c *call, find func() (*tasks.Child, error)) error {
 	return d.await(c.ctx, herdTopic(c.caller.Herd), func() (bool, error) {
 		child, err := find()
-		return err != nil || !child.Closing || child.Ended() || child.ID == c.caller.Party, nil
+		return err != nil || child == nil || !child.Closing || child.Ended() || child.ID == c.caller.Party, nil
 	})
 }

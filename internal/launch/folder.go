@@ -1,8 +1,10 @@
 package launch
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,7 +22,9 @@ const (
 )
 
 // Reserve makes a child's folder, and keeps its environment there until it starts.
-func Reserve(h home.Home, id, exe string, env Words) error {
+// Only a queued child's must survive a power cut. Any other is acknowledged once
+// it runs, and from then on a power cut would lose it just the same.
+func Reserve(h home.Home, id, exe string, env Words, queued bool) error {
 	dir := h.Child(id)
 	for _, folder := range []string{h.Outbox(id), filepath.Join(dir, binFolder)} {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
@@ -30,8 +34,15 @@ func Reserve(h home.Home, id, exe string, env Words) error {
 	if err := link(h, id, exe); err != nil {
 		return err
 	}
-	return disk.ReplaceDurably(filepath.Join(dir, environmentFile), env.bytes())
+	keep, data := disk.Replace, env.bytes()
+	if queued {
+		keep = disk.ReplaceDurably
+	}
+	return keep(filepath.Join(dir, environmentFile), append(data, seal(data)...))
 }
+
+// seal ends an environment, to tell it from what a power cut leaves of one.
+func seal(data []byte) []byte { return fmt.Appendf(nil, "crc %08x", crc32.ChecksumIEEE(data)) }
 
 func linkPath(h home.Home, id string) string {
 	return filepath.Join(h.Child(id), binFolder, "shepherd")
@@ -60,7 +71,8 @@ func Reserved(h home.Home, id string) (env Words, ok bool, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil
 	}
-	return wordsOf(data), err == nil, err
+	end := bytes.LastIndexByte(data, 0) + 1
+	return wordsOf(data), err == nil && bytes.Equal(data[end:], seal(data[:end])), err
 }
 
 // Release removes a child's environment, and any draft of it, once its holder's launch is written.
