@@ -7,6 +7,7 @@
 package mux
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -68,6 +69,18 @@ type Pane struct {
 
 // String names the pane for diagnostics.
 func (p Pane) String() string { return string(p.Target.Place) + " " + p.ID }
+
+// Within reports whether the pane is in the tmux server or zellij session that a target means.
+func (p Pane) Within(target Target) bool {
+	switch {
+	case p.Target.Place == Zellij || target.Place == Zellij:
+		return p.Target.Place == target.Place && cmp.Or(p.Target.Session, ownSession) == cmp.Or(target.Session, ownSession)
+	case target.Server.Instance != "":
+		return p.Instance == target.Server.Instance
+	default:
+		return p.Target.Server.Socket == ""
+	}
+}
 
 type adapter interface {
 	capture(place Place, environ []string) (Target, error)

@@ -51,7 +51,7 @@ func openVerb() verb {
 		summary:  "Work in a child's terminal; Ctrl-] detaches",
 		details:  "With --in it goes to the child's pane, or gives it one. Closing that pane only detaches.",
 		examples: []string{"shepherd open reviewer", "shepherd open --next --in tmux"},
-		flags:    []cli.Flag{switchFlag("next", "pick the child that has needed a person longest"), placeFlag()},
+		flags:    []cli.Flag{switchFlag("next", "pick the child that has needed a person longest"), placeFlag(), allHerdsFlag()},
 		run:      open,
 	}
 }
@@ -60,6 +60,9 @@ func open(in *invocation) error {
 	if in.on("next") == (len(in.args) == 1) {
 		return in.misuse("give a child, or --next")
 	}
+	if in.on("all-herds") && !in.on("next") {
+		return in.misuse("--all-herds goes with --next; for a child of another herd, use --herd")
+	}
 	target, err := session.Target(in.text("in"))
 	if err != nil {
 		return err
@@ -67,6 +70,9 @@ func open(in *invocation) error {
 	child, err := in.childToOpen()
 	if err != nil {
 		return err
+	}
+	if child.Herd != in.Herd {
+		in.Herd, in.HerdChosen = child.Herd, true
 	}
 	if target.Place != "" {
 		exe, err := os.Executable()
@@ -96,12 +102,14 @@ func (in *invocation) childToOpen() (wire.Child, error) {
 	if len(in.args) == 1 {
 		return in.running(in.args[0])
 	}
-	snapshot, err := call(in, wire.List, wire.Scope{})
+	snapshot, err := call(in, wire.List, in.scope())
 	if err != nil {
 		return wire.Child{}, err
 	}
 	needy := slices.DeleteFunc(snapshot.Children, func(c wire.Child) bool { return !c.NeedsPerson() })
-	if len(needy) == 0 {
+	if len(needy) == 0 && in.on("all-herds") {
+		return wire.Child{}, errors.New("no child needs input")
+	} else if len(needy) == 0 {
 		return wire.Child{}, fmt.Errorf("no child in herd %s needs input", in.Herd)
 	}
 	return slices.MinFunc(needy, func(a, b wire.Child) int { return a.Since.Compare(b.Since) }), nil

@@ -1,0 +1,3 @@
+#!/bin/sh
+# TPM runs each *.tmux file at the top of a plugin.
+exec "$(dirname "$0")/scripts/tmux-plugin"
