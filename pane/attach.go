@@ -69,7 +69,7 @@ func Attach(ctx context.Context, dir string, in, out *os.File, header <-chan str
 			listening = changes
 		case _, open := <-listening:
 			if !open {
-				changes = nil
+				changes, a.ended = nil, true
 			}
 			listening, nextFrame = nil, time.After(frameInterval)
 			a.shot, err = a.folder.snapshot()
@@ -104,6 +104,7 @@ type attachment struct {
 	pager
 	out    *os.File
 	title  string
+	ended  bool
 	height int
 	drawn  [][]byte
 	cursor []byte
@@ -139,13 +140,17 @@ func (a *attachment) draw() error {
 // header has the title on the left and, on the right, the longest hint that fits.
 func (a *attachment) header(position string) []byte {
 	title, cols := " "+a.title, a.window.Cols
-	var hint string
-	for _, hint = range [...]string{
+	hints := []string{
 		"read-only (shepherd open types) · ↑↓ PgUp PgDn scroll · q leaves",
 		"read-only (open types) · ↑↓ scroll · q leaves",
 		"read-only (open types) · q leaves",
 		"read-only · q",
-	} {
+	}
+	if a.ended {
+		hints = []string{"read-only (ended) · ↑↓ PgUp PgDn scroll · q leaves", "read-only · q"}
+	}
+	var hint string
+	for _, hint = range hints {
 		if hint = "  " + position + hint + " "; displaywidth.String(title+hint) <= cols {
 			break
 		}

@@ -179,7 +179,7 @@ func checkBar(ctx context.Context) []Finding {
 	case err != nil:
 		return []Finding{{"tmux bar", Note, "the server in $TMUX does not answer", "unset TMUX, or start tmux again"}}
 	case !strings.Contains(options, "#{@shepherd_status"):
-		return []Finding{{"tmux bar", Note, "it does not show the counts", "run: shepherd tmux && tmux set -ga status-right ' #{@shepherd_status}'"}}
+		return []Finding{{"tmux bar", Note, "it does not show the counts", "run: shepherd tmux && tmux set -ga status-right ' #{@shepherd_status}' && tmux set -g status-right-length 100"}}
 	}
 	return []Finding{{Subject: "tmux bar", Verdict: OK, Detail: "it shows #{@shepherd_status}"}}
 }

@@ -156,7 +156,10 @@ func activity(c wire.Child) string {
 	}
 }
 
-var opaqueID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s*shepherd-(agent|task|message)-\w*`) })
+// opaqueID matches a whole id, or one that was cut short.
+var opaqueID = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\s*shepherd-(agent|task|message)-([0-9a-hjkmnp-tv-z]{8}\b|[0-9a-hjkmnp-tv-z]{0,7}…)`)
+})
 
 // withoutIDs keeps the ids that a child's own commands print out of its row.
 func withoutIDs(text string) string {

@@ -61,15 +61,16 @@ func TestEveryChildHasOneRowBelowItsParent(t *testing.T) {
 func TestGlanceTellsTheMostTellingActivity(t *testing.T) {
 	agent := &wire.Activity{ActiveTools: []string{"Read", "Grep"}, Response: "\nFound it.\nMore."}
 	for want, child := range map[string]wire.Child{
-		"approve Bash":        {Dialog: &wire.Dialog{Text: "approve Bash"}, Question: &wire.Message{Text: "Which?"}},
-		"asks: Which?":        {Question: &wire.Message{Text: "Which?"}, Activity: agent},
-		"it runs after build": {Task: &wire.OpenTask{State: tasks.Queued, Reason: "it runs after build; more"}},
-		"all green":           {LastTask: &wire.Task{Result: "all green"}, Activity: agent},
-		"timed out":           {LastTask: &wire.Task{Reason: "timed out"}},
-		"Read, Grep":          {Activity: agent},
-		"Found it.":           {Activity: &wire.Activity{Response: agent.Response}},
-		"started it":          {Detail: "started shepherd-task-4wqdptbg it"},
-		"the last line":       {},
+		"approve Bash":            {Dialog: &wire.Dialog{Text: "approve Bash"}, Question: &wire.Message{Text: "Which?"}},
+		"asks: Which?":            {Question: &wire.Message{Text: "Which?"}, Activity: agent},
+		"it runs after build":     {Task: &wire.OpenTask{State: tasks.Queued, Reason: "it runs after build; more"}},
+		"all green":               {LastTask: &wire.Task{Result: "all green"}, Activity: agent},
+		"timed out":               {LastTask: &wire.Task{Reason: "timed out"}},
+		"Read, Grep":              {Activity: agent},
+		"Found it.":               {Activity: &wire.Activity{Response: agent.Response}},
+		"started it":              {Detail: "started shepherd-task-4wqdptbg it"},
+		"fix shepherd-task-queue": {Detail: "fix shepherd-task-queue shepherd-agent-4wq…"},
+		"the last line":           {},
 	} {
 		if got := (Row{Child: child, LastLine: "the last line"}).Glance(time.Time{}).Activity; got != want {
 			t.Errorf("got %q, want %q", got, want)

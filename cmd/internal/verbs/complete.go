@@ -32,14 +32,14 @@ const (
 const (
 	bashCompletion = `_shepherd() {
 	local IFS=$'\n'
-	COMPREPLY=($("$1" _complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null))
+	COMPREPLY=($("${1/#\~/$HOME}" _complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null))
 }
 complete -o default -F _shepherd shepherd
 `
 	zshCompletion = `#compdef shepherd
 _shepherd() {
 	local -a found
-	found=(${(f)"$($words[1] _complete "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+	found=(${(f)"$(${~words[1]} _complete "${(@)words[2,CURRENT]}" 2>/dev/null)"})
 	compadd -a found || _files
 }
 if [[ $funcstack[1] == _shepherd ]]; then _shepherd; else compdef _shepherd shepherd; fi
@@ -79,17 +79,28 @@ func complete(line []string) error {
 	if len(line) == 0 {
 		return nil
 	}
-	// bash splits --flag=value into three words.
-	before := slices.DeleteFunc(slices.Clone(line[:len(line)-1]), func(word string) bool { return word == "=" })
-	current := line[len(line)-1]
-	found := slices.DeleteFunc(candidates(before, current), func(word string) bool { return !strings.HasPrefix(word, current) })
+	before, current, kept := line[:len(line)-1], line[len(line)-1], ""
+	// bash splits --flag=value into three words; for the others, the flag is a part of what is completed.
+	if flag, value, joined := strings.Cut(current, "="); joined && strings.HasPrefix(flag, "-") {
+		before, current, kept = append(slices.Clip(before), flag), value, flag+"="
+	} else if current == "=" {
+		current = ""
+	}
+	var found []string
+	for _, word := range candidates(slices.DeleteFunc(slices.Clone(before), func(word string) bool { return word == "=" }), current) {
+		if strings.HasPrefix(word, current) {
+			found = append(found, kept+word)
+		}
+	}
 	slices.Sort(found)
 	return printStyled(strings.Join(slices.Compact(found), "\n"))
 }
 
 func candidates(before []string, current string) []string {
 	name, rest := splitVerb(before)
-	if !slices.Contains(before, name) {
+	if !slices.Contains(before, name) && slices.Index(before, "--herd") == max(len(before)-1, 0) {
+		return flagValues("herd", nil)
+	} else if !slices.Contains(before, name) {
 		return verbNames()
 	}
 	v, err := findVerb(name)
@@ -97,8 +108,10 @@ func candidates(before []string, current string) []string {
 		return nil
 	}
 	var herd []session.Flag
-	if at := slices.Index(rest, "--herd"); at >= 0 && at+1 < len(rest) {
-		herd = []session.Flag{{Name: "herd", Value: rest[at+1]}}
+	for i, word := range rest {
+		if chosen, joined := strings.CutPrefix(word, "--herd="); joined || i > 0 && rest[i-1] == "--herd" {
+			herd = []session.Flag{{Name: "herd", Value: chosen}}
+		}
 	}
 	w, err := v.sort(rest)
 	switch {

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	helpWidth = 100
+	helpWidth = 80
 	pitch     = "Shepherd runs coding agents and long commands in terminals of their own, and tracks what each process is doing apart from where its task stands."
 )
 
@@ -57,11 +57,11 @@ func helpVerb() verb {
 
 func overview() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n\nUsage: shepherd VERB [ARGUMENTS] [FLAGS]\n", wrap(pitch, ""))
+	fmt.Fprintf(&text, "%s\n\nUsage: shepherd VERB [ARGUMENTS] [FLAGS]\n", wrap(pitch, "", helpWidth))
 	for i, g := range groups() {
 		fmt.Fprintf(&text, "\n%s:\n", g.title)
 		for _, v := range g.verbs {
-			fmt.Fprintf(&text, "  %-11s %s\n", v.name, v.summary)
+			fmt.Fprintf(&text, "  %-11s %s\n", v.name, wrap(v.summary, strings.Repeat(" ", 14), helpWidth))
 		}
 		if i == 0 {
 			text.WriteString(`
@@ -82,19 +82,19 @@ func (v verb) description() string { return strings.TrimSpace(v.summary + ". " +
 
 func (v verb) help() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Usage: %s\n\n%s\n\nExamples:\n  %s\n\nFlags:\n", v.synopsis(), wrap(v.description(), ""), strings.Join(v.examples, "\n  "))
+	fmt.Fprintf(&text, "Usage: %s\n\n%s\n\nExamples:\n  %s\n\nFlags:\n", v.synopsis(), wrap(v.description(), "", helpWidth), strings.Join(v.examples, "\n  "))
 	const formWidth = 27
 	for _, flag := range v.allFlags() {
 		form, meaning := describeFlag(flag)
-		fmt.Fprintf(&text, "  %-*s%s\n", formWidth, form, wrap(meaning, strings.Repeat(" ", formWidth+2)))
+		fmt.Fprintf(&text, "  %-*s%s\n", formWidth, form, wrap(meaning, strings.Repeat(" ", formWidth+2), helpWidth))
 	}
 	return text.String()
 }
 
 // wrap leaves the first line's indent to the caller. It breaks at spaces alone, to keep flags whole.
-func wrap(text, indent string) string {
+func wrap(text, indent string, width int) string {
 	const hardHyphen = "\u2011"
-	wrapped := ansi.Wordwrap(strings.ReplaceAll(text, "-", hardHyphen), helpWidth-len(indent), "")
+	wrapped := ansi.Wordwrap(strings.ReplaceAll(text, "-", hardHyphen), width-len(indent), "")
 	return strings.NewReplacer(hardHyphen, "-", "\n", "\n"+indent).Replace(wrapped)
 }
 

@@ -7,6 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
+const markdownWidth = 100
+
 const conventions = `## Conventions
 
 - Flags go before or after the arguments, and ~--~ ends them. Every verb takes ~--herd NAME~, ~--json~ and ~--help~.
@@ -15,6 +17,7 @@ const conventions = `## Conventions
   ~TO~ is a child, ~parent~, or ~shepherd~ for the person. The short part of an id works too.
 - A name has up to 64 letters, digits, dots, underscores and hyphens, and starts with a letter or digit.
 - A ~TEXT~ of ~-~ is read from standard input, less a byte-order mark and the last line end. ~D~ is a duration, such as ~90s~.
+  A timeout or deadline of ~0~ is no limit.
 - A command is a list of arguments, not a shell line. Inside a child, every verb acts as that child.
 
 ## Exit status
@@ -43,7 +46,7 @@ func manualVerb() verb {
 			if in.on("markdown") {
 				return in.print("# Command line\n\nThis page is the output of `shepherd manual --markdown`.\n\n" + reference())
 			}
-			front := "# SHEPHERD 1\n\n## Name\n\nshepherd - run many coding agents and long commands at once\n\n" +
+			front := `# SHEPHERD 1 "" "shepherd ` + version() + "\"\n\n## Name\n\nshepherd - run many coding agents and long commands at once\n\n" +
 				"## Synopsis\n\n`shepherd` VERB [ARGUMENTS] [FLAGS]\n\n## Description\n\n" + pitch + "\n\n"
 			return in.print(roff(front + reference()))
 		},
@@ -56,7 +59,7 @@ func reference() string {
 	for _, g := range groups() {
 		fmt.Fprintf(&page, "\n## %s\n", g.title)
 		for _, v := range g.verbs {
-			fmt.Fprintf(&page, "\n### %s\n\n`%s`\n\n%s\n\n", v.name, v.synopsis(), wrap(v.description(), ""))
+			fmt.Fprintf(&page, "\n### %s\n\n`%s`\n\n%s\n\n", v.name, v.synopsis(), wrap(v.description(), "", markdownWidth))
 			for _, flag := range v.flags {
 				form, meaning := describeFlag(flag)
 				fmt.Fprintf(&page, "- `%s`: %s\n", form, meaning)

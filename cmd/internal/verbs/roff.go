@@ -7,7 +7,7 @@ import "strings"
 // keep them in every holder.
 func roff(markdown string) string {
 	var page strings.Builder
-	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`)
+	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "…", "...")
 	request, inExample := "", false
 	for line := range strings.Lines(markdown) {
 		mark, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -23,7 +23,8 @@ func roff(markdown string) string {
 		case mark == "":
 			request = ".PP\n"
 		case mark == "#":
-			page.WriteString(".TH " + rest + "\n.nh\n.ad l\n")
+			// HY keeps groff from turning hyphenation on again, which breaks paths and flags.
+			page.WriteString(".TH " + rest + "\n.nr HY 0\n.nh\n.ad l\n")
 		case mark == "##":
 			page.WriteString(".SH " + strings.ToUpper(rest) + "\n")
 		case mark == "###":
