@@ -8,9 +8,9 @@ import (
 
 const (
 	sweepDelay = time.Second
-	// sweepWorth is the garbage that makes a collection pay: the first one
-	// leaves a process larger by the collector's own tables.
-	sweepWorth = 512 << 10
+	// sweepWorth is the garbage that makes a collection pay: the first ones
+	// leave a process about this much larger, by the collector's own tables.
+	sweepWorth = 1 << 20
 )
 
 // sweeper gives garbage back to the system soon after the work that made it.

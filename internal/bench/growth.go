@@ -67,7 +67,7 @@ func measureHistory(s *site) {
 	tenfold("Restart", 3, noTarget, func(h shepherd) trial {
 		return func() time.Duration {
 			h.run("daemon", "stop")
-			return h.statusline(few)()
+			return h.timing("agent working", "status", childName(0))()
 		}
 	})
 	compare("Daemon's memory, 100,000 tasks", pss(long.daemon()), "with a tenth", pss(short.daemon()), noTarget)

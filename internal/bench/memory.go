@@ -34,6 +34,12 @@ func measureMemory(s *site) {
 	holder := slices.DeleteFunc(h.own(), func(pid int) bool { return slices.Contains(others, pid) })
 	expect(len(holder) == 1, "found %d holders of one child", len(holder))
 	compare("Memory of one more child, after 1 GB of output", pss(holder...), "the limit", maxPerChild, 1)
+	// Serving the screen makes garbage, and so brings in the collector and its tables.
+	for range s.size(3, 1) {
+		race(s.size(150, 1), h.timing("coverage", "read", "flooder"))
+		s.settle()
+	}
+	compare("The same, after its screen was read 450 times", pss(holder...), "the limit", maxPerChild, noTarget)
 
 	alone := s.shepherd()
 	h.stop()
