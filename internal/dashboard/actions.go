@@ -76,7 +76,12 @@ func (m *model) readResult(row present.Row) tea.Cmd {
 		if where := present.Worktree(t); where != "" {
 			text = where + "\n\n" + text
 		}
-		return &page{title: present.Verdict(t), text: text, shown: func() tea.Msg { return outcome("", s.Collect(m.ctx, t)) }}
+		result := &page{title: present.Verdict(t), text: text, shown: func() tea.Msg { return outcome("", s.Collect(m.ctx, t)) }}
+		// What a command prints last tells most.
+		if t.ExitCode != nil {
+			result.top = len(text)
+		}
+		return result
 	}
 }
 
@@ -173,13 +178,17 @@ func (m *model) handOver(row present.Row, show view) tea.Cmd {
 		m.remark = outcome("", fmt.Errorf("%s cannot be shown on its own screen", row.Name))
 		return nil
 	}
+	m.away = true
 	return tea.Exec(show, func(err error) tea.Msg {
 		if errors.Is(err, pane.ErrEnded) {
-			return remark{row.Name + " has ended", statusline.Neutral}
+			return back{row.Name + " has ended", statusline.Neutral}
 		}
-		return outcome("", err)
+		return back(outcome("", err))
 	})
 }
+
+// back says that a view has returned the terminal.
+type back remark
 
 // view has the process's terminal until it returns.
 type view func() error

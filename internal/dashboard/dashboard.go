@@ -53,6 +53,8 @@ type model struct {
 	ticking bool
 	failure error
 
+	// away drops the keys that were meant for a child, but came before its view had the terminal.
+	away bool
 	// The first of these that is set takes the keys.
 	consent *consent
 	prompt  *prompt
@@ -83,7 +85,11 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	case tea.WindowSizeMsg:
 		m.width, m.height, m.lines = msg.Width, msg.Height, nil
 	case tea.KeyPressMsg:
-		return m.press(msg)
+		if !m.away {
+			return m.press(msg)
+		}
+	case back:
+		m.away, m.remark = false, remark(msg)
 	case tea.PasteMsg:
 		if m.prompt != nil {
 			m.prompt.insert(msg.Content)

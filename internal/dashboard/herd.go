@@ -30,7 +30,8 @@ func followHerd(ctx context.Context, c client.Client, scope wire.Scope, send fun
 	c.Passive = true
 	for request := (wire.WatchRequest{Scope: scope}); ctx.Err() == nil; time.Sleep(snapshotPace) {
 		snapshot, err := client.CallRunning(ctx, c, wire.Watch, request)
-		if errors.Is(err, client.ErrNoDaemon) {
+		// Only a refusal is final: Call starts a daemon, and waits for a busy one.
+		if _, refused := errors.AsType[*wire.Error](err); err != nil && !refused {
 			if c.Home.Stopped() {
 				send(daemonStopped{})
 			}

@@ -23,14 +23,14 @@ type binding struct {
 func bindings() []binding {
 	return []binding{
 		{"a", "answer", "answer its question", unlessAsking, (*model).answer},
-		{"r", "result", "read its result, and so collect it", unlessSettled, (*model).readResult},
-		{"o", "open", "type in its terminal; Ctrl-] returns", unlessRunning, (*model).open},
-		{"enter", "attach", "watch it, read-only; q returns", unlessStarted, (*model).attach},
+		{"r", "result", "read and collect its result", unlessSettled, (*model).readResult},
+		{"o", "open", "type in it; Ctrl-] returns", unlessRunning, (*model).open},
+		{"enter", "attach", "watch it read-only; q returns", unlessStarted, (*model).attach},
 		{"s", "send", "send it a note", unlessLive, (*model).sendNote},
 		{"w", "why", "follow what it waits on", unlessLive, (*model).why},
 		{"c", "cancel", "cancel its task", unlessTasked, (*model).cancel},
 		{"x", "close", "close it", unlessLive, (*model).close},
-		{"d", "clear", "clear its results, and it if ended", unlessClearable, (*model).clear},
+		{"d", "clear", "clear what it has finished", unlessClearable, (*model).clear},
 	}
 }
 
@@ -151,9 +151,10 @@ func help() string {
 	var text strings.Builder
 	line := func(key, help string) { fmt.Fprintf(&text, "  %-7s%s\n", key, help) }
 	text.WriteString("The list\n")
-	line("j k", "move; so do the arrows, Page Up and Down, g and G")
-	line("n", "go to the next child that needs you")
-	line("/", "filter by name, label or state; Esc ends it")
+	line("j k", "move, as the arrows do")
+	line("g G", "go to the first, or the last")
+	line("n", "go to the next that needs you")
+	line("/", "filter; Esc shows all again")
 	line("D", "clear all that has finished")
 	line("q", "quit; the children go on")
 	text.WriteString("\nThe selected child\n")

@@ -213,7 +213,7 @@ func (m *model) nothing() []string {
 	example := func(command string) string { return "  " + m.style.Paint(statusline.Busy, command) }
 	return []string{
 		"", "  No children yet. Start one:", "",
-		example("shepherd run -- make test"), example(`shepherd run --agent general-purpose "Fix the build"`), example("shepherd spawn shell -- bash"),
+		example("shepherd run -- make test"), example("shepherd spawn scout --agent explore"), example("shepherd spawn shell -- bash"),
 		"", "  Or take the tour:", "", example("shepherd demo"),
 	}
 }
