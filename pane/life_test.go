@@ -96,7 +96,7 @@ func TestBackgroundProcessDoesNotHoldUpTheExit(t *testing.T) {
 	t.Parallel()
 	c := start(t, shell(`trap '' HUP; sleep 60 & echo sleeper $!; read go; yes & exit 3`))
 	sleeper := c.awaitPID("sleeper")
-	defer syscall.Kill(sleeper, syscall.SIGKILL)
+	defer func() { _ = syscall.Kill(sleeper, syscall.SIGKILL) }()
 	c.press("Enter")
 	equal(t, "code", c.awaitExit().Code, 3)
 	equal(t, "the sleeper lives", alive(sleeper), true)

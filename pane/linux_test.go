@@ -29,7 +29,7 @@ func TestEndReachesOrphansButSparesServers(t *testing.T) {
 	spec.Env, spec.CloseGrace = []string{"SOCKET=" + server.socket}, 200*time.Millisecond
 	c := start(t, spec)
 	orphan, daemon, pane := c.awaitPID("orphan"), c.awaitPID("daemon"), c.awaitPID("pane")
-	defer syscall.Kill(daemon, syscall.SIGKILL)
+	defer func() { _ = syscall.Kill(daemon, syscall.SIGKILL) }()
 	eventually(t, "the daemon runs", func() bool { return strings.Contains(commandLine(daemon), "\x00_daemon\x00") })
 
 	for pid, want := range map[int]string{orphan: c.dir, daemon: "", pane: ""} {

@@ -117,7 +117,7 @@ func TestDamagedStoreIsRefusedOrWhole(t *testing.T) {
 	}
 	m.Run("daemon", "stop")
 	whole := []byte(contents(m.Home.Store()))
-	defer os.WriteFile(m.Home.Store(), whole, 0o600)
+	defer func() { m.check(os.WriteFile(m.Home.Store(), whole, 0o600)) }()
 	try := func(data []byte) rig.Result {
 		m.check(os.WriteFile(m.Home.Store(), data, 0o600))
 		defer m.Try("daemon", "stop")

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -131,12 +130,11 @@ func (m machine) background(args ...string) <-chan rig.Result {
 }
 
 // start runs a command whose output goes to a file, until the test ends.
-func (m machine) start(file string, args ...string) *exec.Cmd {
+func (m machine) start(file string, args ...string) {
 	cmd, out := m.Command("shepherd", args...), must(os.Create(m.path(file)))
 	cmd.Stdout, cmd.Stderr = out, out
 	m.check(cmd.Start())
 	m.t.Cleanup(func() { _, _, _ = cmd.Process.Kill(), cmd.Wait(), out.Close() })
-	return cmd
 }
 
 func (m machine) withInput(input string, args ...string) rig.Result {
@@ -176,7 +174,7 @@ func statusField(pid int, name string) string {
 	return append(strings.Fields(rest), "")[0]
 }
 
-func alive(pid int) bool { return !strings.Contains("ZX", statusField(pid, "State")) }
+func alive(pid int) bool { return !slices.Contains([]string{"", "Z", "X"}, statusField(pid, "State")) }
 
 func holderOf(c wire.Child) int { return must(strconv.Atoi(statusField(c.PID, "PPid"))) }
 

@@ -80,8 +80,10 @@ func (w *Watcher) listen(changed func(string)) {
 			if open {
 				changed(event.Name)
 			}
-		case <-overflows:
-			suspects = w.list(false)
+		case err := <-overflows:
+			if err != nil {
+				suspects = w.list(false)
+			}
 		case <-w.ticker.C:
 			suspects = w.list(true)
 		case <-w.closed:
