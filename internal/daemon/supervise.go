@@ -275,7 +275,7 @@ func (d *daemon) openPane(c *call, q wire.PaneRequest) (wire.None, error) {
 	if err != nil {
 		return wire.None{}, err
 	}
-	if old := plan.Pane; old != nil && old.Target.Server.Socket == q.Target.Server.Socket {
+	if old := plan.Pane; old != nil && old.Within(q.Target) {
 		if err := mux.Focus(*old); !errors.Is(err, mux.ErrGone) {
 			return wire.None{}, err
 		}

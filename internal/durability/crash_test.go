@@ -102,16 +102,17 @@ func TestQueueGoesOnWhenTheDaemonDiesOnAnExit(t *testing.T) {
 func TestDeadlinesHoldAcrossACrash(t *testing.T) {
 	m := newMachine(t)
 	m.spawn("slow", "cat")
-	prompt := m.spawn("prompt", sandboxed(shell(`shepherd recv; read _; shepherd done 'in time'; cat`)...)...)
+	prompt := m.spawn("prompt", sandboxed(shell(`shepherd recv; echo took it; read _; shepherd done 'in time'; cat`)...)...)
 	const timeout = 4 * time.Second
+	earliest := time.Now().Add(timeout)
 	m.Run("delegate", "prompt", "finish", "--timeout", timeout.String())
-	m.see("prompt", "^finish$")
+	m.see("prompt", "^took it$")
 	m.Run("delegate", "slow", "never finish", "--timeout", timeout.String())
 	due := time.Now().Add(timeout)
-	if m.child("prompt").Task == nil {
-		t.Skip("this machine is too slow to crash before the deadline")
-	}
 	m.crashFor(func() {
+		if time.Now().After(earliest) {
+			t.Skip("this machine is too slow to crash before the deadline")
+		}
 		m.enter(prompt)
 		m.posted(prompt, 1)
 		time.Sleep(time.Until(due))
