@@ -62,6 +62,9 @@ func (h *holder) noteKey(key keyboard.Key) {
 	if key == (keyboard.Key{Code: 'j', With: keyboard.Ctrl}) && !h.screen.Modes().BracketedPaste {
 		key = keyboard.Key{Code: keyboard.Enter} // only an editor that takes pastes takes several lines
 	}
+	if !h.draft.Unsent() && h.inMenu() {
+		return
+	}
 	if report.State != NeedsInput {
 		if key.Code == keyboard.Enter || h.draft.MayReturn() {
 			h.draft.See(cursorLine(h.screen))

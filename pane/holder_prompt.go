@@ -21,6 +21,7 @@ type promptWatch struct {
 
 func (h *holder) watchForPrompt() {
 	h.readQuestion()
+	h.watchMenu()
 	if !h.spec.DetectPrompts {
 		return
 	}

@@ -28,6 +28,8 @@ const (
 type typist struct {
 	mu   sync.Mutex
 	done []typingRecord
+
+	heldByMenu bool // under the holder's lock
 }
 
 type typingRecord struct {
@@ -108,6 +110,9 @@ func (d *delivery) reasonToHold(force bool) string {
 		return "it has not reported that it is ready"
 	case d.draft.Unsent():
 		return "a person has typed a line and not sent it"
+	case d.inMenu():
+		d.typist.heldByMenu = true
+		return "it is showing a menu"
 	}
 	return ""
 }
@@ -120,7 +125,7 @@ func (d *delivery) interruption() string {
 		return "it ended"
 	case d.presses != d.pressesBefore:
 		return "a person began to type"
-	case report.State == NeedsInput:
+	case report.State == NeedsInput || d.inMenu():
 		return "a dialog opened"
 	case report.State == Working && !d.judgedByLine():
 		return "it began to work"

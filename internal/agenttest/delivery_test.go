@@ -5,6 +5,7 @@ package agenttest_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"shepherd/internal/agenttest"
@@ -42,6 +43,7 @@ on the port is (\w+)
 			}
 			s.want(s.Until(`^agent idle; task \S+ waiting`, "status", "kid"), "OSC 7501")
 			s.want(s.Run("statusline"), "^0 working · 1 waiting$")
+			s.Run("daemon", "stop") // the next daemon takes the agent over
 			s.Run("reply", "kid", round.reply)
 			s.want(s.Run("wait", "kid"), "^"+round.result+"$")
 			s.Run("wait", "kid", "--state", "idle")
@@ -53,6 +55,20 @@ on the port is (\w+)
 		}
 		s.want(s.Run("sent"), `^(\S+ +\w+ +kid +delivered\n?){4}$`)
 	})
+}
+
+func TestCodexsSandboxLetsOnlyAChildsCallsOut(t *testing.T) {
+	const script = `
+on TASK try both
+  shell shepherd run -- true
+  shell shepherd done "$(shepherd ask parent 'Which?' --wait)"
+`
+	s := newStage(t, harness.Codex, script)
+	s.Run("run", "--name", "kid", "--agent", "general-purpose", "try both")
+	s.heard("the socket is denied here")
+	s.Until("It asks shepherd", "status", "kid")
+	s.Run("reply", "kid", "that one")
+	s.want(s.Run("wait", "kid"), "^that one$")
 }
 
 // askFirst makes the agent ask before it runs a command, and says how a task must run one for that.
@@ -88,7 +104,7 @@ on a steering note
 		s.Run("wait", "kid", "--state", "needs_input")
 		s.want(s.Try("send", "kid", "--steer", "a steering note").Err, "^queued: kid is at a dialog")
 		s.want(s.Try("send", "kid", "a plain note").Err, "^queued: kid is at a dialog")
-		s.want(s.Until("needs input", "inbox", "--peek"), "kid needs input: .")
+		s.Until("kid needs input: .", "inbox", "--peek")
 		if _, err := os.Stat(s.Dir + "/made"); err == nil {
 			s.t.Fatal("the command was approved")
 		}
@@ -149,6 +165,24 @@ func TestPromptThatEscBringsBackHoldsMail(t *testing.T) {
 	}, harness.Claude)
 }
 
+func TestMailChoosesNothingFromAMenu(t *testing.T) {
+	eachHarness(t, "", func(s *stage) {
+		s.spawn("kid")
+		s.Run("wait", "kid", "--state", "idle")
+		person := s.Terminal(120, 40, "shepherd", "open", "kid")
+		person.See("for shortcuts")
+		person.Type("/model")
+		person.See("/model")
+		person.Press("Enter")
+		person.See("Select [Mm]odel")
+		s.Run("send", "kid", "a plain note")
+		s.Until("queued: it is showing a menu", "sent")
+		person.Press("Up", "Escape")
+		s.heard("a plain note")
+		person.SeeNo("Set model|Model changed")
+	}, harness.Claude, harness.Codex)
+}
+
 func TestForgetfulAgentIsRemindedOnce(t *testing.T) {
 	eachHarness(t, "on TASK dawdle\n say All set.\non still open\n say Really, all set.", func(s *stage) {
 		s.Run("run", "--name", "kid", "--agent", "general-purpose", "dawdle")
@@ -175,10 +209,11 @@ on afterwards
 		s.Run("delegate", "kid", "hold on")
 		s.Until(`running (?i:bash|exec_command)`, "status", "kid")
 		s.Run("send", "kid", "--steer", "!change course\x1b[201~\r")
-		s.want(s.Try("send", "kid", "afterwards\n@").Err, "^queued: kid is working")
+		long := strings.Repeat("a line of a long note\n", 4000) + "afterwards\n@"
+		s.want(s.Try("send", "kid", long).Err, "^queued: kid is working")
 		open()
 		s.want(s.Run("wait", "kid"), "^all heard$")
-		s.want(s.heard("afterwards").Heard, "(?s)!change course.*afterwards")
+		s.want(s.heard(long).Heard, "(?s)!change course.*afterwards")
 		// Codex has no channel, so it finishes its turn first.
 		steered := s.heard("change course").Body == s.heard("opened").Body
 		if steered != (s.harness != harness.Codex) {

@@ -54,11 +54,13 @@ on TASK once more
 	})
 }
 
-func TestLastingAgentResumes(t *testing.T) {
+func TestAgentStartedByItsCommandInTmuxResumes(t *testing.T) {
 	eachHarness(t, "on TASK (first|second) job\n shell true\n mcp done {\"text\": \"did ${2}\"}", func(s *stage) {
-		s.spawn("kid")
+		rig.Need(s.t, "tmux")
+		s.Run("spawn", "kid", "--in", "tmux", "--", s.harness.Program())
 		s.Run("delegate", "kid", "first job")
 		s.Run("wait", "kid")
+		s.want(s.Exec("tmux", "list-windows", "-a"), "kid")
 		s.Run("wait", "kid", "--state", "idle")
 		s.Run("close", "kid")
 		s.Run("resume", "kid", "second job")
@@ -117,4 +119,18 @@ on TASK leave a mark
 			s.t.Errorf("outcome %+v; in the worktree: %v; in the checkout: %v", outcome, inWorktree, inCheckout)
 		}
 	})
+}
+
+func TestPiTrustsAllWorktreesOnceItTrustsTheirParent(t *testing.T) {
+	s := newStage(t, harness.Pi, "")
+	s.write(s.Dir+"/.pi/settings.json", "{}")
+	s.write(s.user+"/.pi/agent/trust.json", `{"`+s.Dir+`": true}`)
+	s.Exec("sh", "-c", "git init -q && git add . && git commit -qm start")
+	s.spawn("first", "--worktree")
+	s.Run("wait", "first", "--state", "needs_input")
+	s.Run("wait", "first", "--output", "Trust parent folder")
+	s.Run("keys", "first", "Down", "Enter")
+	s.Run("wait", "first", "--state", "idle")
+	s.spawn("second", "--worktree")
+	s.Run("wait", "second", "--state", "idle")
 }

@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"log"
 	"time"
 
 	"shepherd/internal/harness"
@@ -43,9 +42,7 @@ func (d *daemon) absorb(s *supervisor, event harness.Event) {
 }
 
 func (d *daemon) followTranscript(ctx context.Context, s *supervisor, trail harness.Trail) {
-	if err := harness.Watch(ctx, trail, func(event harness.Event) { d.absorb(s, event) }); err != nil && ctx.Err() == nil {
-		log.Printf("%s: %v", s.id, err)
-	}
+	harness.Watch(ctx, trail, func(event harness.Event) { d.absorb(s, event) })
 }
 
 var errNoAgent = errors.New("only a running agent calls this")

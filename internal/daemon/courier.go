@@ -91,9 +91,15 @@ func (d *daemon) handOver(c *call, child *tasks.Child, all bool) (handed []wire.
 	if child.Closing || slices.ContainsFunc(d.registry.Unread(c.caller), func(m *mailbox.Message) bool { return m.Delivery == mailbox.Sending }) {
 		return nil
 	}
+	size := 0
 	for _, m := range mail {
+		text := envelope(m)
+		// What a hook cannot carry is typed once the agent is idle.
+		if size += len(text) + 1; size > harness.HookCapacity && harness.Name(child.Harness).Channel() == harness.HookChannel {
+			break
+		}
 		d.claim(c, m.ID)
-		handed = append(handed, wire.Handover{ID: m.ID, Mail: harness.Mail{Text: envelope(m), Steer: !all}})
+		handed = append(handed, wire.Handover{ID: m.ID, Mail: harness.Mail{Text: text, Steer: !all}})
 	}
 	return handed
 }

@@ -7,6 +7,7 @@
 //
 //	fake:sh LINE    runs the rest of the line with sh
 //	fake:dialog     asks permission: y or Enter prints "approved", n or Esc "denied"
+//	fake:menu       ends the turn in a menu that it does not report: Enter prints "chosen", Esc leaves
 //	fake:busy       works until Enter, or until Esc interrupts the turn
 //	fake:fail       ends the turn with an error
 //	fake:exit       exits with status 0
@@ -144,6 +145,13 @@ func (a *agent) obeyWord(word string) (ending string) {
 	case "fake:dialog":
 		a.dialog()
 		a.report("state=working")
+	case "fake:menu":
+		fmt.Print("> 1. One\r\n  2. Two\r\nenter to choose, esc to cancel")
+		a.report("state=done")
+		if a.await(enter, escape) == enter {
+			fmt.Print("\r\nchosen")
+		}
+		fmt.Print("\r\n")
 	case "fake:busy":
 		if a.await(enter, escape) == escape {
 			return "state=idle"

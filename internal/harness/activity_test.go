@@ -97,10 +97,10 @@ func TestClaudeHooks(t *testing.T) {
 
 func TestWatchFindsOnlyTheChildsTranscripts(t *testing.T) {
 	trail := Trail{Folder: t.TempDir() + "/.codex/sessions", Mark: "MARK", Since: time.Now()}
-	events, ended := make(chan Event, 100), make(chan error)
+	events, ended := make(chan Event, 100), make(chan struct{})
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
-	go func() { ended <- Watch(ctx, trail, func(e Event) { events <- e }) }()
-	defer func() { cancel(); must(t, <-ended) }()
+	go func() { Watch(ctx, trail, func(e Event) { events <- e }); close(ended) }()
+	defer func() { cancel(); <-ended }()
 
 	rollout := func(days int, id, source, role string) string {
 		path := fmt.Sprintf("%s/%s/rollout-%s.jsonl", trail.Folder, trail.Since.AddDate(0, 0, days).Format("2006/01/02"), id)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"shepherd/internal/agenttest"
 	"shepherd/tasks"
 )
 
@@ -18,39 +17,6 @@ on get going
   mcp done
   say Finished.
 `
-
-func TestCallsBackWithoutDialogAndIsCounted(t *testing.T) {
-	eachHarness(t, reportBack, func(s *stage) {
-		a := s.launch(Request{Prompt: "--get going", SystemPrompt: "You are a heron.", NewConversation: someID})
-		a.await("done")
-		a.wantCalls("shell done --task 7 all well", "mcp done")
-		s.heard("You are a heron.")
-		s.heard("shepherd ask parent")
-
-		got := a.follow(responded("Finished.", 3))
-		want := Counts{Turns: 3, ToolUses: 2, Tokens: 3 * (agenttest.InputTokens + agenttest.OutputTokens)}
-		if counts := countsOf(got); counts != want || got.ContextPercent == nil || *got.ContextPercent == 0 {
-			s.Errorf("activity = %s, want %+v and a context percent", encode(got), want)
-		}
-		if got.Conversation == "" || s.name != Codex && got.Conversation != someID {
-			s.Errorf("conversation = %q", got.Conversation)
-		}
-	})
-}
-
-func TestEscAndAPIErrorAreReported(t *testing.T) {
-	eachHarness(t, "on break down\n fail boom\non take forever\n hang", func(s *stage) {
-		a := s.launch(Request{})
-		a.await("idle")
-		a.submit("break down")
-		a.await("error")
-		a.submit("take forever")
-		a.await("working")
-		s.heard("take forever")
-		a.press("\x1b")
-		a.await("idle")
-	})
-}
 
 func TestOtherCallsStillNeedApproval(t *testing.T) {
 	eachHarness(t, "on by tool\n shell true\n mcp spawn\non by shell\n shell shepherd spawn x -- sh", func(s *stage) {
@@ -75,41 +41,6 @@ func TestLeadsServerHasItsEnvironment(t *testing.T) {
 		a.await("done")
 		if !slices.Contains(a.noted("environment"), "MADE_UP_TOKEN=for-its-children") {
 			s.Errorf("environment = %q", a.noted("environment"))
-		}
-	})
-}
-
-func TestNewFolderShowsTrustDialog(t *testing.T) {
-	eachHarness(t, reportBack, func(s *stage) {
-		s.work = s.folder("new")
-		writeFile(s.T, s.work+"/.git/HEAD", "ref: refs/heads/main\n")
-		writeFile(s.T, s.work+"/.pi/settings.json", "{}")
-		a := s.launch(Request{Prompt: "get going"})
-		a.await("blocked")
-		if len(s.model.Requests()) > 0 {
-			s.Error("it started work in a folder that nobody trusted")
-		}
-	})
-}
-
-func TestResumeContinuesTheConversation(t *testing.T) {
-	eachHarness(t, "on first words\n say One.\non second words\n mcp done\n say Two.", func(s *stage) {
-		a := s.launch(Request{Prompt: "first words", NewConversation: someID})
-		a.await("done")
-		before := a.follow(responded("One.", 1))
-		a.stop()
-
-		b := s.launch(Request{Child: "again", Prompt: "second words", Resume: before.Conversation})
-		b.activity = before
-		s.heard("second words")
-		b.await("working")
-		b.await("done")
-		b.wantCalls("mcp done")
-		if !strings.Contains(s.lastRequest().Heard, "first words") {
-			s.Error("the conversation was forgotten")
-		}
-		if after := b.follow(responded("Two.", 3)); after.Conversation != before.Conversation {
-			s.Errorf("activity went from %s to %s", encode(before), encode(after))
 		}
 	})
 }

@@ -107,6 +107,10 @@ const (
 	FeedChannel Channel = "feed" // the agent reads FeedVerb's output, working or idle
 )
 
+// HookCapacity is how many bytes of mail a hook's reply may carry. Of more
+// than 10,000 characters, Claude Code shows its model only the start.
+const HookCapacity = 9500
+
 // Channel is how the harness takes mail.
 func (n Name) Channel() Channel {
 	switch n {

@@ -14,17 +14,6 @@ import (
 	"shepherd/tasks"
 )
 
-func TestMailByHook(t *testing.T) {
-	eachHarness(t, "on get going\n shell true\n hang\non change course\n say Turned.\non one more thing\n say Did that too.", func(s *stage) {
-		outbox := s.folder("kid/outbox")
-		writeFile(s.T, outbox+"/mail-"+claudeAfterTools, "[shepherd] change course")
-		writeFile(s.T, outbox+"/mail-"+claudeStop, "[shepherd] one more thing")
-		a := s.launch(Request{Prompt: "get going"})
-		a.await("done")
-		a.follow(responded("Did that too.", 3))
-	}, Claude)
-}
-
 // feedAndGate makes two pipes: the stand-in's feed, and one to hold the agent up.
 func (s *stage) feedAndGate() (feed *os.File, gate string) {
 	path, gate := s.folder("kid/outbox")+"/feed", s.root+"/gate"

@@ -129,11 +129,7 @@ func (s *stage) launch(request Request) *agent {
 	var running sync.WaitGroup
 	running.Go(a.playTerminal)
 	if launch.Trail != nil {
-		running.Go(func() {
-			if err := Watch(ctx, *launch.Trail, func(event Event) { a.watched <- event }); err != nil {
-				s.Error(err)
-			}
-		})
+		running.Go(func() { Watch(ctx, *launch.Trail, func(event Event) { a.watched <- event }) })
 	}
 	a.stop = sync.OnceFunc(func() {
 		cancel()

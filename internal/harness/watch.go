@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fsnotify/fsnotify"
+	"shepherd/internal/sys/watch"
 )
 
 // A Trail leads to the transcript of a Codex child. Codex chooses the file's
@@ -25,61 +25,40 @@ type Trail struct {
 // Watch calls changed when it finds the child's transcript, whenever that
 // grows, and when the child starts another, until ctx ends. Treat each event as
 // a hook's. It may be called again for the same child, as after a restart.
-func Watch(ctx context.Context, trail Trail, changed func(Event)) error {
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return err
-	}
-	defer watcher.Close()
-	t := tracker{Trail: trail, watcher: watcher, judged: map[string]bool{}}
+func Watch(ctx context.Context, trail Trail, changed func(Event)) {
+	touches := make(chan string)
+	t := tracker{Trail: trail, judged: map[string]bool{}}
+	t.watcher = watch.New(func(path string) {
+		select {
+		case touches <- path:
+		case <-ctx.Done():
+		}
+	})
+	defer t.watcher.Close()
 	t.findResumed()
 	for touched := ""; ; {
 		before := t.current
-		if touched == "" {
-			if err := t.survey(); err != nil {
-				return err
-			}
-		} else {
+		if isRollout(touched) {
 			t.consider(touched)
+		} else {
+			t.survey()
 		}
-		if t.current != before || t.current.Transcript != "" && (touched == "" || touched == t.current.Transcript) {
+		if t.current != before || t.current.Transcript != "" && (!isRollout(touched) || touched == t.current.Transcript) {
 			changed(t.current)
 		}
-		if touched, err = t.next(ctx); ctx.Err() != nil {
-			return nil
-		} else if err != nil {
-			return err
+		select {
+		case touched = <-touches:
+		case <-ctx.Done():
+			return
 		}
 	}
 }
 
 type tracker struct {
 	Trail
-	watcher *fsnotify.Watcher
+	watcher *watch.Watcher
 	judged  map[string]bool // transcripts whose owner is known
 	current Event
-}
-
-// next waits for a change, and returns the transcript that it touched, or ""
-// if anything may have changed.
-func (t *tracker) next(ctx context.Context) (string, error) {
-	for {
-		select {
-		case <-ctx.Done():
-			return "", ctx.Err()
-		case err := <-t.watcher.Errors:
-			if errors.Is(err, fsnotify.ErrEventOverflow) {
-				return "", nil
-			}
-			return "", err
-		case change := <-t.watcher.Events:
-			if isRollout(change.Name) {
-				return change.Name, nil
-			} else if change.Has(fsnotify.Create) {
-				return "", nil
-			}
-		}
-	}
 }
 
 func isRollout(path string) bool {
@@ -93,18 +72,18 @@ func (t *tracker) findResumed() {
 	found, _ := fs.Glob(os.DirFS(t.Folder), "*/*/*/rollout-*"+t.Conversation+"*.jsonl")
 	if len(found) > 0 {
 		t.current = Event{Conversation: t.Conversation, Transcript: filepath.Join(t.Folder, found[len(found)-1])}
-		_ = t.watcher.Add(filepath.Dir(t.current.Transcript)) // it may be from an earlier day
+		t.watcher.Add(filepath.Dir(t.current.Transcript)) // it may be from an earlier day
 	}
 }
 
 // survey watches each folder in which a transcript may appear, and then looks in it.
-func (t *tracker) survey() error {
-	if exists, err := t.watchTowards(t.Folder); !exists {
-		return err
+func (t *tracker) survey() {
+	if !t.watchTowards(t.Folder) {
+		return
 	}
 	// The folders are named for the date in Codex's time zone, which may not be ours.
 	firstDay := t.Since.AddDate(0, 0, -2).Format("2006/01/02")
-	return fs.WalkDir(os.DirFS(t.Folder), ".", func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(t.Folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(t.Folder, name)
 		switch {
 		case err != nil || name == ".":
@@ -113,28 +92,25 @@ func (t *tracker) survey() error {
 		case name < firstDay[:min(len(name), len(firstDay))]:
 			return fs.SkipDir
 		default:
-			if err := t.watcher.Add(path); !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+			t.watcher.Add(path)
 		}
 		return nil
 	})
 }
 
 // watchTowards watches dir, or until it exists the nearest folder above it.
-func (t *tracker) watchTowards(dir string) (exists bool, err error) {
-	if err = t.watcher.Add(dir); errors.Is(err, fs.ErrNotExist) {
-		if exists, err := t.watchTowards(filepath.Dir(dir)); !exists {
-			return false, err
-		}
-		if err = t.watcher.Add(dir); errors.Is(err, fs.ErrNotExist) {
-			return false, nil
-		}
+func (t *tracker) watchTowards(dir string) (exists bool) {
+	if missing(dir) && (!t.watchTowards(filepath.Dir(dir)) || missing(dir)) {
+		return false
 	}
-	if err == nil && dir == t.Folder {
-		_ = t.watcher.Remove(filepath.Dir(dir)) // Codex's home is a busy place
-	}
-	return err == nil, err
+	t.watcher.Remove(filepath.Dir(dir)) // Codex's home is a busy place
+	t.watcher.Add(dir)
+	return true
+}
+
+func missing(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // consider adopts a transcript if it is the child's and newer than the current one.

@@ -1,0 +1,34 @@
+package pane
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var menuHint = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\besc(ape)?(/\S+)?( to)? (cancel|close|exit|dismiss|(go )?back)\b`)
+})
+
+// inMenu reports whether an idle agent's last line says how to leave a menu.
+// Agents report no menu, such as /model's, and Enter would choose from it.
+func (h *holder) inMenu() bool {
+	if report := h.state.report; report.State != Idle || report.Source != FromOSC {
+		return false
+	}
+	for _, line := range slices.Backward(plainLines(appendRows(nil, h.screen))) {
+		if strings.Trim(line, " ─━▔▁╰╯│") != "" {
+			return menuHint().MatchString(line)
+		}
+	}
+	return false
+}
+
+// watchMenu has mail that a menu held tried again once the menu has gone.
+func (h *holder) watchMenu() {
+	if h.typist.heldByMenu && !h.inMenu() {
+		h.typist.heldByMenu = false
+		h.statusWatchers.wake()
+	}
+}
