@@ -51,11 +51,12 @@ func (d *daemon) typeMail(s *supervisor) {
 		var typing pane.Typing
 		var recipient tasks.Caller
 		var statuses int
+		var resumed bool
 		d.record(func(now time.Time) {
 			m := d.nextToType(s)
 			if typing, s.typing = (pane.Typing{}), m != nil; m != nil {
 				typing = pane.Typing{ID: m.ID, Text: envelope(m), Force: m.Steer && s.harness == ""}
-				recipient, statuses = m.Recipient(), s.statuses
+				recipient, statuses, resumed = m.Recipient(), s.statuses, m.Delivery == mailbox.Sending
 				d.registry.Deliver(now, recipient, m.ID, mailbox.Sending, "")
 			}
 		})
@@ -65,7 +66,7 @@ func (d *daemon) typeMail(s *supervisor) {
 		typed, err := pane.Type(context.Background(), d.home.Child(s.id), typing)
 		stage := mailbox.Unconfirmed
 		switch {
-		case err != nil:
+		case err != nil && (resumed || typed.Outcome != pane.Held): // the last daemon may have typed it
 			typed.Reason = err.Error()
 		case typed.Outcome == pane.Held:
 			stage = mailbox.Queued
