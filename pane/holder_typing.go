@@ -49,7 +49,8 @@ func (h *holder) typeOnce(t Typing) (Typed, error) {
 	defer h.subscribe(&h.statusWatchers, d.news)()
 	typed, err := d.deliver(t)
 	if err == nil && typed.Outcome != Held {
-		h.typist.done = append(done[max(len(done)+1-rememberedTypings, 0):], typingRecord{t.ID, typed})
+		done = append(done, typingRecord{t.ID, typed})
+		h.typist.done = done[max(len(done)-rememberedTypings, 0):]
 	}
 	return typed, err
 }

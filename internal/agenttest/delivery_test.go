@@ -5,6 +5,8 @@ package agenttest_test
 import (
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -133,6 +135,7 @@ on wind up
 		s.Run("wait", "kid", "--state", "working")
 		s.Run("keys", "kid", "Escape")
 		s.Until(`^agent idle; task \S+ running`, "status", "kid")
+		s.want(s.Try("wait", "kid", "--timeout", "2s").Err, "still running") // time for a reminder, if one came
 		s.Run("send", "kid", "break down")
 		s.Until("kid stopped on an error", "inbox", "--peek")
 		s.want(s.Run("statusline"), "1 needs input")
@@ -219,6 +222,25 @@ on afterwards
 		if steered != (s.harness != harness.Codex) {
 			s.t.Errorf("steered in mid-turn: %t", steered)
 		}
+	})
+}
+
+func TestMailAroundTheEndsOfTurnsComesOnceAndInOrder(t *testing.T) {
+	eachHarness(t, "", func(s *stage) {
+		s.spawn("kid")
+		s.Run("wait", "kid", "--state", "idle")
+		var notes []string
+		for n := range 12 {
+			notes = append(notes, fmt.Sprintf("note-%d.", n))
+			s.Run("send", "kid", notes[n], fmt.Sprint("--steer=", n%3 == 1))
+			if n%4 == 3 {
+				s.heard(notes[n])
+			}
+		}
+		if got := regexp.MustCompile(`note-\d+\.`).FindAllString(s.heard(notes[11]).Heard, -1); !slices.Equal(got, notes) {
+			s.t.Errorf("it heard %q", got)
+		}
+		s.Until(`\A(.* delivered\n){12}\z`, "sent")
 	})
 }
 
