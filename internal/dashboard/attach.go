@@ -27,7 +27,7 @@ func Attach(ctx context.Context, s session.Session, child wire.Child) error {
 			// The header counts the minutes of a wait.
 			var nextMinute <-chan time.Time
 			if t := child.Task; t != nil && t.Waiting != nil {
-				nextMinute = time.After(time.Minute - time.Since(t.Waiting.Since)%time.Minute)
+				nextMinute = time.After(time.Minute - time.Since(t.Since)%time.Minute)
 			}
 			select {
 			case child = <-changes:

@@ -71,7 +71,10 @@ func awaitFirstUse(ctx context.Context, h home.Home) error {
 		}
 		select {
 		case <-watcher.Events:
-		case <-watcher.Errors:
+		case err := <-watcher.Errors:
+			if !errors.Is(err, fsnotify.ErrEventOverflow) {
+				return err
+			}
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -36,7 +36,7 @@ func (m *model) layout() layout {
 	body := max(m.height-len(header)-1, 1)
 	room := layout{header: header, page: max(body-1, 1)}
 	if m.height >= roomyHeight {
-		room.header = append(header, m.rule("", m.position()))
+		room.header = append(room.header, m.rule("", m.position()))
 		body--
 	}
 	room.rows = body

@@ -121,7 +121,7 @@ func (r Row) Glance(now time.Time) statusline.Child {
 	if t := r.Task; t != nil {
 		glance.Label, glance.Task, from = t.Label, t.State, cmp.Or(t.StartedAt, t.CreatedAt)
 		if t.Waiting != nil {
-			glance.Stale, glance.WaitingOn, glance.Waited = t.Stale, t.On, now.Sub(t.Waiting.Since)
+			glance.Stale, glance.WaitingOn, glance.Waited = t.Stale, t.On, now.Sub(t.Since)
 		}
 	} else if t := r.LastTask; t != nil {
 		glance.Label, glance.Task, from, until = t.Label, t.State, cmp.Or(t.StartedAt, t.EndedAt), t.EndedAt
