@@ -91,5 +91,5 @@ func compare[Q quantity](title string, ours Q, other string, theirs Q, target fl
 }
 
 func printLine(title, ours, other, theirs, ratio, verdict string) {
-	fmt.Println(strings.TrimRight(fmt.Sprintf("%-50s %10s  %-22s %10s %9s  %s", title, ours, other, theirs, ratio, verdict), " "))
+	fmt.Println(strings.TrimRight(fmt.Sprintf("%-52s %10s  %-22s %10s %9s  %s", title, ours, other, theirs, ratio, verdict), " "))
 }

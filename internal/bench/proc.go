@@ -65,7 +65,7 @@ func effortOf(pids []int) (total effort) {
 }
 
 func describeMachine(s *site) {
-	line := func(text string) string { return strings.TrimSpace(text) }
+	line := strings.TrimSpace
 	fmt.Printf("%d cores of %s, %s, Linux %s, load %.4s\n%s, %s, %s\n",
 		runtime.NumCPU(), field("/proc/cpuinfo", "model name"), kilobytes(field("/proc/meminfo", "MemTotal")),
 		line(string(must(os.ReadFile("/proc/sys/kernel/osrelease")))), must(os.ReadFile("/proc/loadavg")),
