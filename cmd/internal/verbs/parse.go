@@ -3,6 +3,7 @@ package verbs
 import (
 	"io"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/urfave/cli/v2"
@@ -100,6 +101,10 @@ func (v verb) start(in *invocation) (err error) {
 	case needsHome:
 		in.Home, err = home.Find()
 	case needsNothing:
+	}
+	// The other verbs do not block, or draw a screen of their own.
+	if v.needs == needsHerd || v.launches {
+		in.Stalled = sync.OnceFunc(func() { hint("the daemon was stopped; this goes on once another command starts it") })
 	}
 	if err == nil {
 		err = v.run(in)

@@ -3,6 +3,7 @@ package verbs
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -48,14 +49,19 @@ func logsVerb() verb {
 			if err == nil && in.on("follow") {
 				child, err = in.started(child.ID)
 			}
-			switch {
-			case err != nil || child.PID == 0:
+			if err != nil || child.PID == 0 {
 				return err
-			case in.on("json"):
-				return pane.Logs(in.ctx, in.Home.Child(child.ID), &jsonPieces{}, in.on("follow"))
-			default:
-				return pane.Logs(in.ctx, in.Home.Child(child.ID), os.Stdout, in.on("follow"))
 			}
+			var out io.Writer = os.Stdout
+			if in.on("json") {
+				out = &jsonPieces{}
+			}
+			err = pane.Logs(in.ctx, in.Home.Child(child.ID), out, in.on("follow"))
+			// The log's having lost its start is what log_limit asks for.
+			if gap, ok := errors.AsType[*pane.Gap](err); ok && gap.During == 0 {
+				return nil
+			}
+			return err
 		},
 	}
 }
