@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"time"
 
+	"shepherd/internal/present"
 	"shepherd/internal/wire"
 	"shepherd/statusline"
 	"shepherd/tasks"
@@ -29,6 +30,14 @@ func (d *daemon) status(c *call, q wire.Ref) (wire.Child, error) {
 
 func (d *daemon) list(c *call, scope wire.Scope) (wire.Snapshot, error) {
 	return look(d, func() (wire.Snapshot, error) { return d.snapshot(d.herdsIn(c, scope)), nil })
+}
+
+// rows draws the list here because a fresh process takes longer to decode a snapshot than this one to draw it.
+func (d *daemon) rows(c *call, q wire.RowsRequest) ([]string, error) {
+	snapshot, err := d.list(c, q.Scope)
+	rows := present.Arrange(snapshot.Children)
+	present.ReadScreens(d.home, rows)
+	return statusline.Rows(present.Glances(rows, time.Now(), q.AllHerds), q.Width, statusline.Style{Format: q.Format, ASCII: q.ASCII}), err
 }
 
 func (d *daemon) snapshot(herds []string) wire.Snapshot {

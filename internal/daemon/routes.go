@@ -45,6 +45,7 @@ func allRoutes() []route {
 
 		on(wire.Status, (*daemon).status),
 		on(wire.List, (*daemon).list),
+		on(wire.Rows, (*daemon).rows),
 		on(wire.Watch, (*daemon).watch),
 		on(wire.Counts, (*daemon).counts),
 		on(wire.Tasks, (*daemon).listTasks),

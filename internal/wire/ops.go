@@ -51,6 +51,8 @@ var (
 var (
 	Status = Op[Ref, Child]{"status", ByOutbox | Reads}
 	List   = Op[Scope, Snapshot]{"list", ByOutbox | Reads}
+	// Rows is List as ls prints it.
+	Rows = Op[RowsRequest, []string]{"rows", ByOutbox | Reads}
 	// Watch is List, once the version differs from the one given.
 	Watch  = Op[WatchRequest, Snapshot]{"watch", Reads | Founds | Blocks}
 	Counts = Op[Scope, statusline.Counts]{"counts", Reads}
@@ -179,6 +181,14 @@ type RecvRequest struct {
 type InboxRequest struct {
 	Scope
 	Peek bool `json:"peek,omitempty"`
+}
+
+// RowsRequest says how to draw a list. A Width of 0 is no limit.
+type RowsRequest struct {
+	Scope
+	Width  int               `json:"width"`
+	Format statusline.Format `json:"format"`
+	ASCII  bool              `json:"ascii,omitempty"`
 }
 
 // WatchRequest waits for a snapshot that is newer than Version.

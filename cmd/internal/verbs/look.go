@@ -7,13 +7,11 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"shepherd/internal/present"
 	"shepherd/internal/wire"
-	"shepherd/statusline"
 )
 
 func lsVerb() verb {
@@ -24,25 +22,27 @@ func lsVerb() verb {
 			"and its last activity or result. Rows fit the terminal, or $COLUMNS.",
 		examples: []string{"shepherd ls", "shepherd ls --json | jq -r '.[] | select(.task.stale) | .name'"},
 		flags:    []cli.Flag{allHerdsFlag()},
-		run: func(in *invocation) error {
-			snapshot, err := call(in, wire.List, in.scope())
-			switch {
-			case err != nil:
-				return err
-			case in.on("json"):
-				return printJSON(snapshot.Children)
-			case len(snapshot.Children) == 0 && isTerminal(os.Stdout):
-				hint("no children in herd " + in.Herd + "; start one with: shepherd run -- COMMAND")
-			}
-			return printStyled(strings.Join(in.rows(snapshot), "\n"))
-		},
+		run:      ls,
 	}
 }
 
-func (in *invocation) rows(snapshot wire.Snapshot) []string {
-	rows := present.Arrange(snapshot.Children)
-	present.ReadScreens(in.Home, rows)
-	return statusline.Rows(present.Glances(rows, time.Now(), in.on("all-herds")), width(os.Stdout), in.style(os.Stdout))
+func ls(in *invocation) error {
+	if in.on("json") {
+		snapshot, err := call(in, wire.List, in.scope())
+		if err != nil {
+			return err
+		}
+		return printJSON(snapshot.Children)
+	}
+	style := in.style(os.Stdout)
+	rows, err := call(in, wire.Rows, wire.RowsRequest{Scope: in.scope(), Width: width(os.Stdout), Format: style.Format, ASCII: style.ASCII})
+	if err != nil {
+		return err
+	}
+	if len(rows) == 0 && isTerminal(os.Stdout) {
+		hint("no children in herd " + in.Herd + "; start one with: shepherd run -- COMMAND")
+	}
+	return printStyled(strings.Join(rows, "\n"))
 }
 
 func statusVerb() verb {
