@@ -139,7 +139,8 @@ func (c Client) exchange(ctx context.Context, request wire.Request, traits wire.
 		if time.Since(began) > time.Second {
 			failures, pause = 0, time.Millisecond
 		}
-		if failures++; failures > maxQuickFailures {
+		// A call that only waits is a bystander at every crash, and goes on waiting.
+		if failures++; failures > maxQuickFailures && (!reached || !traits.Has(wire.Blocks)) {
 			return wire.Response{}, nil, fmt.Errorf("the daemon keeps failing (%w); see %s", err, c.Home.Log())
 		}
 		select {

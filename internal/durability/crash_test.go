@@ -58,7 +58,8 @@ func TestBlockedCommandsCarryOn(t *testing.T) {
 	waited, received := m.background("wait", "asker"), m.background("recv", "--kind", "note")
 	m.Until("waiting", "status", "asker")
 	m.Run("wait", "boxed", "--state", "idle")
-	for range 3 {
+	// That is more in a row than a command that changes something would bear.
+	for range 60 {
 		m.kill(m.daemon())
 		m.revived()
 	}
