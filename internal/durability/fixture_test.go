@@ -70,7 +70,9 @@ func TestMakeFixture(t *testing.T) {
 
 // fillWithEveryState names each child for the state of its task.
 func (m machine) fillWithEveryState() {
-	run := func(name string, args ...string) { m.t.Log(m.Try(append([]string{"run", "--name", name}, args...)...).Err) }
+	run := func(name string, args ...string) {
+		m.t.Log(m.Try(append([]string{"run", "--name", name}, args...)...).Err)
+	}
 	run("completed", "--wait", "--label", "count", "--", "sh", "-c", `seq 100; printf '\033[1mlast é日本\033[m\n'`)
 	run("failed", "--wait", "--env", "NAME=value", "--", "false")
 	run("blocked", "--after", "failed", "--", "true")
