@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,7 +21,7 @@ import (
 // The test binary plays the holder, the agent, the views and a daemon.
 func TestMain(m *testing.M) {
 	var err error
-	switch args := append(os.Args[1:], ""); args[0] {
+	switch args := slices.Concat(os.Args[1:], []string{""}); args[0] {
 	case HolderVerb:
 		err = Hold(args[1])
 	case DaemonVerb:

@@ -64,7 +64,7 @@ func (d *daemon) launch(c *call, q wire.LaunchRequest) (wire.Launched, error) {
 		return nil
 	})
 	if failure != nil {
-		_, err = d.sweep(tasks.Sweep{Tasks: added.Tasks, Children: added.Children}, false)
+		err = d.discard(added)
 	}
 	return launched, errors.Join(failure, err)
 }

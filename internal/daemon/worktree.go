@@ -3,7 +3,6 @@ package daemon
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"shepherd/internal/launch"
-	"shepherd/internal/wire"
 	"shepherd/internal/worktree"
 	"shepherd/tasks"
 )
@@ -86,43 +84,6 @@ func (d *daemon) inUse(c *tasks.Child) bool {
 		within, err := filepath.Rel(c.Worktree.Path, plan.WorkDir())
 		return err == nil && filepath.IsLocal(within)
 	})
-}
-
-func (d *daemon) clear(c *call, q wire.ClearRequest) (wire.Cleared, error) {
-	chosen, err := look(d, func() (tasks.Sweep, error) { return d.registry.Clearable(c.caller, q.Refs, q.All) })
-	if err != nil {
-		return wire.Cleared{}, err
-	}
-	return d.sweep(chosen, q.Force)
-}
-
-// sweep forgets tasks and children with their files. A child whose worktree
-// stays is kept with its tasks, as they are the way to find it.
-func (d *daemon) sweep(chosen tasks.Sweep, force bool) (cleared wire.Cleared, err error) {
-	kept := map[string]bool{}
-	for _, id := range chosen.Children {
-		if err := d.removeWorktree(id, force); err != nil {
-			kept[id], cleared.Kept = true, append(cleared.Kept, err.Error())
-		}
-	}
-	var gone tasks.Sweep
-	err = d.apply(func(now time.Time) error {
-		chosen.Children = slices.DeleteFunc(chosen.Children, func(id string) bool { return kept[id] })
-		chosen.Tasks = slices.DeleteFunc(chosen.Tasks, func(id string) bool {
-			t := d.registry.Task(id)
-			return t == nil || kept[t.Child]
-		})
-		gone = d.registry.Forget(now, chosen)
-		return nil
-	})
-	if err != nil {
-		return wire.Cleared{}, err
-	}
-	for _, id := range gone.Children {
-		err = errors.Join(err, os.RemoveAll(d.home.Child(id)))
-	}
-	cleared.Tasks, cleared.Children = append([]string{}, gone.Tasks...), append([]string{}, gone.Children...)
-	return cleared, err
 }
 
 func (d *daemon) removeWorktree(id string, force bool) error {

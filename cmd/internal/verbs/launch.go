@@ -68,7 +68,7 @@ func spawnVerb() verb {
 		examples: []string{
 			"shepherd spawn reviewer --agent general-purpose --harness claude --in tmux",
 			"shepherd spawn server -- npm run dev",
-			"shepherd spawn py --deliver type --state-line 'idle=^>>> ?$' -- python3",
+			"shepherd spawn py --state-line 'idle=^>>> ?$' -- python3",
 		},
 		flags: launchFlags(),
 		run: func(in *invocation) error {
