@@ -65,11 +65,11 @@ func TestWriterSetsOnlyWhatChangedOrFailed(t *testing.T) {
 		want        map[string]string
 	}{
 		// An empty line goes out once, to wipe what an earlier daemon left.
-		{0, 1, nil, map[string]string{Option: "", Option + "_other": one}},
+		{0, 1, nil, map[string]string{mainOption: "", mainOption + "_other": one}},
 		{0, 1, nil, nil},
-		{2, 1, errors.New("busy"), map[string]string{Option: two}},
-		{2, 1, nil, map[string]string{Option: two}},
-		{2, 0, nil, map[string]string{Option + "_other": ""}},
+		{2, 1, errors.New("busy"), map[string]string{mainOption: two}},
+		{2, 1, nil, map[string]string{mainOption: two}},
+		{2, 0, nil, map[string]string{mainOption + "_other": ""}},
 	} {
 		set, refusal = nil, step.refusal
 		err := writer.Publish(Counts{Working: step.main}, map[string]Counts{"other": {Working: step.other}}, Style{})

@@ -2,9 +2,9 @@ package statusline
 
 import "maps"
 
-// Option is the tmux option that holds the main line. Another herd's is
-// Option, an underscore and the herd's name.
-const Option = "@shepherd_status"
+// mainOption is the tmux option that holds the main line. Another herd's is
+// mainOption, an underscore and the herd's name.
+const mainOption = "@shepherd_status"
 
 // Writer publishes lines as options. It sets only those that changed, since
 // tmux redraws every client even for a value that is the same.
@@ -20,9 +20,9 @@ func NewWriter(set func(options map[string]string) error) *Writer {
 
 // Publish shows the main line, and a line for each of the other herds.
 func (w *Writer) Publish(main Counts, others map[string]Counts, style Style) error {
-	changed := map[string]string{Option: main.Line(style)}
+	changed := map[string]string{mainOption: main.Line(style)}
 	for herd, counts := range others {
-		changed[Option+"_"+herd] = counts.Line(style)
+		changed[mainOption+"_"+herd] = counts.Line(style)
 	}
 	maps.DeleteFunc(changed, func(option, line string) bool {
 		shown, known := w.published[option]
