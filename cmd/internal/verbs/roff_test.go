@@ -5,6 +5,7 @@ import "testing"
 func TestRoffKeepsTextFromBeingRequests(t *testing.T) {
 	const markdown = "# X 1\n\n## Look\n\n### ls\n\nFirst `--json`\n.second\n\n- it's\n  more\n\n```sh\n# `a` \\n\n```\n"
 	const want = `.TH X 1
+.nr HY 0
 .nh
 .ad l
 .SH LOOK

@@ -22,7 +22,7 @@ func attachVerb() verb {
 		details:  "Arrows, Page Up, Page Down and the wheel scroll through its history, and q leaves. It works on an ended child too.",
 		examples: []string{"shepherd attach tests"},
 		run: func(in *invocation) error {
-			child, err := in.Child(in.ctx, in.args[0])
+			child, err := in.startedOrQueued(in.args[0])
 			if err == nil {
 				err = errors.Join(checkStarted(child), in.checkViewer(child))
 			}

@@ -148,15 +148,3 @@ func waitForOutput(in *invocation) error {
 		return err
 	}
 }
-
-// started returns a child once it has left the queue, for a process or for good.
-func (in *invocation) started(ref string) (wire.Child, error) {
-	child, err := in.Child(in.ctx, ref)
-	if err == nil && child.State == tasks.Starting {
-		err = in.Follow(in.ctx, child.ID, func(now wire.Child) bool {
-			child = now
-			return now.State != tasks.Starting
-		})
-	}
-	return child, err
-}
