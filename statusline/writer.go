@@ -24,6 +24,19 @@ func (w *Writer) Publish(main Counts, others map[string]Counts, style Style) err
 	for herd, counts := range others {
 		changed[mainOption+"_"+herd] = counts.Line(style)
 	}
+	return w.show(changed)
+}
+
+// Blank empties every line that was published.
+func (w *Writer) Blank() error {
+	blank := map[string]string{}
+	for option := range w.published {
+		blank[option] = ""
+	}
+	return w.show(blank)
+}
+
+func (w *Writer) show(changed map[string]string) error {
 	maps.DeleteFunc(changed, func(option, line string) bool {
 		shown, known := w.published[option]
 		return known && shown == line

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// dialogMemory is how long the same dialog goes unannounced when it comes back.
+	// A dialog that comes back within dialogMemory is announced again only once it has lasted for flapLull.
 	dialogMemory = 5 * time.Minute
+	flapLull     = time.Minute
 	maxResponse  = 2000
 )
 
@@ -100,13 +101,15 @@ func (r *Registry) parentOf(c *Child) (party, task string) {
 	return c.Parent, ""
 }
 
+// flaps reports whether a child is back at a dialog that was announced a moment ago.
+func (c *Child) flaps() bool {
+	return c.State == NeedsInput && c.Watch.DialogText == c.Report.Text && c.Since.Sub(c.Watch.DialogAt) < dialogMemory
+}
+
 func (r *Registry) announceDialog(c *Child) {
 	w := &c.Watch
 	w.DialogSeq = c.Report.Seq
 	r.touch(c.ID)
-	if w.DialogText == c.Report.Text && r.now.Sub(w.DialogAt) < dialogMemory {
-		return
-	}
 	w.DialogText, w.DialogAt = c.Report.Text, r.now
 	parent, task := r.parentOf(c)
 	text := r.doing(c) + "; answer with: shepherd open " + c.Name
@@ -134,10 +137,19 @@ func (r *Registry) prod(c *Child) {
 	}
 	t.Prodding.Escalated = true
 	text := c.Name + " ended its turn without calling done, even after a reminder"
-	if response := cmp.Or(c.Activity.Response, c.Report.Text); response != "" {
+	if response := c.lastResponse(); response != "" {
 		text += "; its last response: " + excerpt(response, maxResponse)
 	}
+	text += "; go to it with: shepherd open " + c.Name
 	r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: t.ID, HarnessOnly: true}, t.Parent)
+}
+
+// lastResponse prefers a harness's word to a report's, and that to what was read off the screen.
+func (c *Child) lastResponse() string {
+	if c.Harness != "" {
+		return cmp.Or(c.Activity.Response, c.Report.Text)
+	}
+	return cmp.Or(c.Report.Text, c.Activity.Response)
 }
 
 func (r *Registry) instruct(t *Task, steer bool, format string) {

@@ -170,6 +170,31 @@ func TestWhatWasLostComesBackUnderItsParent(t *testing.T) {
 	equal(t, rerun.Tasks[1].child.Parent, rerun.Tasks[0].Child)
 }
 
+func TestADialogThatComesBackIsNewsOnlyIfItLasts(t *testing.T) {
+	s := newScene()
+	c := s.named("agent").child
+	for seq := uint64(1); seq < 8; seq += 2 {
+		s.Observe(s.now, c.ID, 1, Report{Seq: seq, State: Working})
+		s.Observe(s.now, c.ID, 1, Report{Seq: seq + 1, State: NeedsInput, Text: "Allow?"})
+		s.pass(5 * time.Second)
+	}
+	equal(t, s.told(person, "Allow?"), 1)
+	s.pass(time.Minute)
+	s.pass(time.Hour)
+	equal(t, s.told(person, "Allow?"), 2)
+}
+
+func TestAnOutsideAgentIsAnsweredByNameUntilItLeaves(t *testing.T) {
+	s := newScene()
+	lead, child := Caller{Herd: person.Herd, Party: Owner("lead")}, as(s.named("child").child)
+	must(s.Send(s.now, lead, Letter{To: "child", Text: "status?"}))
+	answer := Letter{To: "lead", Text: "fine"}
+	equal(t, must(s.Send(s.now, child, answer)).Recipient(), lead)
+	s.Leave(s.now, lead)
+	must(s.Send(s.now, child, answer))
+	equal(t, len(s.Unread(person)), 2)
+}
+
 func TestAFullInboxRefusesMore(t *testing.T) {
 	s := newScene()
 	reader := s.named("reader")

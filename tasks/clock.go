@@ -74,7 +74,14 @@ func (r *Registry) alarms() iter.Seq[alarm] {
 			}
 		}
 		for _, c := range r.live {
-			if r.concern(c) != nil && !yield(alarm{at: r.afterLull(c.Since), troubled: c}) {
+			if r.concern(c) == nil {
+				continue
+			}
+			at := r.afterLull(c.Since)
+			if c.flaps() {
+				at = c.Since.Add(flapLull)
+			}
+			if !yield(alarm{at: at, troubled: c}) {
 				return
 			}
 		}

@@ -58,10 +58,13 @@ func (r *Registry) recipient(caller Caller, ref string) (string, error) {
 		return Person, nil
 	case ref != parentName:
 		c, err := r.FindChild(caller.Herd, ref)
-		if err != nil {
-			return "", err
+		if err == nil {
+			return c.ID, checkReachable(c)
 		}
-		return c.ID, checkReachable(c)
+		if owner := r.correspondent(caller.Herd, ref); owner != "" {
+			return owner, nil
+		}
+		return "", err
 	case self == nil:
 		return "", misuse(`"parent" has a meaning only inside a child`)
 	case r.current(self) != nil:
@@ -69,6 +72,16 @@ func (r *Registry) recipient(caller Caller, ref string) (string, error) {
 	default:
 		return r.heir(self.Parent), nil
 	}
+}
+
+// correspondent is the outside agent that has sent mail under this name, or its heir if it has left.
+func (r *Registry) correspondent(herd, name string) (party string) {
+	for _, m := range r.messages {
+		if m.Herd == herd && m.FromName == name && (m.From == Owner(name) || m.From == Person && party == "") {
+			party = m.From
+		}
+	}
+	return party
 }
 
 func (r *Registry) post(draft mailbox.Message) *mailbox.Message {

@@ -179,6 +179,13 @@ func (r *Registry) Leave(now time.Time, owner Caller) {
 	defer r.step(now)()
 	if owner.Party != Person && r.children[owner.Party] == nil {
 		r.retire(owner, Person, "has left")
+		for _, m := range slices.Clone(r.inboxes[owner]) {
+			r.redirect(m, Person)
+		}
+		for _, m := range r.Sent(owner) {
+			m.From = Person
+			r.touch(m.ID)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"shepherd/mailbox"
 )
@@ -85,6 +86,9 @@ func (r *Registry) start(t *Task) {
 		t.State, t.StartedAt = Running, r.now
 		t.Prodding.FirstTurn = t.child.Activity.turns()
 		r.taskEvent("task.started", t)
+		// A new task's dialog is news, whatever it says.
+		t.child.Watch.DialogAt = time.Time{}
+		r.touch(t.Child)
 	}
 }
 

@@ -140,7 +140,7 @@ func (r *Registry) HeldFor(m *mailbox.Message) string {
 	case c != nil && c.Ended():
 		return m.ToName + " has ended"
 	case c != nil && m.HarnessOnly && c.Harness == "" && (c.Typed || m.Steer):
-		return "words from a sandbox are typed only into a known harness, so " + m.ToName + " must read it with recv"
+		return "it may hold a sandboxed child's words, which are typed only into a known harness, so " + m.ToName + " must read it with recv"
 	case c == nil || !c.Takes(m):
 		return m.ToName + " has not called recv or inbox"
 	case c.State == NeedsInput:

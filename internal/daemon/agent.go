@@ -7,6 +7,7 @@ import (
 
 	"shepherd/internal/harness"
 	"shepherd/internal/wire"
+	"shepherd/pane"
 	"shepherd/tasks"
 )
 
@@ -39,6 +40,19 @@ func (d *daemon) absorb(s *supervisor, event harness.Event) {
 	if interrupt {
 		d.interrupt(s.id)
 	}
+}
+
+// readResponse takes the end of the screen for the last response of an agent that has no other way to tell it.
+func (d *daemon) readResponse(s *supervisor, report pane.Report) {
+	if s.harness != "" || report.TurnEnd != "done" || report.Text != "" {
+		return
+	}
+	const responseLines = 8
+	response, _ := pane.Read(d.home.Child(s.id), responseLines)
+	_ = d.apply(func(now time.Time) error {
+		d.registry.SetActivity(now, s.id, tasks.Activity{Response: preview(response)})
+		return nil
+	})
 }
 
 func (d *daemon) followTranscript(ctx context.Context, s *supervisor, trail harness.Trail) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"log"
+	"os"
 	"os/exec"
 	"syscall"
 	"time"
@@ -26,11 +27,18 @@ const (
 type alert struct {
 	message wire.Message
 	command string
+	surroundings
+}
+
+// surroundings are a caller's environment and folder. The zero value means the daemon's own.
+type surroundings struct {
+	env []string
+	dir string
 }
 
 func (d *daemon) queueAlerts(messages []*mailbox.Message) {
 	for _, m := range messages {
-		a := alert{message: d.messageView(m), command: d.registry.Herd(m.Herd).Notify}
+		a := alert{message: d.messageView(m), command: d.registry.Herd(m.Herd).Notify, surroundings: d.notifyAs[m.Herd]}
 		if len(d.bars) > 0 {
 			d.flashes.offer(a)
 		}
@@ -97,6 +105,10 @@ func (a alert) notify(ctx context.Context) error {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", a.command)
 	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(append(input, '\n')), time.Second
+	cmd.Env, cmd.Stderr = a.env, log.Writer()
+	if _, err := os.Stat(a.dir); err == nil {
+		cmd.Dir = a.dir
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd.Run()

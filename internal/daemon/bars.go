@@ -73,6 +73,14 @@ func (d *daemon) publishNow() {
 	}
 }
 
+// blankBars is for a home that is gone. No bar is told anything afterwards.
+func (d *daemon) blankBars() {
+	for _, b := range d.allBars() {
+		b.telling.Lock()
+		_ = b.writer.Blank()
+	}
+}
+
 func (d *daemon) tell(b *bar) error {
 	b.telling.Lock()
 	defer b.telling.Unlock()

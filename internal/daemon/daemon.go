@@ -42,8 +42,10 @@ type daemon struct {
 	pulling map[string]int
 	// overrides are the values of --env, which a retry needs and the disk must not keep.
 	overrides map[string]launch.Words
-	callers   int
-	clock     time.Time
+	// notifyAs is, by herd, how the command that set notify would run it.
+	notifyAs map[string]surroundings
+	callers  int
+	clock    time.Time
 	// alarm and idle are nil until the daemon has caught up with its holders.
 	alarm, idle *time.Timer
 	closing     bool
@@ -57,6 +59,7 @@ func newDaemon(h home.Home, records tasks.Records) *daemon {
 		plans: map[string]launch.Plan{}, listeners: map[topic]map[chan struct{}]bool{},
 		supervisors: map[string]*supervisor{}, bars: map[string]*bar{}, claims: map[string]int{},
 		graces: map[string]*time.Timer{}, pulling: map[string]int{}, overrides: map[string]launch.Words{},
+		notifyAs: map[string]surroundings{},
 	}
 }
 

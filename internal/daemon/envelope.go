@@ -26,21 +26,13 @@ func envelope(m *mailbox.Message) string {
 		return wrap(fmt.Sprintf("Notice %s from shepherd:", m.ID), m.Text, "That needs no answer.")
 	default:
 		return wrap(fmt.Sprintf("Note %s from %s:", m.ID, m.FromName), m.Text,
-			fmt.Sprintf(`If it needs an answer: shepherd send %s "TEXT"`, returnAddress(m)))
+			fmt.Sprintf(`If it needs an answer: shepherd send %s "TEXT"`, m.FromName))
 	}
 }
 
 func taskEnvelope(id, from, text string) string {
 	return wrap(fmt.Sprintf("Task %s from %s:", id, from), text,
 		fmt.Sprintf(`When it is finished: shepherd done --task %s "RESULT"`, id))
-}
-
-// returnAddress is how a child writes back. It reaches an outside agent only as its parent.
-func returnAddress(m *mailbox.Message) string {
-	if m.From == "owner:"+m.FromName {
-		return "parent"
-	}
-	return m.FromName
 }
 
 // mark matches "[shepherd]", whatever is hidden between its letters.

@@ -23,6 +23,9 @@ func addWork[A any](d *daemon, c *call, limits wire.Limits, add func(now time.Ti
 		}
 		if answer, err = add(now); err == nil {
 			d.registry.Configure(now, after)
+			if !c.child && limits.Notify != "" {
+				d.notifyAs[after.Name] = surroundings{limits.NotifyEnv, limits.NotifyDir}
+			}
 		} else if d.registry.Herd(before.Name) != before {
 			d.registry.Configure(now, before)
 		}

@@ -184,6 +184,7 @@ func (d *daemon) admit(c *call, child string, request wire.Request) (route, erro
 	case request.ID == "" || len(request.ID) > maxRequestID:
 		return route{}, errors.New("the request has no usable id")
 	case timeless:
+		c.child = child != ""
 		return found, nil
 	}
 	c.id = request.ID + request.Op + child

@@ -68,6 +68,9 @@ func Serve(h home.Home, ready func()) error {
 	select {
 	case <-d.left:
 	case <-uprooted:
+		if h.Unused() {
+			d.blankBars()
+		}
 	case <-signals.Done():
 	}
 	// Never unlocked: nothing may change from here on.

@@ -45,7 +45,14 @@ func (d *daemon) ping(*call, wire.None) (wire.Daemon, error) {
 	})
 }
 
-func (d *daemon) stop(c *call, _ wire.None) (wire.Daemon, error) { return d.halt(c, false) }
+// stop, from a child, only replaces the daemon: a holder starts the next, so that its siblings' timers go on.
+func (d *daemon) stop(c *call, _ wire.None) (wire.Daemon, error) {
+	if c.child {
+		c.last = true
+		return d.ping(c, wire.None{})
+	}
+	return d.halt(c, false)
+}
 
 func (d *daemon) halt(c *call, shutDown bool) (wire.Daemon, error) {
 	c.last = true

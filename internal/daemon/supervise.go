@@ -171,6 +171,7 @@ func (d *daemon) link(s *supervisor, markLinked func()) (*pane.Exit, error) {
 		}
 		if status.Report.State == pane.Idle {
 			d.absorb(s, harness.Event{ToolsEnded: true})
+			d.readResponse(s, status.Report)
 		}
 		d.record(func(now time.Time) {
 			s.statuses++

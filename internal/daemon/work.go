@@ -171,7 +171,7 @@ func (d *daemon) awaitState(c *call, q wire.StateRequest) (view wire.Child, err 
 			return false, err
 		}
 		view = d.childView(child, time.Now())
-		return child.Ended() || slices.Contains(q.States, child.State), nil
+		return child.Ended() || slices.ContainsFunc(q.States, view.IsIn), nil
 	})
 	if wire.StatusOf(err) == wire.StatusTimeout {
 		err = wire.Fail(wire.StatusTimeout, "timed out: %s is still %s", view.Name, view.State)

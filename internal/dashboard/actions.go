@@ -65,7 +65,17 @@ func (m *model) compose(label, herd string, op wire.Op[tasks.Letter, wire.Messag
 func (m *model) readResult(row present.Row) tea.Cmd {
 	s := m.in(row.Herd)
 	return func() tea.Msg {
-		t, err := client.Call(m.ctx, s.Client, wire.Result, wire.Ref{Ref: row.LastTask.ID})
+		unread, err := client.Call(m.ctx, s.Client, wire.Tasks, wire.TasksRequest{Uncollected: true})
+		if err != nil {
+			return outcome("", err)
+		}
+		newest := row.LastTask.ID
+		for _, t := range unread {
+			if t.ChildID == row.ID {
+				newest = t.ID
+			}
+		}
+		t, err := client.Call(m.ctx, s.Client, wire.Result, wire.Ref{Ref: newest})
 		if err != nil {
 			return outcome("", err)
 		}
@@ -122,12 +132,12 @@ func (m *model) clear(row present.Row) tea.Cmd {
 		if err != nil {
 			return outcome("", err)
 		}
-		// The row goes only with the last of its tasks. One that settled after the question was put stays.
+		// The row goes only with the last of its tasks. An unread one that the question did not mention stays.
 		which := wire.Selection{Refs: []string{row.ID}}
 		if last := row.LastTask; last != nil {
 			which.Refs = []string{last.ID}
 			for _, t := range all {
-				if t.ChildID == row.ID && t.ID != last.ID && t.State.Settled() && !t.CreatedAt.After(last.CreatedAt) {
+				if t.ChildID == row.ID && t.ID != last.ID && t.Collected {
 					which.Refs = append(which.Refs, t.ID)
 				}
 			}

@@ -68,10 +68,14 @@ func (s Session) Catalog() *agentdef.Catalog {
 }
 
 func (s Session) limits(queues bool) wire.Limits {
-	return wire.Limits{
+	limits := wire.Limits{
 		MaxRunning: s.Settings.MaxRunning, Notify: s.Settings.Notify,
 		Queues: queues, Firm: s.Settings.Source("max_running").Layer == settings.LayerFlag,
 	}
+	if limits.Notify != "" {
+		limits.NotifyEnv, limits.NotifyDir = home.Anonymous(os.Environ()), s.Dir
+	}
+	return limits
 }
 
 // staleRank lets the more specific of two parties' settings win.

@@ -101,6 +101,9 @@ type Scope struct {
 type Limits struct {
 	MaxRunning int    `json:"maxRunning"`
 	Notify     string `json:"notify,omitempty"`
+	// NotifyEnv and NotifyDir are the caller's, if it has a Notify. They are never stored.
+	NotifyEnv launch.Words `json:"notifyEnv,omitempty"`
+	NotifyDir string       `json:"notifyDir,omitempty"`
 	// Queues means that the command adds to the queue, and Firm that MaxRunning was given as a flag.
 	Queues bool `json:"queues,omitempty"`
 	Firm   bool `json:"firm,omitempty"`

@@ -55,6 +55,11 @@ func (c Child) NeedsPerson() bool {
 	return !c.Closing && (c.State == tasks.NeedsInput || c.Stalled != "")
 }
 
+// IsIn reports whether the child counts as in a state. A stalled one is idle, and needs input too.
+func (c Child) IsIn(state tasks.ProcessState) bool {
+	return c.State == state || state == tasks.NeedsInput && c.NeedsPerson()
+}
+
 // Dialog is a prompt that a person must answer.
 type Dialog struct {
 	ID   string `json:"id"`

@@ -108,7 +108,7 @@ func waitForState(in *invocation) error {
 	if child, err = client.Call(in.ctx, in.Within(in.span("timeout")), wire.AwaitState, request); err != nil {
 		return err
 	}
-	if string(child.State) != state {
+	if !child.IsIn(request.States[0]) {
 		return fmt.Errorf("%s ended (%s) before it was %s", child.Name, child.State, state)
 	}
 	return show(in, child, "")
