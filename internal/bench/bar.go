@@ -33,17 +33,21 @@ func measureBar(s *site) {
 			return took
 		}
 	}
-	times := race(s.size(51, 2),
-		changing(func(state, _ string) func() {
-			states.send(state)
+	reporting := func(more string) trial {
+		return changing(func(state, _ string) func() {
+			states.send(state + more)
 			return func() {}
-		}),
+		})
+	}
+	// A dialog that comes without a message waits for its question to be read off the screen.
+	times := race(s.size(51, 2), reporting(":msg=T0s/"), reporting(""),
 		changing(func(_, text string) func() {
 			set := t.command("set-option", "-g", "@shepherd_status", text)
 			check(set.Start())
 			return func() { check(set.Wait()) }
 		}))
-	compare("State change → visible in the tmux bar", times[0], "tmux set-option", times[1], 5)
+	compare("State change → visible in the tmux bar", times[0], "tmux set-option", times[2], 5)
+	compare("The same, for a dialog without a message", times[1], "tmux set-option", times[2], 5)
 
 	changes := s.size(1000, 10)
 	t.run("set-hook", "-g", "after-set-option", "set-option -ga @updates x")

@@ -10,11 +10,14 @@ func measureEcho(s *site) {
 		view.await("READY")
 		// At first tmux takes keys for the answers to its queries.
 		s.settle()
+		key := 'Ā'
 		return func() time.Duration {
+			// Each key is new, so that a redraw of an earlier one cannot pass for its echo.
+			key++
 			s.pause(betweenEvents)
 			return timed(func() {
-				must(view.WriteString("¤"))
-				view.await("¤")
+				must(view.WriteString(string(key)))
+				view.await(string(key))
 			})
 		}
 	}
