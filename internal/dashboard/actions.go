@@ -57,9 +57,20 @@ func (m *model) sendNote(row present.Row) tea.Cmd {
 func (m *model) compose(label, herd string, op wire.Op[tasks.Letter, wire.Message], to, success string) tea.Cmd {
 	m.prompt = &prompt{label: label, submit: func(text string) tea.Msg {
 		receipt, err := client.Call(m.ctx, m.in(herd).Client, op, tasks.Letter{To: to, Text: text})
-		return outcome(success+m.style.Separator()+present.Receipt(receipt), err)
+		if err != nil {
+			return refusedText{text, err}
+		}
+		return outcome(success+m.style.Separator()+present.Receipt(receipt), nil)
 	}}
+	m.prompt.insert(m.unsent)
+	m.unsent = ""
 	return nil
+}
+
+// refusedText is an answer or a note that was not taken.
+type refusedText struct {
+	text  string
+	cause error
 }
 
 func (m *model) readResult(row present.Row) tea.Cmd {

@@ -61,6 +61,8 @@ type model struct {
 	page    *page
 	// remark stands in for the key hints until the next key.
 	remark remark
+	// unsent is a refused text, with which the next answer or note starts.
+	unsent string
 }
 
 type tick struct{}
@@ -110,6 +112,8 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		m.screens.take(msg)
 	case remark:
 		m.remark = msg
+	case refusedText:
+		m.unsent, m.remark = msg.text, remark{"not sent, and kept for a or s: " + msg.cause.Error(), statusline.Bad}
 	case *page:
 		m.page = msg
 		return msg.shown
