@@ -3,13 +3,17 @@ package mux
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"testing"
 )
 
 // TestMain lets tmux.conf run this binary as it would run `shepherd tmux`.
 func TestMain(m *testing.M) {
 	if os.Args[len(os.Args)-1] != "from-tmux-conf" {
+		// Under nohup, the panes' programs would inherit an ignored SIGHUP. Catching it undoes that.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 		os.Exit(m.Run())
 	}
 	server, err := CurrentServer(os.Environ())

@@ -1,12 +1,16 @@
 package tty
 
 import (
+	"os"
 	"os/exec"
+	"os/signal"
 	"syscall"
 	"testing"
 )
 
 func TestHangUpEndsTheChildWithoutASignalFromUs(t *testing.T) {
+	// Under nohup, the child would inherit an ignored SIGHUP. Catching it undoes that.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	p, err := Open(80, 24)
 	if err != nil {
 		t.Fatal(err)
