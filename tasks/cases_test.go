@@ -244,3 +244,17 @@ func TestAChildMayAskAParentThatWaitsUnlessItIsPatient(t *testing.T) {
 		equal(t, len(s.Pending()) == 0, patient)
 	}
 }
+
+func TestRecentKeepsALiveChildHoweverOld(t *testing.T) {
+	s := newScene()
+	s.named("elder")
+	for i := range 1005 {
+		s.Exited(s.now, s.named(fmt.Sprint("brief", i)).Child, Exit{})
+	}
+	if recent := s.Recent(person.Herd); len(recent) != 1001 || recent[0].Name != "elder" || recent[1].Name != "brief5" {
+		t.Errorf("%d children, from %s and %s", len(recent), recent[0].Name, recent[1].Name)
+	}
+	if recent := s.Recent("unused"); len(recent) != 0 {
+		t.Errorf("%d children in an unused herd", len(recent))
+	}
+}

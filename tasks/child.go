@@ -164,6 +164,14 @@ func (r *Registry) Live() []*Child { return r.live }
 // Children returns a herd's children, oldest first.
 func (r *Registry) Children(herd string) []*Child { return r.members[herd] }
 
+// Recent returns a herd's live children and its latest thousand, oldest first.
+func (r *Registry) Recent(herd string) []*Child {
+	const latest = 1000
+	all := r.members[herd]
+	tail := all[max(len(all)-latest, 0):]
+	return append(filter(r.live, func(c *Child) bool { return c.Herd == herd && c.Serial < tail[0].Serial }), tail...)
+}
+
 // Below returns the live children that the caller may end, but for itself.
 func (r *Registry) Below(caller Caller) []*Child {
 	return filter(r.live, func(c *Child) bool { return c.Herd == caller.Herd && c.ID != caller.Party && r.governs(caller, c.ID) })

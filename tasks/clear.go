@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -127,9 +128,6 @@ func (r *Registry) Forget(now time.Time, sweep Sweep) (gone Sweep) {
 // bridge keeps what the remaining tasks knew through the cleared ones: which
 // task is whose retry, and that a dependency did not complete.
 func (r *Registry) bridge(cleared map[string]*Task) {
-	if len(cleared) == 0 {
-		return
-	}
 	// onward follows retries to a task that remains, or else to the last that was cleared.
 	onward := func(id string) string {
 		for cleared[id] != nil && cleared[id].Successor != "" {
@@ -137,21 +135,20 @@ func (r *Registry) bridge(cleared map[string]*Task) {
 		}
 		return id
 	}
-	for _, t := range r.tasks {
-		if cleared[t.Successor] != nil {
+	affected := map[*Task]bool{}
+	for id := range cleared {
+		maps.Copy(affected, r.referrers[id])
+	}
+	for t := range affected {
+		r.reindex(t, func() {
 			t.Successor = onward(t.Successor)
-			r.touch(t.ID)
-		}
-		for i, id := range t.After {
-			if cleared[id] == nil {
-				continue
+			for i, id := range t.After {
+				t.After[i] = onward(id)
+				if last := cleared[t.After[i]]; last != nil {
+					t.Lacks = last.child.Name
+				}
 			}
-			t.After[i] = onward(id)
-			if last := cleared[t.After[i]]; last != nil {
-				t.Lacks = last.child.Name
-			}
-			r.touch(t.ID)
-		}
+		})
 	}
 }
 

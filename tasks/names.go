@@ -3,7 +3,6 @@ package tasks
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -18,8 +17,6 @@ const (
 	ownerPrefix   = "owner:"
 	parentName    = "parent"
 	maxName       = 64
-	// maxSuggested is how far back among ended children a mistyped name is looked for.
-	maxSuggested = 1000
 )
 
 // ErrUsage matches the errors that blame the command, such as an unknown
@@ -163,11 +160,8 @@ func (r *Registry) FindMessage(herd, ref string) (*mailbox.Message, error) {
 func (r *Registry) unknown(what, herd, ref string) error {
 	ref = excerpt(ref, 2*maxName)
 	var names []string
-	all := r.Children(herd)
-	for _, c := range slices.Concat(all[max(len(all)-maxSuggested, 0):], r.live) {
-		if c.Herd == herd {
-			names = append(names, c.Name)
-		}
+	for _, c := range r.Recent(herd) {
+		names = append(names, c.Name)
 	}
 	if near, ok := suggest.Closest(ref, names); ok {
 		return misuse("no %s named %q in herd %s; did you mean %q?", what, ref, herd, near)

@@ -55,11 +55,13 @@ type Registry struct {
 	open        []*Task
 	unannounced []*Task
 	owned       map[ownership]map[*Task]bool
-	subtasks    map[string]int
-	outcomes    map[herdOutcome]int
-	inboxes     mailbox.Inboxes
-	pending     []*mailbox.Message
-	receipts    []*mailbox.Message
+	// referrers are, by a task's id, those that name it as a dependency or as their retry.
+	referrers map[string]map[*Task]bool
+	subtasks  map[string]int
+	outcomes  map[herdOutcome]int
+	inboxes   mailbox.Inboxes
+	pending   []*mailbox.Message
+	receipts  []*mailbox.Message
 
 	// waits belong to running commands, and are not stored.
 	waits   map[string][]*Wait
@@ -97,6 +99,7 @@ func (r *Registry) Reset(records Records) {
 		bearers:    map[herdName][]*Child{},
 		nameCounts: map[herdName]int{},
 		owned:      map[ownership]map[*Task]bool{},
+		referrers:  map[string]map[*Task]bool{},
 		subtasks:   map[string]int{},
 		outcomes:   map[herdOutcome]int{},
 		inboxes:    mailbox.Inboxes{},

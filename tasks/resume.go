@@ -20,7 +20,7 @@ func (r *Registry) Resume(now time.Time, caller Caller, ref string, spec TaskSpe
 	}
 	var rerun Rerun
 	if spec.Text == "" && old.OneShot && old.Harness == "" && len(old.tasks) > 0 {
-		r.retry(caller, r.withBlocked(old.Herd, old.tasks), &rerun)
+		r.retry(caller, r.withBlocked(old.tasks), &rerun)
 		return rerun, nil
 	}
 	if spec.Text != "" {
@@ -56,7 +56,7 @@ func (r *Registry) ResumeLost(now time.Time, caller Caller, able func(*Child) bo
 			r.succeed(caller, c, &rerun)
 		}
 	}
-	again := filter(r.withBlocked(caller.Herd, lostTasks), func(t *Task) bool { return t.Lost || !t.child.Ended() || able(t.child) })
+	again := filter(r.withBlocked(lostTasks), func(t *Task) bool { return t.Lost || !t.child.Ended() || able(t.child) })
 	r.retry(caller, again, &rerun)
 	for _, pair := range rerun.Children {
 		if parent := r.livingAs(pair.Old.Maker); parent != nil {

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -25,7 +26,7 @@ func (r *Registry) Retry(now time.Time, caller Caller, refs []string) (Rerun, er
 	if err != nil {
 		return Rerun{}, err
 	}
-	again := r.withBlocked(caller.Herd, found)
+	again := r.withBlocked(found)
 	names := map[string]bool{}
 	for _, t := range again {
 		if err := r.checkRetry(t, again, slices.Contains(found, t)); err != nil {
@@ -42,18 +43,21 @@ func (r *Registry) Retry(now time.Time, caller Caller, refs []string) (Rerun, er
 }
 
 // withBlocked adds to roots every task that one of them blocked, however indirectly.
-func (r *Registry) withBlocked(herd string, roots []*Task) []*Task {
-	chosen := map[string]bool{}
-	for _, t := range roots {
-		chosen[t.ID] = true
-	}
-	blocks := func(id string) bool { return chosen[id] && r.tasks[id].State != Completed }
-	return filter(r.Tasks(herd, true), func(t *Task) bool {
-		if t.BlockedBy != "" && t.Successor == "" && t.Lacks == "" && slices.ContainsFunc(t.After, blocks) {
-			chosen[t.ID] = true
+func (r *Registry) withBlocked(roots []*Task) []*Task {
+	chosen := map[*Task]bool{}
+	for todo := slices.Clone(roots); len(todo) > 0; todo = todo[1:] {
+		blocker := todo[0]
+		if chosen[blocker] {
+			continue
 		}
-		return chosen[t.ID]
-	})
+		chosen[blocker] = true
+		for t := range r.referrers[blocker.ID] {
+			if blocker.State != Completed && t.BlockedBy != "" && t.Successor == "" && t.Lacks == "" {
+				todo = append(todo, t)
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(chosen), taskOrder)
 }
 
 func (r *Registry) checkRetry(t *Task, again []*Task, named bool) error {
@@ -97,8 +101,7 @@ func (r *Registry) retry(caller Caller, again []*Task, rerun *Rerun) {
 			spec.After = append(spec.After, dependency.ID)
 		}
 		t := r.addTask(caller.Party, c, spec)
-		old.Successor = t.ID
-		r.touch(old.ID)
+		r.reindex(old, func() { old.Successor = t.ID })
 		r.collect(old)
 		rerun.Tasks = append(rerun.Tasks, t)
 	}

@@ -178,6 +178,7 @@ func (w *world) checkStored(t *rapid.T) {
 	rebuilt := New(Records{Children: clones(w.allChildren()), Tasks: clones(w.allTasks())})
 	maps.DeleteFunc(w.outcomes, func(_ herdOutcome, n int) bool { return n == 0 })
 	if len(inMemory) != len(w.disk) || !maps.Equal(w.outcomes, rebuilt.outcomes) || !maps.Equal(w.subtasks, rebuilt.subtasks) ||
+		!maps.EqualFunc(w.referrers, rebuilt.referrers, func(a, b map[*Task]bool) bool { return len(a) == len(b) }) ||
 		len(w.open) != len(rebuilt.open) || len(w.live) != len(rebuilt.live) || len(w.unannounced) != len(rebuilt.unannounced) {
 		t.Fatalf("the indexes differ from the records:\n%+v\n%+v", w.Registry, rebuilt)
 	}

@@ -194,7 +194,11 @@ func (r *Registry) collect(t *Task) {
 	if notice == nil || notice.Delivery != mailbox.Queued {
 		return
 	}
-	if !slices.ContainsFunc(notice.Outcomes, func(id string) bool { return r.tasks[id] != nil && !r.tasks[id].Collected }) {
-		r.dispose(notice, mailbox.Withdrawn, "")
+	// Outcomes tend to be collected oldest first.
+	for _, id := range slices.Backward(notice.Outcomes) {
+		if other := r.tasks[id]; other != nil && !other.Collected {
+			return
+		}
 	}
+	r.dispose(notice, mailbox.Withdrawn, "")
 }

@@ -184,7 +184,7 @@ func (r *Registry) indexTask(t *Task) {
 	r.tally(t, 1)
 }
 
-// reindex makes a change to a task's parent, outcome or collection.
+// reindex makes a change to a task's parent, outcome, collection, dependencies or retry.
 func (r *Registry) reindex(t *Task, change func()) {
 	r.tally(t, -1)
 	change()
@@ -193,14 +193,12 @@ func (r *Registry) reindex(t *Task, change func()) {
 }
 
 func (r *Registry) tally(t *Task, by int) {
-	key := ownership{Caller{Herd: t.Herd, Party: t.Parent}, t.Collected}
-	if by > 0 {
-		if r.owned[key] == nil {
-			r.owned[key] = map[*Task]bool{}
-		}
-		r.owned[key][t] = true
-	} else if delete(r.owned[key], t); len(r.owned[key]) == 0 {
-		delete(r.owned, key)
+	enter(r.owned, ownership{Caller{Herd: t.Herd, Party: t.Parent}, t.Collected}, t, by)
+	for _, id := range t.After {
+		enter(r.referrers, id, t, by)
+	}
+	if t.Successor != "" {
+		enter(r.referrers, t.Successor, t, by)
 	}
 	if !t.State.Settled() {
 		if r.subtasks[t.Parent] += by; r.subtasks[t.Parent] == 0 {
@@ -208,6 +206,18 @@ func (r *Registry) tally(t *Task, by int) {
 		}
 	} else if !t.Collected {
 		r.outcomes[herdOutcome{t.Herd, t.State}] += by
+	}
+}
+
+// enter adds a task to an index, or with a negative by, takes it out.
+func enter[K comparable](index map[K]map[*Task]bool, key K, t *Task, by int) {
+	if by > 0 {
+		if index[key] == nil {
+			index[key] = map[*Task]bool{}
+		}
+		index[key][t] = true
+	} else if delete(index[key], t); len(index[key]) == 0 {
+		delete(index, key)
 	}
 }
 

@@ -21,7 +21,7 @@ func measureNeighbour(s *site) {
 		}
 	}
 	closeChild, closePane := func() { h.run("close", "flooder") }, func() { t.run("kill-window", "-t", ":flooder") }
-	times := race(s.size(7, 1),
+	times := race(s.size(21, 1),
 		during(h, closeChild, status), asking(status), during(t, closePane, status), during(t, closePane, panes), asking(panes))
 	compare("status while another child floods", times[0], "with no flood", times[1], aboutTheSame)
 	compare("", times[0], "with a flood in tmux", times[2], aboutTheSame)

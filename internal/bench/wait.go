@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -27,10 +28,19 @@ func measureWait(s *site) {
 	}
 	h, t, q := s.shepherd(), s.tmux(`set-hook -g pane-exited "wait-for -S exited"`), s.pueue()
 	pueueTask := -1
+	daemon := 0
+	inShepherd := waiting(func() *exec.Cmd {
+		task := strings.Fields(h.run(append([]string{"run", "--"}, child...)...))[0]
+		daemon = h.daemon()
+		return h.command("wait", task)
+	})
 	times := race(rounds,
-		waiting(func() *exec.Cmd {
-			return h.command("wait", strings.Fields(h.run(append([]string{"run", "--"}, child...)...))[0])
-		}),
+		func() time.Duration {
+			took := inShepherd()
+			// Only what is on disk by now will count below.
+			check(syscall.Kill(daemon, syscall.SIGKILL))
+			return took
+		},
 		waiting(func() *exec.Cmd {
 			q.spawn("child", child...)
 			pueueTask++
@@ -40,7 +50,6 @@ func measureWait(s *site) {
 			t.spawn("child", child...)
 			return t.command("wait-for", "exited")
 		}))
-	h.run("daemon", "stop")
 	expect(strings.Count(h.run("tasks"), " completed ") == rounds, "a new daemon does not know every outcome")
 	expect(strings.Count(q.run("status"), "Success") == rounds, "pueue does not know every outcome")
 	compare("Child exits → wait returns, outcome on disk", times[0], "pueue wait", times[1], 1.0/50)

@@ -1,8 +1,10 @@
 package daemon
 
 import (
+	"cmp"
 	"encoding/json"
 	"hash/fnv"
+	"slices"
 	"time"
 
 	"shepherd/internal/present"
@@ -28,23 +30,28 @@ func (d *daemon) status(c *call, q wire.Ref) (wire.Child, error) {
 	})
 }
 
-func (d *daemon) list(c *call, scope wire.Scope) (wire.Snapshot, error) {
-	return look(d, func() (wire.Snapshot, error) { return d.snapshot(d.herdsIn(c, scope)), nil })
+func (d *daemon) list(c *call, q wire.ListRequest) (wire.Snapshot, error) {
+	return look(d, func() (wire.Snapshot, error) {
+		if q.Recent {
+			return d.snapshot(d.herdsIn(c, q.Scope), d.registry.Recent), nil
+		}
+		return d.snapshot(d.herdsIn(c, q.Scope), d.registry.Children), nil
+	})
 }
 
 // rows draws the list here because a fresh process takes longer to decode a snapshot than this one to draw it.
 func (d *daemon) rows(c *call, q wire.RowsRequest) ([]string, error) {
-	snapshot, err := d.list(c, q.Scope)
+	snapshot, err := d.list(c, wire.ListRequest{Scope: q.Scope})
 	rows := present.Arrange(snapshot.Children)
 	present.ReadScreens(d.home, rows)
 	return statusline.Rows(present.Glances(rows, time.Now(), q.AllHerds), q.Width, statusline.Style{Format: q.Format, ASCII: q.ASCII}), err
 }
 
-func (d *daemon) snapshot(herds []string) wire.Snapshot {
+func (d *daemon) snapshot(herds []string, childrenOf func(herd string) []*tasks.Child) wire.Snapshot {
 	snapshot := wire.Snapshot{Version: d.version, Children: []wire.Child{}, Counts: d.count(herds...)}
 	now := time.Now()
 	for _, herd := range herds {
-		for _, child := range d.registry.Children(herd) {
+		for _, child := range childrenOf(herd) {
 			if child.Successor == "" || d.registry.Child(child.Successor) == nil {
 				snapshot.Children = append(snapshot.Children, d.childView(child, now))
 			}
@@ -57,13 +64,28 @@ func (d *daemon) watch(c *call, q wire.WatchRequest) (snapshot wire.Snapshot, er
 	if q.Child != "" {
 		return d.watchChild(c, q)
 	}
+	childrenOf := d.registry.Children
+	if q.Tasks != nil {
+		childrenOf = func(herd string) []*tasks.Child { return d.childrenWith(herd, q.Tasks) }
+	}
 	err = d.await(c.ctx, anyChange, func() (bool, error) {
 		if d.version != q.Version {
-			snapshot = d.snapshot(d.herdsIn(c, q.Scope))
+			snapshot = d.snapshot(d.herdsIn(c, q.Scope), childrenOf)
 		}
 		return d.version != q.Version, nil
 	})
 	return snapshot, err
+}
+
+// childrenWith returns the children that have these tasks, oldest first.
+func (d *daemon) childrenWith(herd string, taskIDs []string) (children []*tasks.Child) {
+	for _, id := range taskIDs {
+		if t := d.registry.Task(id); t != nil && t.Herd == herd {
+			children = append(children, d.registry.Child(t.Child))
+		}
+	}
+	slices.SortFunc(children, func(a, b *tasks.Child) int { return cmp.Compare(a.Serial, b.Serial) })
+	return slices.Compact(children)
 }
 
 // watchChild takes a digest of the child for its version, so that a neighbour's change is no news.
@@ -115,6 +137,9 @@ func (d *daemon) count(herds ...string) (counts statusline.Counts) {
 
 func (d *daemon) listTasks(c *call, q wire.TasksRequest) ([]wire.Task, error) {
 	return look(d, func() ([]wire.Task, error) {
+		if q.Only != nil {
+			return d.taskViews(q.Only), nil
+		}
 		views := []wire.Task{}
 		for _, t := range d.registry.Tasks(c.caller.Herd, !q.Uncollected) {
 			if t.State.Settled() || !q.Uncollected {

@@ -20,7 +20,7 @@ import (
 
 // Run shows the dashboard on the process's terminal until the person leaves.
 func Run(ctx context.Context, s session.Session, scope wire.Scope, style statusline.Style) error {
-	first, err := client.Call(ctx, s.Client, wire.List, scope)
+	first, err := client.Call(ctx, s.Client, wire.List, wire.ListRequest{Scope: scope})
 	if err != nil {
 		return err
 	}

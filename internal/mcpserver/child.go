@@ -139,7 +139,7 @@ func (s *server) describe(ctx context.Context, ref string) (string, error) {
 		child, err := s.Child(ctx, ref)
 		return present.Status(child), err
 	}
-	snapshot, err := client.Call(ctx, s.Client, wire.List, wire.Scope{})
+	snapshot, err := client.Call(ctx, s.Client, wire.List, wire.ListRequest{})
 	rows := present.Arrange(snapshot.Children)
 	present.ReadScreens(s.Home, rows)
 	heading := fmt.Sprintf("You are %s, in herd %s. Children: %d.", s.self.Name, s.self.Herd, len(rows))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -59,11 +58,11 @@ func (s *server) wait(ctx context.Context, a waitArguments) (string, error) {
 }
 
 func (s *server) progress(ctx context.Context, ids []string) (string, error) {
-	all, err := client.Call(ctx, s.Within(shortPatience), wire.Tasks, wire.TasksRequest{})
+	awaited, err := client.Call(ctx, s.Within(shortPatience), wire.Tasks, wire.TasksRequest{Only: ids})
 	var p page
 	p.note("Timed out, and the work goes on. Call wait again; result gives any that has settled.")
-	for _, t := range all {
-		if slices.Contains(ids, t.ID) && !p.add(heading(t)) {
+	for _, t := range awaited {
+		if !p.add(heading(t)) {
 			p.note("[and more: status lists them]")
 			break
 		}

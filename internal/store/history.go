@@ -21,6 +21,10 @@ const (
 func eventKey(seq uint64) []byte { return binary.BigEndian.AppendUint64(nil, seq) }
 
 func appendEvents(tx *bbolt.Tx, events []tasks.Event) error {
+	later := map[string]int{}
+	for _, event := range events {
+		later[event.Herd]++
+	}
 	for _, event := range events {
 		log, err := eventsBucket.in(tx).CreateBucketIfNotExists([]byte(event.Herd))
 		if err != nil {
@@ -30,8 +34,11 @@ func appendEvents(tx *bbolt.Tx, events []tasks.Event) error {
 		if event.Seq, err = log.NextSequence(); err != nil {
 			return err
 		}
-		if err := put(log, string(eventKey(event.Seq)), event); err != nil {
-			return err
+		// bbolt takes quadratic time to delete what the same transaction has put.
+		if later[event.Herd]--; later[event.Herd] < keptEvents {
+			if err := put(log, string(eventKey(event.Seq)), event); err != nil {
+				return err
+			}
 		}
 		if event.Seq > keptEvents {
 			if err := log.Delete(eventKey(event.Seq - keptEvents)); err != nil {

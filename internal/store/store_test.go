@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -105,6 +106,18 @@ func TestEventsAreNumberedByHerdAndPruned(t *testing.T) {
 		if uint64(len(got)) != test.size || got[0].Seq != test.first || got[len(got)-1].Seq != test.first+test.size-1 {
 			t.Errorf("%+v: %d events", test, len(got))
 		}
+	}
+}
+
+func TestABatchOfMoreEventsThanAreKeptLeavesItsLatest(t *testing.T) {
+	s := fresh(t)
+	for _, size := range []int{5, keptEvents + 10} {
+		check(t, s.Commit(Batch{Changes: tasks.Changes{Events: slices.Repeat([]tasks.Event{{Herd: "busy"}}, size)}}))
+	}
+	got, err := s.Events("busy", 0)
+	check(t, err)
+	if got[0].Seq != 16 || got[len(got)-1].Seq != 15+eventBatch {
+		t.Errorf("the first events are %d to %d", got[0].Seq, got[len(got)-1].Seq)
 	}
 }
 

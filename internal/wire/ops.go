@@ -50,7 +50,7 @@ var (
 // Looking.
 var (
 	Status = Op[Ref, Child]{"status", ByOutbox | Reads}
-	List   = Op[Scope, Snapshot]{"list", ByOutbox | Reads}
+	List   = Op[ListRequest, Snapshot]{"list", ByOutbox | Reads}
 	// Rows is List as ls prints it.
 	Rows = Op[RowsRequest, []string]{"rows", ByOutbox | Reads}
 	// Watch is List, once the version differs from the one given.
@@ -186,6 +186,13 @@ type InboxRequest struct {
 	Peek bool `json:"peek,omitempty"`
 }
 
+// ListRequest lists children.
+type ListRequest struct {
+	Scope
+	// Recent leaves out those that have ended and are not among the latest.
+	Recent bool `json:"recent,omitempty"`
+}
+
 // RowsRequest says how to draw a list. A Width of 0 is no limit.
 type RowsRequest struct {
 	Scope
@@ -200,11 +207,15 @@ type WatchRequest struct {
 	Version uint64 `json:"version"`
 	// Child narrows the snapshot to one child, by id.
 	Child string `json:"child,omitempty"`
+	// Tasks narrows it to the children of these tasks, by id.
+	Tasks []string `json:"tasks,omitempty"`
 }
 
 // TasksRequest lists tasks.
 type TasksRequest struct {
-	Uncollected bool `json:"uncollected,omitempty"`
+	// Only names the tasks by id, in place of all.
+	Only        []string `json:"only,omitempty"`
+	Uncollected bool     `json:"uncollected,omitempty"`
 }
 
 // EventsRequest asks for the events after Since.

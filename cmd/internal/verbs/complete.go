@@ -58,7 +58,7 @@ func completionVerb() verb {
 	return verb{
 		name: "completion", usage: "(bash | zsh | fish)", least: 1, most: 1, first: shellName, needs: needsNothing,
 		summary:  "Print a shell's completion script",
-		details:  "It completes verbs, flags, and the names of children and agents.",
+		details:  "It completes verbs, flags, and the names of agents and of children: the live ones and the latest thousand.",
 		examples: []string{`eval "$(shepherd completion bash)"`, "source <(shepherd completion zsh)", "shepherd completion fish | source"},
 		run: func(in *invocation) error {
 			switch in.args[0] {
@@ -194,6 +194,6 @@ func knownChildren(herd []session.Flag, scope wire.Scope) []wire.Child {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), statuslineLimit)
 	defer cancel()
-	snapshot, _ := client.Call(ctx, s.Client, wire.List, scope)
+	snapshot, _ := client.Call(ctx, s.Client, wire.List, wire.ListRequest{Scope: scope, Recent: true})
 	return snapshot.Children
 }

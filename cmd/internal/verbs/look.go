@@ -28,7 +28,7 @@ func lsVerb() verb {
 
 func ls(in *invocation) error {
 	if in.on("json") {
-		snapshot, err := call(in, wire.List, in.scope())
+		snapshot, err := call(in, wire.List, wire.ListRequest{Scope: in.scope()})
 		if err != nil {
 			return err
 		}

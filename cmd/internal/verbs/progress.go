@@ -64,7 +64,7 @@ func (in *invocation) drawProgress(ctx context.Context, taskIDs []string) {
 		case <-time.After(progressPause):
 		}
 		// The elapsed times move on even when nothing else does.
-		if fresh, err := client.Call(ctx, watcher.Within(time.Second), wire.Watch, wire.WatchRequest{Version: snapshot.Version}); err == nil {
+		if fresh, err := client.Call(ctx, watcher.Within(time.Second), wire.Watch, wire.WatchRequest{Version: snapshot.Version, Tasks: taskIDs}); err == nil {
 			snapshot = fresh
 		}
 		if ctx.Err() == nil {

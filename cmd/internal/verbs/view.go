@@ -102,7 +102,7 @@ func (in *invocation) childToOpen() (wire.Child, error) {
 	if len(in.args) == 1 {
 		return in.running(in.args[0])
 	}
-	snapshot, err := call(in, wire.List, in.scope())
+	snapshot, err := call(in, wire.List, wire.ListRequest{Scope: in.scope(), Recent: true})
 	if err != nil {
 		return wire.Child{}, err
 	}
