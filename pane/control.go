@@ -88,8 +88,8 @@ type Keys struct {
 	Dialog uint64 // if not zero, the Report.Seq of a dialog that must still be showing
 }
 
-// Press presses keys as a person would, all or none. Its errors include
-// ErrUnknownKey, ErrDialogGone and ErrEnded.
+// Press presses keys as a person would, all or none, and at an agent's dialog
+// once that is a second old. Its errors include ErrUnknownKey, ErrDialogGone and ErrEnded.
 func Press(dir string, keys Keys) error {
 	_, err := askPromptly[struct{}](dir, request{Op: opPress, Keys: keys.Names, Text: []byte(keys.Text), Dialog: keys.Dialog})
 	return err

@@ -55,8 +55,9 @@ type holder struct {
 	sweeper  sweeper
 	state    tracker
 	draft    keyboard.Draft
-	presses  uint64 // how many keys people have pressed
-	answered uint64 // the Seq of the last dialog at which one was pressed
+	presses  uint64    // how many keys people have pressed
+	answered uint64    // the Seq of the last dialog at which one was pressed
+	askedAt  time.Time // when the child told of its latest dialog
 	exit     *Exit
 
 	screenWatchers, statusWatchers watchers

@@ -2,13 +2,18 @@ package pane
 
 import (
 	"fmt"
+	"time"
 
 	"shepherd/pane/internal/keyboard"
 )
 
+// dialogGuard outlasts the 0.6 s for which Claude Code drops a new dialog's keys.
+const dialogGuard = time.Second
+
 func (h *holder) press(keys Keys) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	untouched := h.awaitDialogGuard()
 	modes := h.screen.Modes()
 	encoding := keyboard.Encoding{AppCursorKeys: modes.AppCursorKeys, Kitty: modes.KittyFlags&1 != 0}
 	pieces := [][]byte{[]byte(keys.Text)}
@@ -24,7 +29,7 @@ func (h *holder) press(keys Keys) error {
 		return ErrEnded
 	}
 	h.matchPatterns()
-	if report := h.state.report; keys.Dialog != 0 && (report.State != NeedsInput || report.Seq != keys.Dialog) {
+	if report := h.state.report; !untouched || keys.Dialog != 0 && (report.State != NeedsInput || report.Seq != keys.Dialog) {
 		return ErrDialogGone
 	}
 	if err := h.pty.Send(input); err != nil {
@@ -35,6 +40,18 @@ func (h *holder) press(keys Keys) error {
 		h.noteKeys(new(keyboard.Decoder), piece)
 	}
 	return nil
+}
+
+// awaitDialogGuard lets go of the lock until an agent's new dialog takes keys.
+// It reports false if the dialog was answered or replaced meanwhile.
+func (h *holder) awaitDialogGuard() (untouched bool) {
+	word, presses := h.state.word, h.presses
+	if left := dialogGuard - time.Since(h.askedAt); left > 0 && word.state == NeedsInput && word.source == FromOSC {
+		h.mu.Unlock()
+		time.Sleep(left)
+		h.mu.Lock()
+	}
+	return h.state.word == word && h.presses == presses
 }
 
 // noteKeys takes account of what a person has sent the child, and reports whether it held any key.

@@ -96,8 +96,13 @@ func (h *holder) weighState() {
 
 // takeWord records what the child says of itself.
 func (h *holder) takeWord(word claim) {
-	if word.state == NeedsInput && word == h.state.word && h.answered == h.state.report.Seq {
+	switch {
+	case word.state != NeedsInput:
+	case word != h.state.word:
+		h.askedAt = time.Now()
+	case h.answered == h.state.report.Seq:
 		// The same words after an answer are a new dialog.
+		h.askedAt = time.Now()
 		h.state.report.Seq++
 		h.statusWatchers.wake()
 	}

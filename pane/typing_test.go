@@ -197,6 +197,28 @@ func TestSameDialogAfterAnAnswerIsANewOne(t *testing.T) {
 	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: first.Seq}), ErrDialogGone)
 }
 
+func TestKeysWaitUntilANewDialogTakesThem(t *testing.T) {
+	t.Parallel()
+	c := start(t, agent("fake:wary fake:dialog"))
+	c.awaitState(NeedsInput)
+	c.press("y")
+	c.await("approved")
+}
+
+func TestOnlyOneOfTwoWaitingAnswersIsPressed(t *testing.T) {
+	t.Parallel()
+	c := start(t, agent("fake:dialog fake:dialog"))
+	answer := Keys{Text: "y", Dialog: c.awaitState(NeedsInput).Seq}
+	other := make(chan error)
+	go func() { other <- Press(c.dir, answer) }()
+	first, second := Press(c.dir, answer), <-other
+	if first != nil {
+		first, second = second, first
+	}
+	c.check(first)
+	failsAs(t, second, ErrDialogGone)
+}
+
 func TestKeysFollowTheChildsModes(t *testing.T) {
 	t.Parallel()
 	c := start(t, shell(`stty raw -echo; printf '\033[?1hready\r\n'; exec cat -v`))

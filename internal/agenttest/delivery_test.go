@@ -119,6 +119,16 @@ on a steering note
 	})
 }
 
+func TestKeysAnswerADialogThatHasJustOpened(t *testing.T) {
+	eachHarness(t, "on TASK touch it\n shell touch made\n mcp done {\"text\": \"touched\"}", func(s *stage) {
+		s.spawn("kid")
+		s.Run("delegate", "kid", "touch it")
+		s.Run("wait", "kid", "--state", "needs_input")
+		s.Run("keys", "kid", "Enter")
+		s.want(s.Run("wait", "kid", "--patient"), "^touched$")
+	}, harness.Claude)
+}
+
 func TestEscAndErrorsBringNoReminder(t *testing.T) {
 	const script = `
 on TASK take forever
@@ -256,7 +266,7 @@ func TestTrustDialogNeedsInput(t *testing.T) {
 			s.t.Error("it started work in a folder that nobody trusted")
 		}
 		s.want(s.status("kid").Dialog.Text, `^(?i)trust`)
-		// Shepherd leaves it unanswered. Claude Code would also drop keys that came sooner.
+		// Shepherd leaves it unanswered.
 		s.want(s.Try("wait", "kid", "--state", "idle", "--timeout", "3s").Err, "still needs_input")
 		if s.harness == harness.Claude { // whose first choice is to exit
 			s.Run("keys", "kid", "Down")

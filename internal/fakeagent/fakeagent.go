@@ -7,6 +7,7 @@
 //
 //	fake:sh LINE    runs the rest of the line with sh
 //	fake:dialog     asks permission: y or Enter prints "approved", n or Esc "denied"
+//	fake:wary       drops the keys of each later dialog's first moments
 //	fake:menu       ends the turn in a menu that it does not report: Enter prints "chosen", Esc leaves
 //	fake:busy       works until Enter, or until Esc interrupts the turn
 //	fake:fail       ends the turn with an error
@@ -26,6 +27,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"time"
 
 	"golang.org/x/term"
 )
@@ -40,6 +42,7 @@ type agent struct {
 	reporting bool
 	swallow   int
 	ambush    bool
+	guard     time.Duration
 }
 
 // Main runs the agent on the process's terminal, and exits the process.
@@ -145,6 +148,8 @@ func (a *agent) obeyWord(word string) (ending string) {
 	case "fake:dialog":
 		a.dialog()
 		a.report("state=working")
+	case "fake:wary":
+		a.guard = 300 * time.Millisecond
 	case "fake:menu":
 		fmt.Print("> 1. One\r\n  2. Two\r\nenter to choose, esc to cancel")
 		a.report("state=done")
@@ -176,8 +181,13 @@ func (a *agent) obeyWord(word string) (ending string) {
 func (a *agent) dialog() {
 	const question = "Allow this command?"
 	fmt.Print("\r\n" + question + " [y/n] ")
+	ready := time.Now().Add(a.guard)
 	a.report("state=blocked:kind=permission:msg=" + base64.StdEncoding.EncodeToString([]byte(question)))
-	if key := a.await("y", enter, "n", escape); key == "y" || key == enter {
+	var key string
+	for key == "" || time.Now().Before(ready) {
+		key = a.await("y", enter, "n", escape)
+	}
+	if key == "y" || key == enter {
 		fmt.Print("\r\napproved\r\n")
 	} else {
 		fmt.Print("\r\ndenied\r\n")
