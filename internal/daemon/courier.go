@@ -100,7 +100,7 @@ func (d *daemon) handOver(c *call, child *tasks.Child, all bool) (handed []wire.
 			break
 		}
 		d.claim(c, m.ID)
-		handed = append(handed, wire.Handover{ID: m.ID, Mail: harness.Mail{Text: text, Steer: !all}})
+		handed = append(handed, wire.Handover{ID: m.ID, Mail: harness.Mail{Text: text}})
 	}
 	return handed
 }

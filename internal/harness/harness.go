@@ -125,8 +125,7 @@ func (n Name) Channel() Channel {
 
 // Mail is one line of FeedVerb's output.
 type Mail struct {
-	Text  string `json:"text"`
-	Steer bool   `json:"steer"` // reach the agent in mid-turn, rather than after it
+	Text string `json:"text"`
 }
 
 // sessionVariables are what an agent tells its own tools about its session.

@@ -49,7 +49,7 @@ on wake up
   hang
 on change course
   say Turned.
-on afterwards
+on one more thing
   say Did that too.
 `
 	eachHarness(t, script, func(s *stage) {
@@ -65,12 +65,12 @@ on afterwards
 
 		fmt.Fprintln(feed, encode(Mail{Text: "!wake up"}))
 		a.follow(func(a tasks.Activity) bool { return slices.Equal(a.ActiveTools, []string{"bash"}) })
-		fmt.Fprintf(feed, "%s\n%s\n", encode(Mail{Text: "afterwards"}), encode(Mail{Text: "change course", Steer: true}))
-		a.awaitShown("change course")
+		fmt.Fprintf(feed, "%s\n%s\n", encode(Mail{Text: "change course"}), encode(Mail{Text: "one more thing"}))
+		a.awaitShown("one more thing")
 		writeFile(s.T, gate, "open")
-		a.follow(responded("Did that too.", 6))
-		if strings.Contains(s.heard("change course").Heard, "afterwards") {
-			s.Error("a message that does not steer came in mid-turn")
+		a.follow(func(a tasks.Activity) bool { return a.Response == "Did that too." })
+		if strings.Contains(s.heard("change course").Heard, "one more thing") {
+			s.Error("the later message came first")
 		}
 	}, Pi)
 }

@@ -37,10 +37,11 @@ export default function (pi) {
   let stopFeed;
   let running = false;
   function takeMail(ctx) {
-    stopFeed ??= startFeed(async ({ text, steer }) => {
+    stopFeed ??= startFeed(async ({ text }) => {
       // Busy outside a run, as in /compact, pi drops messages.
       while (!running && !ctx.isIdle()) await sleep(100);
-      pi.sendUserMessage(text, { deliverAs: steer ? "steer" : "followUp" });
+      // The feed holds what must wait for a turn's end. In pi's second queue, later mail would overtake it.
+      pi.sendUserMessage(text, { deliverAs: "steer" });
     });
   }
   // Mail must not overtake the first prompt.
