@@ -227,6 +227,9 @@ on afterwards
 		open()
 		s.want(s.Run("wait", "kid"), "^all heard$")
 		s.want(s.heard(long).Heard, "(?s)!change course.*afterwards")
+		if s.heard(long).Body == s.heard("opened").Body {
+			s.t.Error("a message that does not steer came in mid-turn")
+		}
 		// Codex has no channel, so it finishes its turn first.
 		steered := s.heard("change course").Body == s.heard("opened").Body
 		if steered != (s.harness != harness.Codex) {

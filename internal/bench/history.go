@@ -24,6 +24,7 @@ func measureHistory(s *site) {
 		operation{"clear", afterAFailure("", "clear")},
 		operation{"Completion", func(h shepherd) trial { return h.timing(childName(0), "_complete", "attach", "child") }},
 		operation{"ls, other herd", func(h shepherd) trial { return h.timing("neighbour", "ls", "--herd", "other") }},
+		operation{"sent, other herd", func(h shepherd) trial { return h.timing("", "sent", "--herd", "other") }},
 	) {
 		tenfold(op.title, 101, aboutTheSame, op.trial)
 	}

@@ -68,7 +68,7 @@ on one more thing
 		fmt.Fprintf(feed, "%s\n%s\n", encode(Mail{Text: "change course"}), encode(Mail{Text: "one more thing"}))
 		a.awaitShown("one more thing")
 		writeFile(s.T, gate, "open")
-		a.follow(func(a tasks.Activity) bool { return a.Response == "Did that too." })
+		a.follow(responded("Did that too.", 6))
 		if strings.Contains(s.heard("change course").Heard, "one more thing") {
 			s.Error("the later message came first")
 		}
