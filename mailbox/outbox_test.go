@@ -30,7 +30,7 @@ func serving(t *testing.T, dir string, serve func(context.Context, Call)) *Watch
 	w := NewWatcher(1<<20, serve)
 	t.Cleanup(func() {
 		w.Drain(dir)
-		w.Close()
+		w.changes.Close()
 	})
 	w.Add(dir)
 	return w

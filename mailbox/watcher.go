@@ -107,9 +107,6 @@ func (w *Watcher) Drain(dir string) {
 	}
 }
 
-// Close stops watching. Requests that are open stay for the next watcher.
-func (w *Watcher) Close() { w.changes.Close() }
-
 func (w *Watcher) notice(path string) {
 	if strings.HasSuffix(path, requestSuffix) {
 		path = filepath.Dir(path)

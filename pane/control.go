@@ -89,7 +89,7 @@ type Keys struct {
 }
 
 // Press presses keys as a person would, all or none, and at an agent's dialog
-// once that is a second old. Its errors include ErrUnknownKey, ErrDialogGone and ErrEnded.
+// once that is a second old. Its errors include ErrUnknownKey and ErrEnded.
 func Press(dir string, keys Keys) error {
 	_, err := askPromptly[struct{}](dir, request{Op: opPress, Keys: keys.Names, Text: []byte(keys.Text), Dialog: keys.Dialog})
 	return err

@@ -22,7 +22,7 @@ const (
 
 // recordExit saves the last screen and the exit, and only then tells clients.
 func (h *holder) recordExit(status syscall.WaitStatus, evicted bool) (unsaved error) {
-	exit := &Exit{Code: status.ExitStatus(), At: time.Now(), Evicted: evicted}
+	exit := &Exit{Code: status.ExitStatus(), Evicted: evicted}
 	if status.Signaled() {
 		exit.Code, exit.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
 	}

@@ -30,7 +30,7 @@ func (h *holder) press(keys Keys) error {
 	}
 	h.matchPatterns()
 	if report := h.state.report; !untouched || keys.Dialog != 0 && (report.State != NeedsInput || report.Seq != keys.Dialog) {
-		return ErrDialogGone
+		return errDialogGone
 	}
 	if err := h.pty.Send(input); err != nil {
 		return err

@@ -9,7 +9,6 @@ package pane
 
 import (
 	"errors"
-	"time"
 
 	"shepherd/pane/internal/proc"
 )
@@ -25,7 +24,7 @@ var (
 	ErrLost       = errors.New("the child was lost: its holder is gone and recorded no exit")
 	ErrEnded      = errors.New("the child has ended")
 	ErrUnknownKey = errors.New("unknown key")
-	ErrDialogGone = errors.New("that dialog is no longer showing")
+	errDialogGone = errors.New("that dialog is no longer showing")
 )
 
 // State is what a child's process is doing. It is empty if nothing says.
@@ -66,7 +65,6 @@ type Report struct {
 type Exit struct {
 	Code   int    // 128+n for signal n
 	Signal string // such as "SIGKILL"
-	At     time.Time
 	Tail   string // the last lines, as plain text of at most 8 KiB
 	// Evicted means that a signal told the holder to end, as when the machine shuts down.
 	Evicted bool `json:",omitzero"`

@@ -92,7 +92,7 @@ var errReadOnly = errors.New("this connection is read-only; use shepherd open to
 type refusal struct{ Code, Message string }
 
 func codedErrors() map[string]error {
-	return map[string]error{"ended": ErrEnded, "unknown_key": ErrUnknownKey, "dialog_gone": ErrDialogGone}
+	return map[string]error{"ended": ErrEnded, "unknown_key": ErrUnknownKey, "dialog_gone": errDialogGone}
 }
 
 func refusalOf(err error) refusal {

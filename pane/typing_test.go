@@ -73,11 +73,11 @@ func TestHeldAtAStartUpDialog(t *testing.T) {
 	dialog := c.awaitState(NeedsInput)
 	equal(t, "dialog", dialog, Report{Seq: dialog.Seq, State: NeedsInput, Source: FromOSC, Kind: "permission", Text: "Allow this command?"})
 	c.typeIn(Typing{Text: "y", Force: true}, Held, "dialog")
-	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: dialog.Seq + 1}), ErrDialogGone)
+	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: dialog.Seq + 1}), errDialogGone)
 	c.check(Press(c.dir, Keys{Text: "n", Dialog: dialog.Seq}))
 	c.await("denied")
 	c.awaitState(Idle)
-	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: dialog.Seq}), ErrDialogGone)
+	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: dialog.Seq}), errDialogGone)
 	c.deliver("the answer left no unsent line")
 }
 
@@ -194,7 +194,7 @@ func TestSameDialogAfterAnAnswerIsANewOne(t *testing.T) {
 	first := c.awaitState(NeedsInput)
 	c.press("Enter")
 	c.awaitStatus(func(s Status) bool { return s.Report.Seq > first.Seq })
-	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: first.Seq}), ErrDialogGone)
+	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: first.Seq}), errDialogGone)
 }
 
 func TestKeysWaitUntilANewDialogTakesThem(t *testing.T) {
@@ -216,7 +216,7 @@ func TestOnlyOneOfTwoWaitingAnswersIsPressed(t *testing.T) {
 		first, second = second, first
 	}
 	c.check(first)
-	failsAs(t, second, ErrDialogGone)
+	failsAs(t, second, errDialogGone)
 }
 
 func TestKeysFollowTheChildsModes(t *testing.T) {

@@ -50,7 +50,7 @@ func Load(project settings.Project, getenv func(string) string, store trust.Stor
 				}
 				continue
 			}
-			if d.Source = folder.source; d.Source == FromProject {
+			if d.Source = folder.source; d.Source == fromProject {
 				file := trust.File{Project: project.Root, Path: path, Content: content}
 				c.projectFiles = append(c.projectFiles, file)
 				d.Untrusted = !store.Allows(file)
@@ -86,12 +86,12 @@ func searchOrder(project settings.Project, getenv func(string) string) []folder 
 	for _, dir := range project.Dirs {
 		for _, name := range settings.AgentFolders() {
 			if path := filepath.Join(dir, name); !slices.Contains(users, path) {
-				folders = append(folders, folder{path, FromProject})
+				folders = append(folders, folder{path, fromProject})
 			}
 		}
 	}
 	for _, path := range users {
-		folders = append(folders, folder{path, FromUser})
+		folders = append(folders, folder{path, fromUser})
 	}
 	return folders
 }

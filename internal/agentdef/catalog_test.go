@@ -61,7 +61,7 @@ func TestSearchOrder(t *testing.T) {
 		a.write(folder+"/agents/EXPLORE.md", "", "mine")
 		a.expect("Explore", folder+"/agents/EXPLORE.md|mine||<nil>")
 	}
-	if c := a.load(); len(c.Definitions) != 3 || c.Definitions[0].Source != FromProject || len(c.ProjectFiles()) != 4 {
+	if c := a.load(); len(c.Definitions) != 3 || c.Definitions[0].Source != fromProject || len(c.ProjectFiles()) != 4 {
 		t.Errorf("got %+v", c.Definitions)
 	}
 }

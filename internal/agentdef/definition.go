@@ -20,9 +20,9 @@ type Source string
 
 // The sources, strongest first.
 const (
-	FromProject Source = "project"
-	FromUser    Source = "user"
-	BuiltIn     Source = "built-in"
+	fromProject Source = "project"
+	fromUser    Source = "user"
+	fromBuiltIn Source = "built-in"
 )
 
 // Memory says how widely a role shares its notes. The zero value keeps none.
@@ -30,8 +30,8 @@ type Memory string
 
 // The scopes of memory.
 const (
-	ProjectMemory Memory = "project"
-	UserMemory    Memory = "user"
+	projectMemory Memory = "project"
+	userMemory    Memory = "user"
 )
 
 // Definition describes a role. Its JSON form is what `shepherd agents` prints.
@@ -213,9 +213,9 @@ func (d *Definition) setSkills(node *yaml.Node) error {
 func (d *Definition) setMemory(node *yaml.Node) error {
 	switch {
 	case is(node, "user"):
-		d.Memory = UserMemory
+		d.Memory = userMemory
 	case isOn(node) || is(node, "project", "local"):
-		d.Memory = ProjectMemory
+		d.Memory = projectMemory
 	case !isOff(node):
 		return errors.New("use project, user or false")
 	}

@@ -77,7 +77,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := Definition{
 		Name: "reviewer", Description: "Reviews code: all of it", Path: "reviewer.md", Model: "sonnet",
 		Tools: []string{"Read", "Grep"}, DisallowedTools: []string{"Bash(git push, git commit: *)"},
-		MaxTurns: 12, ReplacePrompt: true, Memory: ProjectMemory, Worktree: true,
+		MaxTurns: 12, ReplacePrompt: true, Memory: projectMemory, Worktree: true,
 		Prompt: "Be strict.\n\n---\ntools: are for the front matter",
 	}
 	for _, spelling := range spellings {

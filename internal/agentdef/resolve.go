@@ -147,11 +147,11 @@ func (r *Role) chooseMemory(request Request) {
 	if d.Memory == "" {
 		return
 	}
-	scope := string(UserMemory)
-	if request.Project != "" && (d.Memory == ProjectMemory || d.Untrusted) {
+	scope := string(userMemory)
+	if request.Project != "" && (d.Memory == projectMemory || d.Untrusted) {
 		sum := sha256.Sum256([]byte(request.Project))
 		scope = fmt.Sprintf("%.40s-%x", filepath.Base(request.Project), sum[:6])
-		if d.Memory == UserMemory {
+		if d.Memory == userMemory {
 			r.note("%s keeps its notes for this project alone until you run `shepherd trust`", d.Name)
 		}
 	}

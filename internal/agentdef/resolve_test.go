@@ -55,7 +55,7 @@ func TestFlagsOverrideBudgetAndWorktree(t *testing.T) {
 
 func TestMemory(t *testing.T) {
 	resolve := func(project string, d Definition) Role {
-		d.Name, d.Memory = "Scout", cmp.Or(d.Memory, ProjectMemory)
+		d.Name, d.Memory = "Scout", cmp.Or(d.Memory, projectMemory)
 		r, err := Resolve(Request{Definition: d, Installed: "pi", Home: "/h", Project: project})
 		if err != nil || !strings.Contains(r.Prompt, r.MemoryDir) {
 			t.Fatalf("got %+v, %v", r, err)
@@ -69,10 +69,10 @@ func TestMemory(t *testing.T) {
 	if own.MemoryDir == resolve("/b/api", Definition{}).MemoryDir {
 		t.Error("two projects share their notes")
 	}
-	if got := resolve("/a/api", Definition{Memory: UserMemory}).MemoryDir; got != "/h/memory/user/scout" {
+	if got := resolve("/a/api", Definition{Memory: userMemory}).MemoryDir; got != "/h/memory/user/scout" {
 		t.Errorf("got %s", got)
 	}
-	if resolve("/a/api", Definition{Memory: UserMemory, Untrusted: true}).MemoryDir != own.MemoryDir {
+	if resolve("/a/api", Definition{Memory: userMemory, Untrusted: true}).MemoryDir != own.MemoryDir {
 		t.Error("an untrusted project reached the user's notes")
 	}
 }

@@ -26,7 +26,7 @@ func (s *Settings) loadUser(dir string) error {
 	} else if err != nil {
 		return err
 	}
-	return parseFile(path, content, LayerUser, s.apply)
+	return parseFile(path, content, layerUser, s.apply)
 }
 
 // loadProject reads the nearest of the project's settings files.

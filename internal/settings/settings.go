@@ -38,8 +38,8 @@ type Layer int
 
 // The layers, weakest first.
 const (
-	LayerDefault Layer = iota
-	LayerUser
+	layerDefault Layer = iota
+	layerUser
 	LayerProject
 	LayerEnvironment
 	LayerFlag

@@ -24,16 +24,16 @@ type Place string
 
 // The places.
 const (
-	PTY       Place = "pty"  // no pane
-	Tmux      Place = "tmux" // a background window
-	TmuxRight Place = "tmux-right"
-	TmuxDown  Place = "tmux-down"
-	Zellij    Place = "zellij" // a background tab
+	PTY         Place = "pty"  // no pane
+	inTmux      Place = "tmux" // a background window
+	inTmuxRight Place = "tmux-right"
+	inTmuxDown  Place = "tmux-down"
+	inZellij    Place = "zellij" // a background tab
 )
 
 // ParsePlace reads a place's name. The empty name is PTY.
 func ParsePlace(text string) (Place, error) {
-	names := []string{string(PTY), string(Tmux), string(TmuxRight), string(TmuxDown), string(Zellij)}
+	names := []string{string(PTY), string(inTmux), string(inTmuxRight), string(inTmuxDown), string(inZellij)}
 	if text == "" {
 		return PTY, nil
 	}
@@ -73,7 +73,7 @@ func (p Pane) String() string { return string(p.Target.Place) + " " + p.ID }
 // Within reports whether the pane is in the tmux server or zellij session that a target means.
 func (p Pane) Within(target Target) bool {
 	switch {
-	case p.Target.Place == Zellij || target.Place == Zellij:
+	case p.Target.Place == inZellij || target.Place == inZellij:
 		return p.Target.Place == target.Place && cmp.Or(p.Target.Session, ownSession) == cmp.Or(target.Session, ownSession)
 	case target.Server.Instance != "":
 		return p.Instance == target.Server.Instance
@@ -91,9 +91,9 @@ type adapter interface {
 
 func (p Place) adapter() (adapter, error) {
 	switch p {
-	case Tmux, TmuxRight, TmuxDown:
+	case inTmux, inTmuxRight, inTmuxDown:
 		return tmux{}, nil
-	case Zellij:
+	case inZellij:
 		return zellij{}, nil
 	default:
 		return nil, fmt.Errorf("place %q has no pane; use tmux or zellij", p)
@@ -119,7 +119,7 @@ func (t Target) Hint() string {
 	switch {
 	case t.Place == "" || t.Session != "":
 		return ""
-	case t.Place == Zellij:
+	case t.Place == inZellij:
 		return "zellij attach " + ownSession
 	default:
 		return "tmux attach -t " + ownSession

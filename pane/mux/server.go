@@ -33,7 +33,7 @@ func CurrentServer(environ []string) (Server, error) {
 	if lookup(environ, "TMUX") == "" {
 		return Server{}, errors.New("not inside tmux ($TMUX is not set); run this in a tmux pane, or from tmux.conf with run-shell")
 	}
-	target, err := tmux{}.capture(Tmux, environ)
+	target, err := tmux{}.capture(inTmux, environ)
 	return target.Server, err
 }
 

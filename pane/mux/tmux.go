@@ -96,7 +96,7 @@ type tmuxOpening struct {
 // create comes as near to the caller as it still can: its pane may be closed or
 // too small to split by now, and its session may have ended.
 func (o tmuxOpening) create() (string, error) {
-	if o.Place != Tmux && o.Beside != "" {
+	if o.Place != inTmux && o.Beside != "" {
 		if out, err := o.split(); !errors.Is(err, ErrGone) && !refusedWith(err, "no space") {
 			return out, err
 		}
@@ -115,7 +115,7 @@ func (o tmuxOpening) split() (string, error) {
 		return "", err
 	}
 	flags := "-v"
-	if o.Place == TmuxRight {
+	if o.Place == inTmuxRight {
 		flags = "-h"
 	}
 	if zoomed == "1" {

@@ -49,7 +49,7 @@ func TestParsePlace(t *testing.T) {
 }
 
 func TestCaptureNamesAMissingProgram(t *testing.T) {
-	for _, place := range []Place{Tmux, Zellij} {
+	for _, place := range []Place{inTmux, inZellij} {
 		if _, err := Capture(place, []string{"PATH=" + t.TempDir()}); err == nil || !strings.Contains(err.Error(), string(place)+" is not on PATH") {
 			t.Errorf("%s: %v", place, err)
 		}
@@ -60,7 +60,7 @@ func TestTmuxPlacementsLeaveTheUserAlone(t *testing.T) {
 	s, env := insideTmux(t)
 	s.tmux("new-session", "-d", "-s", "newer", "cat", ";", "copy-mode", "-t", "%0")
 	before := s.settings()
-	window, right, down := s.open(s.capture(Tmux, env...), "scout"), s.open(s.capture(TmuxRight, env...), "r"), s.open(s.capture(TmuxDown, env...), "d")
+	window, right, down := s.open(s.capture(inTmux, env...), "scout"), s.open(s.capture(inTmuxRight, env...), "r"), s.open(s.capture(inTmuxDown, env...), "d")
 	s.equal(s.show(window, "#S #I #W #{window_active}"), "work 2 scout 0")
 	s.equal(s.show(right, "#I #T #{pane_at_left}#{pane_at_top} #{pane_active}"), "1 r 01 0")
 	s.equal(s.show(down, "#I #T #{pane_at_left}#{pane_at_top} #{pane_active}"), "1 d 10 0")
@@ -82,11 +82,11 @@ func TestTmuxPlacementsLeaveTheUserAlone(t *testing.T) {
 
 func TestTmuxInterpretsNothing(t *testing.T) {
 	s, env := insideTmux(t)
-	s.checkArgv(s.capture(Tmux, env...))
-	s.checkArgv(s.capture(TmuxRight, env...))
+	s.checkArgv(s.capture(inTmux, env...))
+	s.checkArgv(s.capture(inTmuxRight, env...))
 	s.eventually("[%0]", s.panes) // despite remain-on-exit
 	for _, title := range []string{"#{pid} #(exit) #S;", "-d", "größe %H"} {
-		s.equal(s.show(s.open(s.capture(Tmux, env...), title), "#W|#T"), title+"|"+title)
+		s.equal(s.show(s.open(s.capture(inTmux, env...), title), "#W|#T"), title+"|"+title)
 	}
 }
 
@@ -96,7 +96,7 @@ func TestTmuxFocusBringsTheClientAlong(t *testing.T) {
 	s.terminal("terminal", "tmux", "-S", s.socket, "attach", "-t", "other")
 	clients := func() string { return s.tmux("list-clients", "-F", "#S:#W") }
 	s.eventually("other:", clients)
-	_, err := Open(s.capture(Tmux, env...), "scout", []string{"cat"}, true)
+	_, err := Open(s.capture(inTmux, env...), "scout", []string{"cat"}, true)
 	s.must(err)
 	s.equal(clients(), "work:scout")
 }
@@ -104,13 +104,13 @@ func TestTmuxFocusBringsTheClientAlong(t *testing.T) {
 func TestTmuxSplitKeepsAZoom(t *testing.T) {
 	s, env := insideTmux(t)
 	s.tmux("split-window", "-d", "cat", ";", "resize-pane", "-Z", "-t", "%0")
-	s.open(s.capture(TmuxRight, env...), "scout")
+	s.open(s.capture(inTmuxRight, env...), "scout")
 	s.equal(s.tmux("display", "-p", "-t", "work:", "#{pane_id} #{window_zoomed_flag} #{window_panes}"), "%0 1 3")
 }
 
 func TestTmuxOpensAsNearAsItCan(t *testing.T) {
 	s, env := insideTmux(t)
-	target := s.capture(TmuxDown, env...)
+	target := s.capture(inTmuxDown, env...)
 	s.tmux("new-session", "-d", "-s", "shepherdess", "cat", ";", "resize-window", "-t", "%0", "-y", "2")
 	s.equal(s.show(s.open(target, "cramped"), "#S #W"), "work cramped")
 	s.tmux("kill-pane", "-t", "%0")
@@ -121,7 +121,7 @@ func TestTmuxOpensAsNearAsItCan(t *testing.T) {
 
 func TestTmuxRestartedServerIsAStranger(t *testing.T) {
 	s, env := insideTmux(t)
-	target := s.capture(TmuxRight, env...)
+	target := s.capture(inTmuxRight, env...)
 	pane := s.open(target, "scout")
 	check := func() {
 		_, openErr := Open(target, "scout", []string{"cat"}, false)
@@ -147,7 +147,7 @@ func TestOutsideTmuxManyShareOneDetachedSession(t *testing.T) {
 	m := newMachine(t, "tmux")
 	m.write(".tmux.conf", awkwardConf+"set -g destroy-unattached on\n")
 	s := m.serverAt(fmt.Sprintf("tmux-%d/default", os.Getuid()))
-	target := m.capture(TmuxRight, "SHEPHERD_CHILD=c", "SHEPHERD_OUTBOX=/o", "SHEPHERD_HERD=h", "SOME_API_KEY=k")
+	target := m.capture(inTmuxRight, "SHEPHERD_CHILD=c", "SHEPHERD_OUTBOX=/o", "SHEPHERD_HERD=h", "SOME_API_KEY=k")
 	m.equal(target.Hint(), "tmux attach -t shepherd")
 	var opening sync.WaitGroup
 	for range 8 {
@@ -171,7 +171,7 @@ func TestOutsideTmuxManyShareOneDetachedSession(t *testing.T) {
 
 func TestStoppedServerIsNotWaitedForNorGone(t *testing.T) {
 	s, env := insideTmux(t)
-	target := s.capture(Tmux, env...)
+	target := s.capture(inTmux, env...)
 	pid, err := strconv.Atoi(s.tmux("display", "-p", "#{pid}"))
 	s.must(err)
 	s.must(syscall.Kill(pid, syscall.SIGSTOP))

@@ -37,7 +37,7 @@ func TestZellijTabOpensBehindFocusesAndCloses(t *testing.T) {
 	m := newZellijMachine(t, "work")
 	terminal := m.terminal("terminal", "zellij", "--session", "work")
 	m.eventually("Pane #1", terminal.screen)
-	target := m.capture(Zellij, "ZELLIJ_SESSION_NAME=work")
+	target := m.capture(inZellij, "ZELLIJ_SESSION_NAME=work")
 	const title = `-s "#\`
 	first := m.open(target, title, "sh", "-c", "echo first view; exec cat")
 	second := m.open(target, title, "sh", "-c", "echo second view; exec cat")
@@ -74,7 +74,7 @@ func TestZellijTabOpensBehindFocusesAndCloses(t *testing.T) {
 
 func TestOutsideZellijASessionStartsInTheBackground(t *testing.T) {
 	m := newZellijMachine(t, ownSession)
-	target := m.capture(Zellij, "SHEPHERD_CHILD=c")
+	target := m.capture(inZellij, "SHEPHERD_CHILD=c")
 	m.equal(target.Hint(), "zellij attach shepherd")
 	m.open(target, "scout", "sh", "-c", `echo "<$SHEPHERD_CHILD>" >"$HOME/identity"; exec cat`)
 	m.eventually("<>", func() string { return m.read("identity") })
@@ -85,7 +85,7 @@ func TestOutsideZellijASessionStartsInTheBackground(t *testing.T) {
 
 func TestZellijSessionOfOurOwnStartsAgain(t *testing.T) {
 	m := newZellijMachine(t, ownSession)
-	target := m.capture(Zellij)
+	target := m.capture(inZellij)
 	old := m.open(target, "scout")
 	m.killZellij(ownSession)
 	m.open(target, "scout")

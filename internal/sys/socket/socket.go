@@ -55,8 +55,8 @@ func (l *Listener) Accept() (conn *net.UnixConn, pid int, err error) {
 // Close makes Accept return net.ErrClosed.
 func (l *Listener) Close() error { return l.unix.Close() }
 
-// ErrStranger means that a socket's server is another user's.
-var ErrStranger = errors.New("it belongs to another user")
+// errStranger means that a socket's server is another user's.
+var errStranger = errors.New("it belongs to another user")
 
 // Dial connects to the socket at path, if its server is the user's own.
 func Dial(path string) (*net.UnixConn, error) {
@@ -69,7 +69,7 @@ func Dial(path string) (*net.UnixConn, error) {
 	// A server that has just hung up may have no credentials left, and reads nothing.
 	if who, err := peerOf(conn); err == nil && who.uid != os.Geteuid() {
 		_ = conn.Close()
-		return nil, fmt.Errorf("%s: %w", path, ErrStranger)
+		return nil, fmt.Errorf("%s: %w", path, errStranger)
 	}
 	return conn, nil
 }

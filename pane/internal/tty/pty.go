@@ -15,11 +15,11 @@ import (
 	"shepherd/pane/internal/direct"
 )
 
-// MaxQueued bounds the input kept for a child that is not reading it.
-const MaxQueued = 4 << 20
+// maxQueued bounds the input kept for a child that is not reading it.
+const maxQueued = 4 << 20
 
-// ErrFull means that input was refused because too much is unread.
-var ErrFull = errors.New("the child is not reading its input, and 4 MiB of it is already waiting")
+// errFull means that input was refused because too much is unread.
+var errFull = errors.New("the child is not reading its input, and 4 MiB of it is already waiting")
 
 // Pty is a pseudo-terminal whose output can be drained and whose input never blocks.
 type Pty struct {
@@ -114,8 +114,8 @@ func (p *Pty) HangUp() error {
 func (p *Pty) Send(input []byte) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.queued)+len(input) > MaxQueued {
-		return ErrFull
+	if len(p.queued)+len(input) > maxQueued {
+		return errFull
 	}
 	if len(p.queued) == 0 {
 		n, _ := direct.Write(p.fd, input)
