@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"shepherd/internal/fakeagent"
 	"shepherd/internal/sys/disk"
+	"shepherd/internal/testing/fakeagent"
 )
 
 // The test binary plays the holder, the agent, the views and a daemon.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/clipperhouse/displaywidth"
 
-	"shepherd/internal/plain"
+	"shepherd/internal/text/plain"
 	"shepherd/tasks"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"shepherd/internal/suggest"
+	"shepherd/internal/text/suggest"
 	"shepherd/mailbox"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"shepherd/internal/rig"
+	"shepherd/internal/testing/rig"
 )
 
 func projectFile(t *testing.T, name string) string {

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"shepherd/internal/rig"
+	"shepherd/internal/testing/rig"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

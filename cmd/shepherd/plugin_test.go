@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"shepherd/internal/rig"
+	"shepherd/internal/testing/rig"
 )
 
 // startPlugin runs a copy of the plugin as TPM would, after the lines of conf, and attaches a client.

@@ -13,8 +13,8 @@ import (
 	"os"
 	"time"
 
+	"shepherd/internal/config/home"
 	"shepherd/internal/daemon"
-	"shepherd/internal/home"
 	"shepherd/internal/sys/socket"
 	"shepherd/internal/sys/watch"
 	"shepherd/internal/wire"

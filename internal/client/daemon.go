@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"shepherd/internal/home"
+	"shepherd/internal/config/home"
 	"shepherd/internal/sys/disk"
 	"shepherd/internal/sys/socket"
 	"shepherd/internal/wire"

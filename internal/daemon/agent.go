@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"shepherd/internal/harness"
+	"shepherd/internal/launch/harness"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 	"shepherd/tasks"

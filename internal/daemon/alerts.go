@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"shepherd/internal/plain"
+	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
 )

@@ -9,7 +9,7 @@ import (
 	"os"
 	"time"
 
-	"shepherd/internal/store"
+	"shepherd/internal/daemon/store"
 	"shepherd/internal/wire"
 	"shepherd/tasks"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"shepherd/internal/harness"
+	"shepherd/internal/launch/harness"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
 	"shepherd/pane"

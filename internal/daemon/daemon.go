@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"shepherd/internal/home"
+	"shepherd/internal/config/home"
+	"shepherd/internal/daemon/store"
 	"shepherd/internal/launch"
-	"shepherd/internal/store"
 	"shepherd/mailbox"
 	"shepherd/tasks"
 )

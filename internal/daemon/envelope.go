@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"shepherd/internal/plain"
+	"shepherd/internal/text/plain"
 	"shepherd/mailbox"
 )
 

@@ -3,7 +3,7 @@ package daemon
 import (
 	"os"
 
-	"shepherd/internal/home"
+	"shepherd/internal/config/home"
 )
 
 // maxLog is the size past which the daemon's log loses its older half.

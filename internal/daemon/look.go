@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"shepherd/internal/present"
+	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 	"shepherd/statusline"
 	"shepherd/tasks"

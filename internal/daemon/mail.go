@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"shepherd/internal/store"
+	"shepherd/internal/daemon/store"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
 	"shepherd/tasks"

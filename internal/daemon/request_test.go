@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"shepherd/internal/home"
+	"shepherd/internal/config/home"
 	"shepherd/internal/wire"
 	"shepherd/tasks"
 )

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"shepherd/internal/home"
+	"shepherd/internal/config/home"
 	"shepherd/internal/sys/socket"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"shepherd/internal/home"
-	"shepherd/internal/store"
+	"shepherd/internal/config/home"
+	"shepherd/internal/daemon/store"
 	"shepherd/internal/sys/disk"
 	"shepherd/internal/sys/socket"
 	"shepherd/internal/sys/watch"

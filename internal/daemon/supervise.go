@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"shepherd/internal/harness"
 	"shepherd/internal/launch"
+	"shepherd/internal/launch/harness"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 	"shepherd/pane/mux"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"shepherd/internal/plain"
+	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
 	"shepherd/tasks"

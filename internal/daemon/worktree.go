@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"shepherd/internal/git/worktree"
 	"shepherd/internal/launch"
-	"shepherd/internal/worktree"
 	"shepherd/tasks"
 )
 

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"shepherd/internal/home"
+	"shepherd/internal/config/home"
 	"shepherd/internal/sys/disk"
 	"shepherd/pane"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"shepherd/internal/home"
+	"shepherd/internal/config/home"
 )
 
 func TestWhatAPowerCutLeavesOfAnEnvironmentIsNotUsed(t *testing.T) {

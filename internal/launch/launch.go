@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"shepherd/internal/harness"
-	"shepherd/internal/home"
+	"shepherd/internal/config/home"
+	"shepherd/internal/launch/harness"
 	"shepherd/pane"
 )
 

@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"time"
 
-	"shepherd/internal/agentdef"
-	"shepherd/internal/harness"
-	"shepherd/internal/worktree"
+	"shepherd/internal/git/worktree"
+	"shepherd/internal/launch/agentdef"
+	"shepherd/internal/launch/harness"
 	"shepherd/pane"
 	"shepherd/pane/mux"
 )

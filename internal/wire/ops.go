@@ -1,8 +1,8 @@
 package wire
 
 import (
-	"shepherd/internal/harness"
 	"shepherd/internal/launch"
+	"shepherd/internal/launch/harness"
 	"shepherd/mailbox"
 	"shepherd/pane/mux"
 	"shepherd/statusline"

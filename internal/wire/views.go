@@ -3,7 +3,7 @@ package wire
 import (
 	"time"
 
-	"shepherd/internal/harness"
+	"shepherd/internal/launch/harness"
 	"shepherd/mailbox"
 	"shepherd/statusline"
 	"shepherd/tasks"

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"shepherd/internal/suggest"
+	"shepherd/internal/text/suggest"
 )
 
 // ErrGone means that a pane or its server no longer exists.

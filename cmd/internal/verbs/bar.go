@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"shepherd/internal/client"
-	"shepherd/internal/settings"
+	"shepherd/internal/config/settings"
 	"shepherd/internal/wire"
 	"shepherd/pane/mux"
 	"shepherd/statusline"

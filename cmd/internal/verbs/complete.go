@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"shepherd/internal/client"
-	"shepherd/internal/harness"
-	"shepherd/internal/session"
+	"shepherd/internal/launch/harness"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/tasks"
 )

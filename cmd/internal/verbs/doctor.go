@@ -5,9 +5,9 @@ import (
 	"os"
 	"slices"
 
-	"shepherd/internal/demo"
-	"shepherd/internal/doctor"
-	"shepherd/internal/session"
+	"shepherd/internal/ui/demo"
+	"shepherd/internal/ui/doctor"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 )
 

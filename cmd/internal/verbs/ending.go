@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/present"
-	"shepherd/internal/session"
+	"shepherd/internal/ui/present"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 )
 

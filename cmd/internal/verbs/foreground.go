@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"shepherd/internal/client"
-	"shepherd/internal/present"
-	"shepherd/internal/session"
+	"shepherd/internal/ui/present"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 	"shepherd/tasks"

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/term"
 
 	"shepherd/internal/client"
-	"shepherd/internal/plain"
-	"shepherd/internal/session"
+	"shepherd/internal/text/plain"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/statusline"
 	"shepherd/tasks"

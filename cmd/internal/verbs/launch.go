@@ -8,9 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/agentdef"
-	"shepherd/internal/present"
-	"shepherd/internal/session"
+	"shepherd/internal/launch/agentdef"
+	"shepherd/internal/ui/present"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 	"shepherd/tasks"

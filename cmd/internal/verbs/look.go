@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/present"
+	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 )
 

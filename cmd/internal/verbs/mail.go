@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"shepherd/internal/client"
-	"shepherd/internal/present"
+	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
 	"shepherd/tasks"

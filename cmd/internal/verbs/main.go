@@ -9,7 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"shepherd/internal/plain"
+	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/mcpserver"
-	"shepherd/internal/session"
+	"shepherd/internal/ui/mcpserver"
+	"shepherd/internal/ui/session"
 )
 
 func mcpVerb() verb {

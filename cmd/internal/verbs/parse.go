@@ -8,9 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/home"
-	"shepherd/internal/session"
-	"shepherd/internal/suggest"
+	"shepherd/internal/config/home"
+	"shepherd/internal/text/suggest"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 )
 

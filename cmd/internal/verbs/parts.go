@@ -12,10 +12,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"shepherd/internal/client"
+	"shepherd/internal/config/home"
 	"shepherd/internal/daemon"
-	"shepherd/internal/harness"
-	"shepherd/internal/home"
 	"shepherd/internal/launch"
+	"shepherd/internal/launch/harness"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 )

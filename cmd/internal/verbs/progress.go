@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"shepherd/internal/client"
-	"shepherd/internal/home"
-	"shepherd/internal/present"
+	"shepherd/internal/config/home"
+	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 	"shepherd/statusline"
 )

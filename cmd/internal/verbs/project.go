@@ -5,9 +5,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/agentdef"
-	"shepherd/internal/settings"
-	"shepherd/internal/trust"
+	"shepherd/internal/config/settings"
+	"shepherd/internal/config/trust"
+	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/wire"
 )
 

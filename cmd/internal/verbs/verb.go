@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/suggest"
+	"shepherd/internal/text/suggest"
 	"shepherd/internal/wire"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/dashboard"
-	"shepherd/internal/home"
-	"shepherd/internal/session"
+	"shepherd/internal/config/home"
+	"shepherd/internal/ui/dashboard"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 )

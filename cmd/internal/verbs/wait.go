@@ -11,7 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"shepherd/internal/client"
-	"shepherd/internal/present"
+	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 	"shepherd/tasks"

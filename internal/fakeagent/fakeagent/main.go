@@ -1,6 +1,0 @@
-// Fakeagent is the stand-in agent as a program, for tests of the real binary.
-package main
-
-import "shepherd/internal/fakeagent"
-
-func main() { fakeagent.Main() }

@@ -1,0 +1,141 @@
+// Package dashboard is shepherd top, and the read-only view that it opens.
+//
+// Goroutines turn the daemon's snapshots and the children's screens into
+// messages for one model. The clock only moves the elapsed times on.
+package dashboard
+
+import (
+	"context"
+	"os/signal"
+	"syscall"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"shepherd/internal/client"
+	"shepherd/internal/ui/session"
+	"shepherd/internal/wire"
+	"shepherd/statusline"
+)
+
+// Run shows the dashboard on the process's terminal until the person leaves.
+func Run(ctx context.Context, s session.Session, scope wire.Scope, style statusline.Style) error {
+	first, err := client.Call(ctx, s.Client, wire.List, wire.ListRequest{Scope: scope})
+	if err != nil {
+		return err
+	}
+	// Bubble Tea's own handler would drop a signal that comes while a child has the terminal.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	m := &model{ctx: ctx, session: s, style: style, list: list{allHerds: scope.AllHerds}}
+	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler())
+	m.screens = newScreens(ctx, s.Home, program.Send)
+	m.take(first)
+	go followHerd(ctx, s.Client, scope, program.Send)
+	if _, err := program.Run(); err != nil && ctx.Err() == nil {
+		return err
+	}
+	return m.failure
+}
+
+type model struct {
+	ctx           context.Context
+	session       session.Session
+	style         statusline.Style
+	width, height int
+
+	list    list
+	counts  statusline.Counts
+	screens *screens
+	// lines are the list's rows as drawn, or nil if they must be drawn again.
+	lines   []string
+	stopped bool
+	ticking bool
+	failure error
+
+	// away drops the keys that were meant for a child, but came before its view had the terminal.
+	away bool
+	// The first of these that is set takes the keys.
+	consent *consent
+	prompt  *prompt
+	page    *page
+	// remark stands in for the key hints until the next key.
+	remark remark
+	// unsent is a refused text, with which the next answer or note starts.
+	unsent string
+}
+
+type tick struct{}
+
+func (*model) Init() tea.Cmd { return nil }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	cmd := m.handle(msg)
+	if m.width == 0 {
+		return m, cmd
+	}
+	m.refresh()
+	if !m.ticking && m.list.anyLive() {
+		m.ticking = true
+		cmd = tea.Batch(cmd, tea.Every(time.Second, func(time.Time) tea.Msg { return tick{} }))
+	}
+	return m, cmd
+}
+
+func (m *model) handle(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height, m.lines = msg.Width, msg.Height, nil
+	case tea.KeyPressMsg:
+		if !m.away {
+			return m.press(msg)
+		}
+	case back:
+		m.away, m.remark = false, remark(msg)
+	case tea.PasteMsg:
+		if m.prompt != nil {
+			m.prompt.insert(msg.Content)
+		}
+	case tick:
+		m.ticking, m.lines = false, nil
+	case wire.Snapshot:
+		m.take(msg)
+	case daemonStopped:
+		m.stopped = true
+	case herdLost:
+		m.failure = msg.err
+		return tea.Quit
+	case lastLine:
+		m.list.setLastLine(msg.child, msg.text)
+		m.lines = nil
+	case picture:
+		m.screens.take(msg)
+	case remark:
+		m.remark = msg
+	case refusedText:
+		m.unsent, m.remark = msg.text, remark{"not sent, and kept for a or s: " + msg.cause.Error(), statusline.Bad}
+	case *page:
+		m.page = msg
+		return msg.shown
+	}
+	return nil
+}
+
+func (m *model) take(snapshot wire.Snapshot) {
+	m.list.update(snapshot.Children)
+	m.counts, m.stopped, m.lines = snapshot.Counts, false, nil
+}
+
+// refresh brings what is drawn and followed into line with the state.
+func (m *model) refresh() {
+	if m.lines == nil {
+		m.lines = statusline.Rows(m.list.glances(time.Now()), max(m.width-gutter, 1), m.style)
+	}
+	room := m.layout()
+	m.list.scroll(room.rows)
+	previewed, _ := m.list.selected()
+	m.screens.follow(m.list.visible(room.rows), previewed, room.preview > 0 && m.page == nil)
+	if m.page != nil {
+		m.page.fit(m.width-2, room.page)
+	}
+}

@@ -1,0 +1,172 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"shepherd/internal/client"
+	"shepherd/internal/launch/agentdef"
+	"shepherd/internal/ui/present"
+	"shepherd/internal/ui/session"
+	"shepherd/internal/wire"
+)
+
+const (
+	defaultAgent = "general-purpose"
+	maxTypeNames = 1000
+)
+
+func (s *server) addLaunchTools() {
+	types := " Agent types: " + s.agentTypes() + "."
+	add(s, mcp.Tool{Name: "run", Description: "Start a child for one task, in the background: an agent with text, or a command. " +
+		"Returns the task's id at once; start all that can work side by side, then call wait. The child is closed when its task is over." + types}, s.run)
+	add(s, mcp.Tool{Name: "spawn", Description: "Start a lasting child with no task: an agent to give several tasks with delegate, " +
+		"or a command such as a server. It lives until you close it. For a single task, use run." + types}, s.spawn)
+	add(s, mcp.Tool{Name: "delegate", Description: "Give a task to a child that was started with spawn, behind any that it has. " +
+		"Returns the task's id at once; get the result with wait."}, s.delegate)
+	add(s, mcp.Tool{Name: "cancel", Description: "End a task that has not settled. A child started by run is closed; a lasting one is told to stop."}, s.cancel)
+	add(s, mcp.Tool{Name: "close", Description: "End a child and cancel its open tasks. Its results, its output and any work in its worktree stay."}, s.close)
+}
+
+// agentTypes gives names alone: a project's descriptions are its author's words, not ours.
+func (s *server) agentTypes() string {
+	var names []string
+	for _, definition := range s.Catalog().Definitions {
+		names = append(names, definition.Name)
+	}
+	return shorten(strings.Join(names, ", "), maxTypeNames)
+}
+
+type childArguments struct {
+	Agent    string   `json:"agent,omitempty" jsonschema:"The type of agent. Default, with no command: general-purpose. explore and plan cannot write."`
+	Command  []string `json:"command,omitempty" jsonschema:"A program and its arguments, instead of an agent. For a shell line: [\"sh\", \"-c\", LINE]."`
+	Label    string   `json:"label,omitempty" jsonschema:"A few words for the person who watches."`
+	Cwd      string   `json:"cwd,omitempty" jsonschema:"The folder to start in. Default: yours."`
+	Worktree bool     `json:"worktree,omitempty" jsonschema:"Give it a git worktree and branch of its own, so that its edits meet nobody else's."`
+	In       string   `json:"in,omitempty" jsonschema:"Show it in a pane: tmux, tmux-right, tmux-down or zellij. Default: none."`
+	Harness  string   `json:"harness,omitempty" jsonschema:"The agent's program: pi, claude or codex."`
+	Model    string   `json:"model,omitempty" jsonschema:"The agent's model, by its harness's name for it."`
+	Thinking string   `json:"thinking,omitempty" jsonschema:"off, minimal, low, medium, high, xhigh or max."`
+	MaxTurns int      `json:"max_turns,omitempty" jsonschema:"Tell the agent to wrap up after this many model responses."`
+	Lead     bool     `json:"lead,omitempty" jsonschema:"Let the agent start children of its own."`
+}
+
+func (a childArguments) order(name string) session.Order {
+	if a.Agent == "" && len(a.Command) == 0 {
+		a.Agent = defaultAgent
+	}
+	return session.Order{
+		Name: name, Label: a.Label, Command: a.Command, Agent: a.Agent, Lead: a.Lead, Cwd: a.Cwd, Place: a.In,
+		Flags: agentdef.Flags{Harness: a.Harness, Model: a.Model, Thinking: a.Thinking, MaxTurns: a.MaxTurns, Worktree: a.Worktree},
+	}
+}
+
+type taskArguments struct {
+	After   []string `json:"after,omitempty" jsonschema:"Tasks, by id or child's name, that must complete first. An agent is given their results."`
+	Timeout string   `json:"timeout,omitempty" jsonschema:"End the task as timed_out after this long, such as 30m. Default: never."`
+}
+
+func (a taskArguments) work(text, label string) (session.Work, error) {
+	timeout, err := parseSpan("timeout", a.Timeout)
+	return session.Work{Text: text, Label: label, Timeout: timeout, After: a.After}, err
+}
+
+type spawnArguments struct {
+	Name string `json:"name" jsonschema:"What to call the child: letters, digits, '.', '_' and '-'."`
+	childArguments
+}
+
+func (s *server) spawn(ctx context.Context, a spawnArguments) (string, error) {
+	return s.launch(ctx, a.order(a.Name))
+}
+
+type runArguments struct {
+	Text string `json:"text,omitempty" jsonschema:"An agent's task. It has none of your context, so say all that it needs and what to report."`
+	Name string `json:"name,omitempty" jsonschema:"What to call the child: letters, digits, '.', '_' and '-'. Default: after its agent or command."`
+	childArguments
+	taskArguments
+}
+
+func (s *server) run(ctx context.Context, a runArguments) (string, error) {
+	order := a.order(a.Name)
+	work, err := a.work(a.Text, a.Label)
+	switch order.Work = &work; {
+	case err != nil:
+		return "", err
+	case order.Agent != "" && a.Text == "":
+		return "", errors.New("nothing to do; give an agent's task as text, or a command")
+	case order.Agent == "" && a.Text != "":
+		return "", errors.New("text is an agent's task, and a command takes none; leave one of the two out")
+	}
+	return s.launch(ctx, order)
+}
+
+func (s *server) launch(ctx context.Context, order session.Order) (string, error) {
+	now, err := s.current()
+	if err != nil {
+		return "", err
+	}
+	draft, err := now.Draft(ctx, order)
+	if err != nil {
+		return "", err
+	}
+	launched, err := now.Launch(ctx, draft)
+	if err != nil {
+		return "", err
+	}
+	text := fmt.Sprintf("Started %s (%s).", launched.Child.Name, launched.Child.ID)
+	if launched.Task != nil {
+		text = newTask(*launched.Task)
+	}
+	notes := strings.Join(append(draft.Notes, launched.Warning), "\n")
+	return shorten(strings.TrimSpace(text+"\n"+notes), pageSize), nil
+}
+
+func newTask(t wire.Task) string {
+	return fmt.Sprintf("Task %s: %s. Get its result with wait.", t.ID, present.Verdict(t))
+}
+
+type delegateArguments struct {
+	Child string `json:"child" jsonschema:"The child's name or id."`
+	Text  string `json:"text" jsonschema:"The task. The child has none of your context, so say all that it needs and what to report."`
+	Label string `json:"label,omitempty" jsonschema:"A few words for the person who watches."`
+	taskArguments
+}
+
+func (s *server) delegate(ctx context.Context, a delegateArguments) (string, error) {
+	work, err := a.work(a.Text, a.Label)
+	if err != nil {
+		return "", err
+	}
+	now, err := s.current()
+	if err != nil {
+		return "", err
+	}
+	t, err := now.Delegate(ctx, a.Child, work)
+	return newTask(t), err
+}
+
+type cancelArguments struct {
+	Task string `json:"task" jsonschema:"The task's id, or a child's name for its latest task."`
+}
+
+func (s *server) cancel(ctx context.Context, a cancelArguments) (string, error) {
+	cancelled, err := client.Call(ctx, s.Client, wire.Cancel, wire.Refs{Refs: []string{a.Task}})
+	if err != nil || len(cancelled) == 0 {
+		return "The task is gone.", err
+	}
+	return heading(cancelled[0]), nil
+}
+
+type closeArguments struct {
+	Child string `json:"child" jsonschema:"The child's name or id."`
+}
+
+func (s *server) close(ctx context.Context, a closeArguments) (string, error) {
+	_, err := client.Call(ctx, s.Client, wire.Close, wire.Selection{Refs: []string{a.Child}})
+	return "Closed " + a.Child + ".", err
+}

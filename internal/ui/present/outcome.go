@@ -1,0 +1,40 @@
+package present
+
+import (
+	"fmt"
+	"strings"
+
+	"shepherd/internal/text/plain"
+	"shepherd/internal/wire"
+)
+
+// Verdict says in a line how a task stands, and why if it did not complete.
+func Verdict(t wire.Task) string {
+	state := strings.ReplaceAll(string(t.State), "_", " ")
+	switch {
+	case strings.HasPrefix(t.Reason, state):
+		state = t.Reason
+	case t.Reason != "":
+		state += ": " + t.Reason
+	}
+	return plain.Line(t.Child + " " + state)
+}
+
+// Worktree says in a line where a task's work is and what changed, or is empty.
+func Worktree(t wire.Task) string {
+	if t.Worktree == "" {
+		return ""
+	}
+	return plain.Line(fmt.Sprintf("branch %s in %s: %s", t.Branch, t.Worktree, t.Changes))
+}
+
+// Outcome is a task's result under a heading that names it.
+func Outcome(t wire.Task) string {
+	lines := []string{fmt.Sprintf("== %s (%s)", Verdict(t), t.ID)}
+	for _, part := range []string{Worktree(t), strings.TrimRight(t.Result, "\n")} {
+		if part != "" {
+			lines = append(lines, part)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,175 @@
+// Package present words children, outcomes and mail, the same way for the
+// command line, MCP and the dashboard.
+package present
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"shepherd/internal/config/home"
+	"shepherd/internal/text/plain"
+	"shepherd/internal/wire"
+	"shepherd/pane"
+	"shepherd/statusline"
+	"shepherd/tasks"
+)
+
+// Row is a child in its place in a list.
+type Row struct {
+	wire.Child
+	Depth int
+	// LastLine is the end of its screen, if ReadScreens found that worth reading.
+	LastLine string
+}
+
+// Arrange nests children under their parents. Those that need a person come
+// first, with their ancestors, and those that have ended last.
+func Arrange(children []wire.Child) []Row {
+	at := make(map[string]int, len(children))
+	for i, c := range children {
+		at[c.ID] = i
+	}
+	ranks := make([]int, len(children))
+	below := map[int][]int{}
+	for i, c := range children {
+		parent, nested := at[c.ParentID]
+		if !nested || parent >= i {
+			parent = -1
+		}
+		ranks[i], below[parent] = rank(c), append(below[parent], i)
+	}
+	for i := len(children) - 1; i >= 0; i-- {
+		for _, j := range below[i] {
+			ranks[i] = min(ranks[i], ranks[j])
+		}
+	}
+	rows := make([]Row, 0, len(children))
+	var add func(parent, depth int)
+	add = func(parent, depth int) {
+		slices.SortStableFunc(below[parent], func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
+		for _, i := range below[parent] {
+			rows = append(rows, Row{Child: children[i], Depth: depth})
+			add(i, depth+1)
+		}
+	}
+	add(-1, 0)
+	return rows
+}
+
+// WantsPerson reports whether the child needs input, or has asked the person something.
+func (r Row) WantsPerson() bool { return rank(r.Child) <= 1 }
+
+func rank(c wire.Child) int {
+	switch {
+	case c.NeedsPerson():
+		return 0
+	case c.Question != nil && c.Question.To == tasks.Person:
+		return 1
+	case c.Task != nil && c.Task.Waiting != nil && c.Task.Stale:
+		return 2
+	case !c.Ended():
+		return 3
+	default:
+		return 4
+	}
+}
+
+// ShowsScreen reports whether the row's activity is LastLine, as the child's record tells of none.
+func (r Row) ShowsScreen() bool { return r.PID != 0 && r.Harness == "" && activity(r.Child) == "" }
+
+// ReadScreens fills in LastLine for the rows that show it.
+func ReadScreens(h home.Home, rows []Row) {
+	const readers = 4
+	var reading sync.WaitGroup
+	for first := range min(readers, len(rows)) {
+		reading.Go(func() {
+			for i := first; i < len(rows); i += readers {
+				if rows[i].ShowsScreen() {
+					rows[i].LastLine, _ = pane.LastLine(h.Child(rows[i].ID))
+				}
+			}
+		})
+	}
+	reading.Wait()
+}
+
+// Glances is what statusline.Rows draws of each row. With allHerds, a name has its herd in front.
+func Glances(rows []Row, now time.Time, allHerds bool) []statusline.Child {
+	glances := make([]statusline.Child, len(rows))
+	for i, row := range rows {
+		if glances[i] = row.Glance(now); allHerds && row.Depth == 0 {
+			glances[i].Name = row.Herd + "/" + row.Name
+		}
+	}
+	return glances
+}
+
+// Glance is what statusline.Rows draws of the row.
+func (r Row) Glance(now time.Time) statusline.Child {
+	glance := statusline.Child{
+		Name: r.Name, Label: r.Label, Depth: r.Depth, Process: r.State, NeedsPerson: r.NeedsPerson(),
+		Activity: withoutIDs(cmp.Or(activity(r.Child), r.LastLine)),
+	}
+	from, until := r.CreatedAt, now
+	if r.Ended() {
+		until = r.Since
+	}
+	if t := r.Task; t != nil {
+		glance.Label, glance.Task, from = t.Label, t.State, cmp.Or(t.StartedAt, t.CreatedAt)
+		if t.Waiting != nil {
+			glance.Stale, glance.WaitingOn, glance.Waited = t.Stale, t.On, now.Sub(t.Since)
+		}
+	} else if t := r.LastTask; t != nil {
+		glance.Label, glance.Task, from, until = t.Label, t.State, cmp.Or(t.StartedAt, t.EndedAt), t.EndedAt
+	}
+	glance.Label, glance.Elapsed = withoutIDs(glance.Label), until.Sub(from)
+	if a := r.Activity; a != nil {
+		glance.Turns, glance.Tokens, glance.ContextPercent = a.Turns, a.Tokens, a.ContextPercent
+	}
+	return glance
+}
+
+// activity is the most telling thing on a child's record.
+func activity(c wire.Child) string {
+	switch {
+	case c.Dialog != nil && c.Dialog.Text != "":
+		return c.Dialog.Text
+	case c.Stalled != "":
+		return c.Stalled
+	case c.Question != nil:
+		return "asks: " + c.Question.Text
+	case c.Task != nil && c.Task.State == tasks.Queued:
+		reason, _, _ := strings.Cut(c.Task.Reason, ";")
+		return reason
+	case c.LastTask != nil:
+		return cmp.Or(c.LastTask.Result, c.LastTask.Reason, "no result")
+	case c.Activity != nil && len(c.Activity.ActiveTools) > 0:
+		return strings.Join(c.Activity.ActiveTools, ", ")
+	case c.Activity != nil && c.Activity.Response != "":
+		return plain.FirstLine(c.Activity.Response)
+	default:
+		return c.Detail
+	}
+}
+
+// opaqueID matches a whole id, or one that was cut short.
+var opaqueID = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\s*shepherd-(agent|task|message)-([0-9a-hjkmnp-tv-z]{8}\b|[0-9a-hjkmnp-tv-z]{0,7}…)`)
+})
+
+// withoutIDs keeps the ids that a child's own commands print out of its row.
+func withoutIDs(text string) string {
+	if !strings.Contains(text, "shepherd-") {
+		return text
+	}
+	return opaqueID().ReplaceAllString(text, "")
+}
+
+// Headline is a child's row without its label, time and activity.
+func Headline(c wire.Child, now time.Time, ascii bool) string {
+	return statusline.Headline(Row{Child: c}.Glance(now), statusline.Style{Format: statusline.Plain, ASCII: ascii})
+}

@@ -1,0 +1,113 @@
+package present
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"shepherd/internal/text/plain"
+	"shepherd/internal/wire"
+	"shepherd/pane"
+)
+
+// Status says both of a child's states in its first line, and then whatever else is known.
+func Status(c wire.Child) string {
+	lines := []string{fmt.Sprintf("agent %s; %s.", c.State, taskClause(c))}
+	add := func(format string, args ...any) { lines = append(lines, plain.Line(fmt.Sprintf(format, args...))) }
+	if t := c.Task; t != nil && t.Waiting != nil {
+		add("Waiting %s on %s for a reply to %s.", (time.Duration(t.Milliseconds) * time.Millisecond).Truncate(time.Second), t.On, t.PendingRequest)
+	} else if t != nil && t.Reason != "" {
+		add("Queued: %s.", t.Reason)
+	}
+	if c.Question != nil {
+		add("It asks %s: %s", c.Question.To, c.Question.Text)
+	}
+	if d := c.Dialog; d != nil {
+		add("Dialog %s (%s): %s", d.ID, d.Kind, cmp.Or(d.Text, "it does not say what it asks"))
+	} else if c.Detail != "" {
+		add("It says: %s", c.Detail)
+	}
+	if c.Stalled != "" {
+		add("It %s, and needs input.", c.Stalled)
+	}
+	if c.Source != "" {
+		add("The state comes from %s.", source(pane.Source(c.Source)))
+	}
+	if c.ExitCode != nil {
+		add("It exited with status %d.", *c.ExitCode)
+	}
+	if c.Mail != nil {
+		add("Unread mail: %d; %s.", c.Mail.Unread, c.Mail.Reason)
+	}
+	if usage := usage(c.Activity); usage != "" {
+		add("Activity: %s.", usage)
+	}
+	if c.Worktree != "" {
+		add("It works on branch %s in %s.", c.Branch, c.Worktree)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func taskClause(c wire.Child) string {
+	switch t := c.Task; {
+	case t == nil && c.LastTask != nil:
+		return fmt.Sprintf("task %s %s", c.LastTask.ID, c.LastTask.State)
+	case t == nil:
+		return "no task"
+	case t.Waiting != nil && t.Stale:
+		return fmt.Sprintf("task %s %s (stale)", t.ID, t.State)
+	default:
+		return fmt.Sprintf("task %s %s", t.ID, t.State)
+	}
+}
+
+func source(s pane.Source) string {
+	switch s {
+	case pane.FromOSC:
+		return "its own status reports (OSC 7501)"
+	case pane.FromReport:
+		return "shepherd report"
+	case pane.FromPattern:
+		return "a pattern"
+	case pane.FromPrompt:
+		return "its reading the terminal"
+	default:
+		return string(s)
+	}
+}
+
+func usage(a *wire.Activity) string {
+	if a == nil {
+		return ""
+	}
+	var parts []string
+	for _, count := range []struct {
+		known  *int
+		format string
+	}{
+		{a.Turns, "turns %d"}, {a.ToolUses, "tool uses %d"}, {a.Tokens, "tokens %d"},
+		{a.ContextPercent, "context %d%%"}, {a.Compactions, "compactions %d"},
+	} {
+		if count.known != nil {
+			parts = append(parts, fmt.Sprintf(count.format, *count.known))
+		}
+	}
+	if len(a.ActiveTools) > 0 {
+		parts = append(parts, "running "+strings.Join(a.ActiveTools, " and "))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Need says what a child wants of the one named reader and how to give it, or is empty.
+func Need(c wire.Child, reader string) string {
+	switch {
+	case c.NeedsPerson():
+		need := strings.TrimSuffix(c.Name+" needs input: "+activity(c), ": ")
+		return plain.Line(need + "; go to it with: shepherd open " + c.Name)
+	case c.Question != nil && c.Question.To == reader:
+		return plain.Line(fmt.Sprintf("%s asks: %q; answer with: shepherd reply %s TEXT", c.Name, c.Question.Text, c.Question.ID))
+	default:
+		return ""
+	}
+}
