@@ -12,6 +12,7 @@ import (
 
 	"shepherd/internal/client"
 	"shepherd/internal/ui/present"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 	"shepherd/tasks"
@@ -55,21 +56,15 @@ func wait(in *invocation) error {
 }
 
 func waitForTasks(in *invocation) error {
-	timed := in.Within(in.span("timeout"))
-	bound, err := client.Call(in.ctx, timed, wire.Bind, wire.Refs{Refs: in.args})
-	if err != nil {
-		return err
-	}
-	if len(bound.Refs) == 0 {
-		hint("you have no task to wait for")
-		return showEach(in, []wire.Task{}, present.Outcome)
-	}
-	stopProgress := in.showProgress(bound.Refs)
-	waited, err := client.Call(in.ctx, timed, wire.Wait, wire.WaitRequest{Tasks: bound.Refs, Any: in.on("any"), Patient: in.on("patient")})
-	stopProgress()
+	waited, err := in.Wait(in.ctx, session.Wait{
+		Refs: in.args, Any: in.on("any"), Patient: in.on("patient"), Timeout: in.span("timeout"), Progress: in.showProgress,
+	})
 	switch {
 	case err != nil:
 		return err
+	case len(waited.IDs) == 0:
+		hint("you have no task to wait for")
+		return showEach(in, []wire.Task{}, present.Outcome)
 	case waited.Needed != "":
 		return wire.Fail(wire.StatusNeeded, "%s", waited.Needed)
 	case len(in.args) == 1 && !in.on("json"):

@@ -10,6 +10,7 @@ import (
 
 	"shepherd/internal/client"
 	"shepherd/internal/ui/present"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 )
@@ -36,15 +37,12 @@ func (s *server) wait(ctx context.Context, a waitArguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	timed := s.Within(min(cmp.Or(timeout, longestBlock), longestBlock))
-	bound, err := client.Call(ctx, timed, wire.Bind, wire.Refs{Refs: a.Tasks})
-	if err != nil || len(bound.Refs) == 0 {
-		return "You have no task to wait for. Any messages for you are in inbox.", err
-	}
-	waited, err := client.Call(ctx, timed, wire.Wait, wire.WaitRequest{Tasks: bound.Refs, Any: a.Any, Patient: a.Patient})
+	waited, err := s.Wait(ctx, session.Wait{Refs: a.Tasks, Any: a.Any, Patient: a.Patient, Timeout: min(cmp.Or(timeout, longestBlock), longestBlock)})
 	switch {
+	case len(waited.IDs) == 0:
+		return "You have no task to wait for. Any messages for you are in inbox.", err
 	case wire.StatusOf(err) == wire.StatusTimeout:
-		return s.progress(ctx, bound.Refs)
+		return s.progress(ctx, waited.IDs)
 	case err != nil:
 		return "", err
 	case waited.Needed != "":
