@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"shepherd/internal/launch/harness"
@@ -97,7 +96,7 @@ func (r *Role) chooseProgram(request Request) error {
 	}
 	text := cmp.Or(flag, d.Harness, request.Harness, request.Installed)
 	if text == "" {
-		return errors.New("no agent program is on PATH; install pi, claude or codex, or give the definition a command")
+		return fmt.Errorf("no agent program is on PATH; install %s, or give the definition a command", harness.Choices())
 	}
 	name, err := harness.Parse(text)
 	r.Harness = string(name)
@@ -115,15 +114,9 @@ func (r *Role) chooseModel(request Request) {
 	if parent.Harness != r.Harness {
 		parent = Parent{}
 	}
-	model := d.Model
-	switch {
-	case flags.Model != "":
-	case r.Harness == string(harness.Claude):
-		model = strings.TrimPrefix(model, "anthropic/")
-	case r.Harness == string(harness.Codex) && isClaudeModel(model):
-		// pi matches such a name against its own models; Codex would send it as it is.
-		r.note("%s names the model %s, which codex does not have; pass --model to choose one", d.Name, model)
-		model = ""
+	model, known := harness.Name(r.Harness).TranslateModel(d.Model)
+	if !known && flags.Model == "" {
+		r.note("%s names the model %s, which %s does not have; pass --model to choose one", d.Name, d.Model, r.Harness)
 	}
 	r.Model = inherit(cmp.Or(flags.Model, model), parent.Model)
 	r.Thinking = inherit(cmp.Or(flags.Thinking, d.Thinking), parent.Thinking)
@@ -134,12 +127,6 @@ func inherit(own, parents string) string {
 		return parents
 	}
 	return own
-}
-
-func isClaudeModel(model string) bool {
-	model = strings.TrimSuffix(strings.ToLower(model), "[1m]")
-	return slices.Contains([]string{"sonnet", "opus", "haiku", "opusplan"}, model) ||
-		strings.HasPrefix(model, "claude-") || strings.HasPrefix(model, "anthropic/")
 }
 
 func (r *Role) chooseMemory(request Request) {

@@ -2,15 +2,16 @@ package harness
 
 import (
 	"bufio"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
+	"sync"
 
+	"shepherd/internal/launch/harness/adapter"
 	"shepherd/tasks"
 )
 
@@ -18,60 +19,20 @@ import (
 const responseLimit = 16 << 10
 
 // An Event is what one hook says. Its counts add to the record's.
-type Event struct {
-	Hook         string `json:"hook,omitempty"` // the harness's own name for it
-	Conversation string `json:"conversation,omitempty"`
-	Transcript   string `json:"transcript,omitempty"`
-
-	Counts         *Counts `json:"counts,omitempty"`
-	ContextPercent *int    `json:"contextPercent,omitempty"`
-	Response       string  `json:"response,omitempty"`
-
-	ToolStarted string `json:"toolStarted,omitempty"`
-	ToolEnded   string `json:"toolEnded,omitempty"`
-	ToolsEnded  bool   `json:"toolsEnded,omitempty"` // no tool is active any more
-}
-
-// Counts are amounts of work. A turn is one model response. Tokens are those sent
-// and received, less those read from the provider's cache.
-type Counts struct {
-	Turns       int `json:"turns,omitempty"`
-	ToolUses    int `json:"toolUses,omitempty"`
-	Tokens      int `json:"tokens,omitempty"`
-	Compactions int `json:"compactions,omitempty"`
-}
+type Event adapter.Event
 
 // ParseHook reads what a harness gave a hook on its standard input.
 func ParseHook(name Name, stdin io.Reader) (Event, error) {
-	var event Event
-	var err error
-	switch name {
-	case Claude:
-		event, err = parseClaudeHook(stdin)
-	case Pi: // our own extension speaks in Events
-		err = json.NewDecoder(stdin).Decode(&event)
-	default:
-		err = errors.New("it has no hooks")
+	parse := name.description().ParseHook
+	if parse == nil {
+		return Event{}, fmt.Errorf("cannot read a hook of %s: it has no hooks", name)
 	}
+	event, err := parse(stdin)
 	if err != nil {
 		return Event{}, fmt.Errorf("cannot read a hook of %s: %w", name, err)
 	}
-	event.Response = clip(event.Response, responseLimit)
-	return event, nil
-}
-
-// CarriesMail reports whether the reply to this hook can hand the agent mail.
-func (e Event) CarriesMail() bool { return e.Hook == claudeAfterTools || e.Hook == claudeStop }
-
-// EndsTurn reports whether the agent goes idle after this hook unless it gets mail.
-func (e Event) EndsTurn() bool { return e.Hook == claudeStop }
-
-// HookReply is what the hook prints to hand over mail; nothing if there is none.
-func HookReply(name Name, event Event, mail string) []byte {
-	if name != Claude || mail == "" || !event.CarriesMail() {
-		return nil
-	}
-	return claudeReply(event, mail)
+	event.Response = adapter.Clip(event.Response, responseLimit)
+	return Event(event), nil
 }
 
 // Apply returns the activity after an event. It changes neither argument.
@@ -93,7 +54,7 @@ func Apply(a tasks.Activity, e Event) tasks.Activity {
 		a.ContextPercent = e.ContextPercent
 	}
 	if e.Response != "" {
-		a.Response = clip(e.Response, responseLimit)
+		a.Response = adapter.Clip(e.Response, responseLimit)
 	}
 	if e.ToolsEnded {
 		a.ActiveTools = nil
@@ -114,29 +75,11 @@ func plus(count *int, more int) *int {
 	return &more
 }
 
-// percent is nil where either amount is unknown.
-func percent(tokens, window int) *int {
-	if tokens <= 0 || window <= 0 {
-		return nil
-	}
-	return new(min(100, tokens*100/window))
-}
-
-// content is the blocks of a message in a transcript.
-type content []struct{ Text string }
-
-func (c content) text() string {
-	var text strings.Builder
-	for _, block := range c {
-		text.WriteString(block.Text)
-	}
-	return text.String()
-}
-
 // CatchUp adds the whole lines that the transcript has gained since a.Offset.
 // A transcript that does not exist yet is not an error.
 func CatchUp(name Name, a tasks.Activity) (tasks.Activity, error) {
-	if a.Transcript == "" || name == Pi {
+	readTranscript := name.description().ReadTranscript
+	if a.Transcript == "" || readTranscript == nil {
 		return a, nil
 	}
 	file, err := os.Open(a.Transcript)
@@ -153,10 +96,7 @@ func CatchUp(name Name, a tasks.Activity) (tasks.Activity, error) {
 	// If it was rewritten shorter, what it holds has been counted.
 	a.Offset = min(a.Offset, info.Size())
 
-	read := readCodexLine
-	if name == Claude {
-		read = claudeLineReader(file, a.Offset)
-	}
+	read := readTranscript(file, a.Offset)
 	a = Apply(a, Event{Counts: &Counts{}})
 	lines := bufio.NewReader(io.NewSectionReader(file, a.Offset, info.Size()-a.Offset))
 	for {
@@ -166,7 +106,20 @@ func CatchUp(name Name, a tasks.Activity) (tasks.Activity, error) {
 		} else if err != nil {
 			return a, err
 		}
-		a = read(a, line)
+		a = Apply(a, Event(read(line, a.ActiveTools)))
 		a.Offset += int64(len(line))
 	}
+}
+
+// Watch calls changed when it finds the child's transcript, whenever that
+// grows, and when the child starts another, until ctx ends. Treat each event as
+// a hook's. It may be called again for the same child, as after a restart.
+func Watch(ctx context.Context, trail Trail, changed func(Event)) {
+	var watchers sync.WaitGroup
+	for _, h := range table { // a trail does not name its harness
+		if h.Watch != nil {
+			watchers.Go(func() { h.Watch(ctx, trail, func(event adapter.Event) { changed(Event(event)) }) })
+		}
+	}
+	watchers.Wait()
 }

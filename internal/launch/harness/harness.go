@@ -1,6 +1,7 @@
-// Package harness knows the agent programs that Shepherd can launch: pi, Claude
-// Code and Codex. It turns a role into a command line that leaves the user's
-// settings alone, and turns hooks and transcripts into a record of activity.
+// Package harness knows the agent programs that Shepherd can launch. It turns a
+// role into a command line that leaves the user's settings alone, and turns hooks
+// and transcripts into a record of activity. Each program is described in a
+// folder below, in the terms of package adapter, and listed in table.go.
 package harness
 
 import (
@@ -8,139 +9,137 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"shepherd/internal/launch/harness/adapter"
+)
+
+// Package adapter declares these, so that the harnesses' folders can use them.
+type (
+	// A Channel is a harness's own way to take mail without typing.
+	Channel = adapter.Channel
+	// Counts are amounts of work.
+	Counts = adapter.Counts
+	// A File is to be written before the launch.
+	File = adapter.File
+	// A Launch is how to start an agent.
+	Launch = adapter.Launch
+	// A Setup is what a launch must know of the user's own agent settings.
+	Setup = adapter.Setup
+	// A Trail leads to a transcript that no hook names.
+	Trail = adapter.Trail
+)
+
+// The channels, and the verbs that an agent runs; see package adapter.
+const (
+	NoChannel   = adapter.NoChannel
+	HookChannel = adapter.HookChannel
+	FeedChannel = adapter.FeedChannel
+
+	HookVerb = adapter.HookVerb
+	FeedVerb = adapter.FeedVerb
 )
 
 // A Name names a harness.
 type Name string
 
-// The harnesses.
-const (
-	Pi     Name = "pi"
-	Claude Name = "claude"
-	Codex  Name = "codex"
-)
-
-// The verbs of the shepherd binary that an agent runs.
-const (
-	HookVerb = "_hook" // _hook HARNESS, with an event on standard input
-	FeedVerb = "_feed" // prints a Mail a line, until its standard input closes
-	mcpVerb  = "mcp"
-)
-
-// Names lists the harnesses, in the order in which to look for an installed one.
-func Names() []Name { return []Name{Pi, Claude, Codex} }
-
-// Parse reads a harness's name as a person writes it.
-func Parse(text string) (Name, error) {
-	name := Name(strings.ToLower(text))
-	if name == "claude-code" {
-		name = Claude
+// description is that of a plain command if the table lacks the name.
+func (n Name) description() *adapter.Harness {
+	for _, h := range table {
+		if h.Name == string(n) {
+			return h
+		}
 	}
-	if !slices.Contains(Names(), name) {
-		return "", fmt.Errorf("no harness named %q; use pi, claude or codex", text)
-	}
-	return name, nil
+	return &adapter.Harness{Program: string(n), Channel: NoChannel}
 }
 
 // Program is the harness's executable, as found on PATH.
-func (n Name) Program() string { return string(n) }
+func (n Name) Program() string { return n.description().Program }
 
-// Detect names the harness whose interactive session the command starts. A
-// command such as "claude -p" or "codex login" is an ordinary command.
+// Install is a shell command that installs the harness.
+func (n Name) Install() string { return n.description().Install }
+
+// Channel is how the harness takes mail.
+func (n Name) Channel() Channel { return n.description().Channel }
+
+// TranslateModel gives the harness's name for the model in a definition, or
+// false if it has no such model.
+func (n Name) TranslateModel(model string) (string, bool) {
+	if translate := n.description().TranslateModel; translate != nil {
+		return translate(model)
+	}
+	return model, true
+}
+
+// Names lists the harnesses, in the order in which to look for an installed one.
+func Names() (names []Name) {
+	for _, h := range table {
+		names = append(names, Name(h.Name))
+	}
+	return names
+}
+
+// Choices lists the harnesses for a sentence: "a, b or c".
+func Choices() string { return joinWithOr(Names()) }
+
+func joinWithOr(names []Name) (text string) {
+	for i, name := range names {
+		if i > 0 && i == len(names)-1 {
+			text += " or "
+		} else if i > 0 {
+			text += ", "
+		}
+		text += string(name)
+	}
+	return text
+}
+
+// Parse reads a harness's name as a person writes it.
+func Parse(text string) (Name, error) {
+	name := strings.ToLower(text)
+	for _, h := range table {
+		if h.Name == name || slices.Contains(h.Aliases, name) {
+			return Name(h.Name), nil
+		}
+	}
+	return "", fmt.Errorf("no harness named %q; use %s", text, Choices())
+}
+
+// Detect names the harness whose interactive session the command starts. One
+// that only prints an answer or logs in is an ordinary command.
 func Detect(command []string) (Name, bool) {
 	if len(command) == 0 {
 		return "", false
 	}
-	name, args := Name(filepath.Base(command[0])), command[1:]
-	var flags, subcommands string
-	switch name {
-	case Pi:
-		flags, subcommands = piBatchFlags, piSubcommands
-	case Claude:
-		flags, subcommands = claudeBatchFlags, claudeSubcommands
-	case Codex:
-		flags, subcommands = codexBatchFlags, codexSubcommands
-	default:
-		return "", false
-	}
-	if hasFlag(args, "-h --help --version "+flags) || hasSubcommand(args, subcommands) {
-		return "", false
-	}
-	return name, true
-}
-
-// hasFlag reports whether args hold one of the space-separated flags.
-func hasFlag(args []string, flags string) bool {
-	for _, arg := range args {
-		if arg == "--" {
-			break
-		}
-		if flag, _, _ := strings.Cut(arg, "="); among(flag, flags) {
-			return true
+	program, args := filepath.Base(command[0]), command[1:]
+	for _, h := range table {
+		if h.Program == program && !adapter.HasFlag(args, "-h", "--help", "--version") &&
+			!adapter.HasFlag(args, h.BatchFlags...) && !hasSubcommand(args, h.Subcommands) {
+			return Name(h.Name), true
 		}
 	}
-	return false
+	return "", false
 }
 
 // hasSubcommand looks only at the first argument that cannot be a flag's value.
-func hasSubcommand(args []string, subcommands string) bool {
+func hasSubcommand(args, subcommands []string) bool {
 	afterFlag := false
 	for _, arg := range args {
 		isFlag := strings.HasPrefix(arg, "-")
 		if arg == "--" || !isFlag && !afterFlag {
-			return among(arg, subcommands)
+			return slices.Contains(subcommands, arg)
 		}
 		afterFlag = isFlag && !strings.Contains(arg, "=")
 	}
 	return false
 }
 
-func among(word, words string) bool { return slices.Contains(strings.Fields(words), word) }
-
-// A Channel is a harness's own way to take mail without typing.
-type Channel string
-
-// The channels.
-const (
-	NoChannel   Channel = "none"
-	HookChannel Channel = "hook" // a hook's reply carries mail, but only while the agent works
-	FeedChannel Channel = "feed" // the agent reads FeedVerb's output, working or idle
-)
-
-// HookCapacity is how many bytes of mail a hook's reply may carry. Of more
-// than 10,000 characters, Claude Code shows its model only the start.
-const HookCapacity = 9500
-
-// Channel is how the harness takes mail.
-func (n Name) Channel() Channel {
-	switch n {
-	case Pi:
-		return FeedChannel
-	case Claude:
-		return HookChannel
-	default:
-		return NoChannel
-	}
-}
-
-// Mail is one line of FeedVerb's output.
-type Mail struct {
-	Text string `json:"text"`
-}
-
-// sessionVariables are what an agent tells its own tools about its session.
-const sessionVariables = `AI_AGENT CLAUDECODE CLAUDE_PID CLAUDE_EFFORT CLAUDE_PROJECT_DIR CLAUDE_CODE_ENTRYPOINT
-	CLAUDE_CODE_SESSION_ID CLAUDE_CODE_CHILD_SESSION CLAUDE_CODE_CHILD_NOTES_DIR CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS
-	CLAUDE_CODE_MESSAGING_SOCKET CLAUDE_CODE_MESSAGING_TOKEN
-	CLAUDE_CODE_SESSION_ATTENDED CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS CLAUDE_CODE_EXECPATH
-	CODEX_THREAD_ID CODEX_SESSION_ID CODEX_TOOL_CALL_ID CODEX_PERMISSION_PROFILE CODEX_CI
-	PI_CODING_AGENT PI_SESSION_ID PI_SESSION_FILE PI_PROVIDER PI_MODEL PI_REASONING_LEVEL`
-
 // Disown returns environ without the variables that would make a new agent take
 // itself for a part of the agent that called Shepherd.
 func Disown(environ []string) []string {
 	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		key, _, _ := strings.Cut(entry, "=")
-		return among(key, sessionVariables)
+		return key == "AI_AGENT" || slices.ContainsFunc(table, func(h *adapter.Harness) bool {
+			return slices.Contains(h.SessionVariables, key)
+		})
 	})
 }

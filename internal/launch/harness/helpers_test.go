@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"shepherd/internal/launch/harness/adapter"
 	"shepherd/tasks"
 )
 
@@ -24,5 +25,7 @@ func writeFile(t *testing.T, path, content string) {
 }
 
 func countsOf(a tasks.Activity) Counts {
-	return Counts{*a.Turns, *a.ToolUses, *a.Tokens, *a.Compactions}
+	return Counts{Turns: *a.Turns, ToolUses: *a.ToolUses, Tokens: *a.Tokens, Compactions: *a.Compactions}
 }
+
+func encode[T any](value T) string { return adapter.JSON(value) }

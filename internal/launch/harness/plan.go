@@ -2,12 +2,12 @@ package harness
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
+	"time"
+
+	"shepherd/internal/launch/harness/adapter"
 )
 
 // A Request says which agent to launch, in what role.
@@ -40,40 +40,17 @@ type Request struct {
 	Resume          string // the conversation to continue instead
 }
 
-// A Launch is how to start an agent.
-type Launch struct {
-	Command      []string `json:"command"`
-	Env          []string `json:"env,omitempty"` // to add to the child's environment
-	Files        []File   `json:"files,omitempty"`
-	Conversation string   `json:"conversation,omitempty"` // if it is known before the start
-	Trail        *Trail   `json:"trail,omitempty"`        // for a harness without hooks: pass it to Watch
+// ReadSetup reads the settings that the harness would load in cwd, given environ.
+func ReadSetup(name Name, environ []string, cwd string) (setup Setup, err error) {
+	now := time.Now()
+	if read := name.description().ReadSetup; read != nil {
+		setup, err = read(Disown(environ), cwd)
+	}
+	setup.At = now
+	return setup, err
 }
 
-// A File is to be written before the launch. Its name is relative to
-// Request.Dir and may hold folders.
-type File struct {
-	Name    string `json:"name"`
-	Content string `json:"content"`
-}
-
-const (
-	// argumentLimit leaves room under Linux's 128 KiB for one argument.
-	argumentLimit = 100 << 10
-	// promptTag keeps a prompt from being read as a flag, a subcommand, a slash
-	// command, a shell escape or a file name.
-	promptTag      = "[shepherd]"
-	thinkingLevels = "off minimal low medium high xhigh max"
-	// childVerbs are the calls that need no approval, in the shell and over MCP.
-	childVerbs = "done send ask reply inbox status"
-	serverName = "shepherd"
-)
-
-// A plan is a Launch in the making.
-type plan struct {
-	Request
-	Launch
-	limits limits
-}
+const thinkingLevels = "off minimal low medium high xhigh max"
 
 // Plan works out a launch. It touches nothing outside its arguments.
 func Plan(request Request) (Launch, error) {
@@ -81,91 +58,42 @@ func Plan(request Request) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
-	p := &plan{Request: request}
-	p.Thinking = strings.ToLower(p.Thinking)
-	if p.Thinking != "" && !among(p.Thinking, thinkingLevels) {
+	h, b := name.description(), request.builder()
+	if b.Thinking != "" && !slices.Contains(strings.Fields(thinkingLevels), b.Thinking) {
 		return Launch{}, fmt.Errorf("no thinking level %q; use one of: %s", request.Thinking, thinkingLevels)
 	}
-	if p.Prompt != "" && !strings.HasPrefix(p.Prompt, promptTag) {
-		p.Prompt = promptTag + " " + p.Prompt
-	}
-	p.limits = parseLimits(p.Tools, p.DisallowedTools)
-	p.add(cmp.Or(p.Program, name.Program()))
-	switch name {
-	case Pi:
-		err = p.pi()
-	case Claude:
-		err = p.claude()
-	case Codex:
-		err = p.codex()
-	}
-	if err != nil {
+	if err := checkLimits(h, b); err != nil {
 		return Launch{}, err
 	}
-	return p.Launch, nil
-}
-
-func (p *plan) add(args ...string) { p.Command = append(p.Command, args...) }
-
-// option adds a flag and its value, if there is a value.
-func (p *plan) option(flag, value string) {
-	if value != "" {
-		p.add(flag, value)
+	b.Add(cmp.Or(request.Program, h.Program))
+	if err := h.Build(b); err != nil {
+		return Launch{}, err
 	}
+	return b.Launch, nil
 }
 
-// file adds a file to the launch and returns its path.
-func (p *plan) file(name, content string) string {
-	p.Files = append(p.Files, File{name, content})
-	return filepath.Join(p.Dir, name)
-}
-
-// finish adds the user's arguments and then the first prompt.
-func (p *plan) finish(prompt string) {
-	p.add(p.Args...)
-	if prompt == "" {
-		return
+// builder works out what is the same for every harness.
+func (r Request) builder() *adapter.Builder {
+	b := &adapter.Builder{
+		Harness: string(r.Harness), Args: r.Args, Setup: r.Setup,
+		Exe: r.Exe, Dir: r.Dir, Outbox: r.Outbox, Path: r.Path, Server: r.server(),
+		Prompt: r.Prompt, Instructions: r.briefing(), Briefing: r.briefing(),
+		Model: r.Model, Thinking: strings.ToLower(r.Thinking), Limits: adapter.ParseLimits(r.Tools, r.DisallowedTools),
+		Writable: r.Writable, Readable: r.Readable, Lead: r.Lead, Isolated: r.Isolated,
+		NewConversation: r.NewConversation, Resume: r.Resume,
 	}
-	if !slices.Contains(p.Args, "--") {
-		p.add("--")
+	if r.Prompt != "" && !strings.HasPrefix(r.Prompt, adapter.PromptTag) {
+		b.Prompt = adapter.PromptTag + " " + r.Prompt
 	}
-	p.add(prompt)
-}
-
-func fitsArgument(text string) bool {
-	return len(text) <= argumentLimit && !strings.Contains(text, "\x00") && utf8.ValidString(text)
-}
-
-// asArgument returns text, or if no argument can hold it, its start and the
-// path of a file that has it all.
-func (p *plan) asArgument(text, name string, canRead bool) (string, error) {
-	if fitsArgument(text) {
-		return text, nil
+	if r.ReplacePrompt {
+		b.SystemPrompt = r.SystemPrompt
+	} else if r.SystemPrompt != "" {
+		b.Instructions += "\n" + r.SystemPrompt
 	}
-	if !canRead {
-		return "", fmt.Errorf("%s takes a text over %d KiB, or one that is not plain UTF-8, only from a file, and this role cannot read files; shorten it, or allow Read",
-			p.Harness, argumentLimit>>10)
-	}
-	start := strings.ReplaceAll(clip(text, 2<<10), "\x00", "")
-	return fmt.Sprintf("%s\n\n%s This text is cut short. Before anything else, read all %d bytes of it in %s", start, promptTag, len(text), p.file(name, text)), nil
+	return b
 }
 
-// clip returns at most limit bytes of text, as valid UTF-8.
-func clip(text string, limit int) string {
-	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
-}
-
-// instructions is what to add to the harness's system prompt.
-func (p *plan) instructions() string {
-	if p.ReplacePrompt || p.SystemPrompt == "" {
-		return p.briefing()
-	}
-	return p.briefing() + "\n" + p.SystemPrompt
-}
-
-func (p *plan) replacesPrompt() bool { return p.ReplacePrompt && p.SystemPrompt != "" }
-
-func (p *plan) briefing() string {
+func (r Request) briefing() string {
 	text := fmt.Sprintf(`# Shepherd
 
 You are %q, an agent run by Shepherd. Tasks, questions and replies reach you as messages that start with [shepherd].
@@ -176,31 +104,45 @@ Answer with the tools of the MCP server "shepherd" (done, ask, reply, send, inbo
 - shepherd reply ID 'ANSWER' answers a question put to you. Nothing else does.
 
 Prefer the tools. In the shell, run each as a command of its own, with no $(...), so that it needs no approval.
-`, p.Child)
-	if p.Lead {
+`, r.Child)
+	if r.Lead {
 		text += "\nYou lead other agents: start them with the tools run, spawn and delegate, collect their results with wait, and answer their questions with reply.\n"
 	}
 	return text
 }
 
-// An mcpServer is a stdio server, in the form that all three harnesses take.
-type mcpServer struct {
-	Command string            `json:"command"`
-	Args    []string          `json:"args"`
-	Env     map[string]string `json:"env"`
-}
-
-func (p *plan) server() mcpServer {
-	server := mcpServer{Command: p.Exe, Args: []string{mcpVerb}, Env: map[string]string{}}
-	for _, entry := range p.Request.Env {
+func (r Request) server() adapter.MCPServer {
+	server := adapter.MCPServer{Command: r.Exe, Args: []string{adapter.MCPVerb}, Env: map[string]string{}}
+	for _, entry := range r.Env {
 		key, value, _ := strings.Cut(entry, "=")
 		server.Env[key] = value
 	}
 	return server
 }
 
-// encode is for values of this package's own, which always have a JSON form.
-func encode[T any](value T) string {
-	data, _ := json.Marshal(value)
-	return string(data)
+// CanWrite reports whether a role with these restrictions has a tool that
+// changes files, other than the shell.
+func CanWrite(tools, disallowed []string) bool {
+	return adapter.ParseLimits(tools, disallowed).CanWrite()
+}
+
+// checkLimits refuses what no harness can enforce, and denials of a part of a
+// tool unless this one can.
+func checkLimits(h *adapter.Harness, b *adapter.Builder) error {
+	for _, t := range b.Limits.Allowed {
+		if t.Scoped() {
+			return b.Cannot("allow only "+string(t), "allow the whole tool, or leave it out")
+		}
+	}
+	for _, t := range b.Limits.Denied {
+		server, _, isMCP := t.MCP()
+		switch {
+		case t.Scoped() && !h.DeniesToolParts:
+			able := slices.DeleteFunc(Names(), func(n Name) bool { return !n.description().DeniesToolParts })
+			return b.Cannot("deny only "+string(t), "deny the whole tool, or use the "+joinWithOr(able)+" harness")
+		case t == "*" || isMCP && (server == adapter.ServerName || strings.Contains(server, "*")):
+			return b.Cannot("deny "+string(t)+" and still let the agent report to Shepherd", "list what it may use under tools instead")
+		}
+	}
+	return nil
 }

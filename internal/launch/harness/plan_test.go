@@ -9,6 +9,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"pgregory.net/rapid"
+
+	"shepherd/internal/launch/harness/adapter"
 )
 
 func request(name Name) Request {
@@ -50,7 +52,7 @@ func TestWhatCannotBeEnforcedIsRefused(t *testing.T) {
 	} {
 		for _, name := range Names() {
 			r := request(name)
-			r.Setup.Servers = map[string]UserServer{"theirs": {}}
+			r.Setup.Servers = map[string]adapter.UserServer{"theirs": {}}
 			r.DisallowedTools, r.Args = strings.Fields(c.denied), strings.Fields(c.args)
 			if c.allowed != "" {
 				r.Tools = strings.Fields(c.allowed)

@@ -19,6 +19,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
 
+	"shepherd/internal/launch/harness/adapter"
 	"shepherd/internal/testing/agents"
 	"shepherd/tasks"
 )
@@ -112,7 +113,7 @@ func (s *stage) launch(request Request) *agent {
 	bin := s.folder(request.Child + "/bin")
 	request.Harness, request.Exe, request.Dir, request.Outbox = s.name, bin+"/shepherd", s.folder(request.Child+"/agent"), a.outbox
 	must(s.T, os.Symlink(self, request.Exe))
-	request.Env, request.Path = []string{"SHEPHERD_OUTBOX=" + a.outbox}, bin+":"+lookup(s.env, "PATH")
+	request.Env, request.Path = []string{"SHEPHERD_OUTBOX=" + a.outbox}, bin+":"+adapter.LookupEnv(s.env, "PATH")
 	request.Setup, err = ReadSetup(s.name, s.env, s.work)
 	must(s.T, err)
 	launch, err := Plan(request)

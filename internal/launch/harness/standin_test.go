@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"shepherd/internal/launch/harness/adapter"
 )
 
 // TestMain plays shepherd when an agent runs this binary by that name. It notes
@@ -51,7 +53,7 @@ func TestMain(m *testing.M) {
 			}
 		}()
 		_, _ = io.Copy(io.Discard, os.Stdin)
-	case mcpVerb:
+	case adapter.MCPVerb:
 		server := mcp.NewServer(&mcp.Implementation{Name: "stand-in"}, nil)
 		for _, name := range []string{"done", "spawn"} {
 			mcp.AddTool(server, &mcp.Tool{Name: name, Description: name}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {

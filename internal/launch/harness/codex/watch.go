@@ -1,4 +1,4 @@
-package harness
+package codex
 
 import (
 	"bufio"
@@ -10,44 +10,34 @@ import (
 	"strings"
 	"time"
 
+	"shepherd/internal/launch/harness/adapter"
 	"shepherd/internal/sys/watch"
 )
 
-// A Trail leads to the transcript of a Codex child. Codex chooses the file's
-// name, so the child's instructions start with a mark that no other child has.
-type Trail struct {
-	Folder       string    `json:"folder"` // holds YEAR/MONTH/DAY/rollout-TIME-ID.jsonl
-	Mark         string    `json:"mark"`
-	Since        time.Time `json:"since"`                  // no later than the launch
-	Conversation string    `json:"conversation,omitempty"` // the one that it resumes
-}
-
-// Watch calls changed when it finds the child's transcript, whenever that
-// grows, and when the child starts another, until ctx ends. Treat each event as
-// a hook's. It may be called again for the same child, as after a restart.
-func Watch(ctx context.Context, trail Trail, changed func(Event)) {
-	touches := make(chan string)
-	t := tracker{Trail: trail, judged: map[string]bool{}}
+// watchTranscripts looks for YEAR/MONTH/DAY/rollout-TIME-ID.jsonl in the trail's folder.
+func watchTranscripts(ctx context.Context, trail adapter.Trail, changed func(adapter.Event)) {
+	changes := make(chan string)
+	t := tracker{Trail: trail, ownerKnown: map[string]bool{}}
 	t.watcher = watch.New(func(path string) {
 		select {
-		case touches <- path:
+		case changes <- path:
 		case <-ctx.Done():
 		}
 	})
 	defer t.watcher.Close()
 	t.findResumed()
-	for touched := ""; ; {
+	for path := ""; ; {
 		before := t.current
-		if isRollout(touched) {
-			t.consider(touched)
+		if isRollout(path) {
+			t.consider(path)
 		} else {
-			t.survey()
+			t.scan()
 		}
-		if t.current != before || t.current.Transcript != "" && (!isRollout(touched) || touched == t.current.Transcript) {
+		if t.current != before || t.current.Transcript != "" && (!isRollout(path) || path == t.current.Transcript) {
 			changed(t.current)
 		}
 		select {
-		case touched = <-touches:
+		case path = <-changes:
 		case <-ctx.Done():
 			return
 		}
@@ -55,10 +45,10 @@ func Watch(ctx context.Context, trail Trail, changed func(Event)) {
 }
 
 type tracker struct {
-	Trail
-	watcher *watch.Watcher
-	judged  map[string]bool // transcripts whose owner is known
-	current Event
+	adapter.Trail
+	watcher    *watch.Watcher
+	ownerKnown map[string]bool // by transcript
+	current    adapter.Event
 }
 
 func isRollout(path string) bool {
@@ -71,13 +61,13 @@ func (t *tracker) findResumed() {
 	}
 	found, _ := fs.Glob(os.DirFS(t.Folder), "*/*/*/rollout-*"+t.Conversation+"*.jsonl")
 	if len(found) > 0 {
-		t.current = Event{Conversation: t.Conversation, Transcript: filepath.Join(t.Folder, found[len(found)-1])}
+		t.current = adapter.Event{Conversation: t.Conversation, Transcript: filepath.Join(t.Folder, found[len(found)-1])}
 		t.watcher.Add(filepath.Dir(t.current.Transcript)) // it may be from an earlier day
 	}
 }
 
-// survey watches each folder in which a transcript may appear, and then looks in it.
-func (t *tracker) survey() {
+// scan watches each folder in which a transcript may appear, and then looks in it.
+func (t *tracker) scan() {
 	if !t.watchTowards(t.Folder) {
 		return
 	}
@@ -115,7 +105,7 @@ func missing(path string) bool {
 
 // consider adopts a transcript if it is the child's and newer than the current one.
 func (t *tracker) consider(path string) {
-	if t.judged[path] || !isRollout(path) || path <= t.current.Transcript {
+	if t.ownerKnown[path] || !isRollout(path) || path <= t.current.Transcript {
 		return
 	}
 	file, err := os.Open(path)
@@ -127,19 +117,19 @@ func (t *tracker) consider(path string) {
 		return
 	}
 	var conversation string
-	for lines := bufio.NewReader(file); !t.judged[path]; {
+	for lines := bufio.NewReader(file); !t.ownerKnown[path]; {
 		data, err := lines.ReadBytes('\n')
 		if err != nil {
 			return
 		}
-		switch line := parseCodexLine(data); {
+		switch line := parseLine(data); {
 		case line.Type == "session_meta":
 			// A subagent inherits the mark; its source is an object.
-			conversation, t.judged[path] = line.Payload.ID, strings.HasPrefix(string(line.Payload.Source), "{")
-		case line.Payload.Role == "developer" && strings.Contains(line.Payload.Content.text(), t.Mark):
-			t.current, t.judged[path] = Event{Conversation: conversation, Transcript: path}, true
+			conversation, t.ownerKnown[path] = line.Payload.ID, strings.HasPrefix(string(line.Payload.Source), "{")
+		case line.Payload.Role == "developer" && strings.Contains(line.Payload.Content.Text(), t.Mark):
+			t.current, t.ownerKnown[path] = adapter.Event{Conversation: conversation, Transcript: path}, true
 		case line.Type == "token_usage_record": // the model has answered, so the instructions are past
-			t.judged[path] = true
+			t.ownerKnown[path] = true
 		}
 	}
 }

@@ -1,0 +1,85 @@
+// Package adapter is what the folder of each harness builds on: the description
+// that it fills in, and the types and helpers that all of them share.
+package adapter
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+)
+
+// A Harness describes an agent program. Only Name, Program, Install, Channel and
+// Build are required.
+type Harness struct {
+	Name    string // in lower case, as are the aliases
+	Aliases []string
+	Program string // the executable, as found on PATH
+	Install string // a shell command that installs it
+
+	// With one of these, the program starts no interactive session.
+	BatchFlags, Subcommands []string
+	// SessionVariables are what it tells its own tools about its session.
+	SessionVariables []string
+
+	// TranslateModel gives its name for the model in a definition, which may have
+	// been written for another harness, or false if it has no such model.
+	TranslateModel func(model string) (string, bool)
+	// DeniesToolParts says that it can deny a part of a tool, such as Bash(rm:*).
+	DeniesToolParts bool
+	// ReadSetup reads the user's settings that it would load in cwd.
+	ReadSetup func(environ []string, cwd string) (Setup, error)
+	// Build adds to the command line and the files. It touches nothing else.
+	Build func(*Builder) error
+
+	Channel Channel
+	// ParseHook reads what it gives a hook on standard input.
+	ParseHook func(stdin io.Reader) (Event, error)
+	// HookMail is required with HookChannel.
+	HookMail HookMail
+
+	// ReadTranscript returns a reader for the lines from offset on.
+	ReadTranscript func(transcript io.ReaderAt, offset int64) LineReader
+	// Watch follows the transcript where no hook names it, until ctx ends. A Trail
+	// does not say whose it is, so Watch must ignore other harnesses' files.
+	Watch func(ctx context.Context, trail Trail, changed func(Event))
+}
+
+// A Channel is a harness's own way to take mail without typing.
+type Channel string
+
+// The channels.
+const (
+	NoChannel   Channel = "none"
+	HookChannel Channel = "hook" // a hook's reply carries mail, but only while the agent works
+	FeedChannel Channel = "feed" // the agent reads FeedVerb's output, working or idle
+)
+
+// HookMail is how a hook's reply carries mail. An Event does not say whose it
+// is, so a hook named here must mean the same in every harness's events.
+type HookMail struct {
+	Hooks        []string // those whose reply can carry it
+	TurnEndHooks []string // those after which the agent goes idle unless it gets mail
+	Capacity     int      // in bytes
+	Reply        func(hook, mail string) []byte
+}
+
+// The verbs of the shepherd binary that an agent runs.
+const (
+	HookVerb = "_hook" // _hook HARNESS, with an event on standard input
+	FeedVerb = "_feed" // prints a Mail a line, until its standard input closes
+	MCPVerb  = "mcp"
+)
+
+// HasFlag reports whether args hold one of the flags.
+func HasFlag(args []string, flags ...string) bool {
+	for _, arg := range args {
+		if arg == "--" {
+			break
+		}
+		if flag, _, _ := strings.Cut(arg, "="); slices.Contains(flags, flag) {
+			return true
+		}
+	}
+	return false
+}

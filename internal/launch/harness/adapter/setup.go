@@ -1,0 +1,59 @@
+package adapter
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Setup is what a launch must know of the user's own agent settings, to keep
+// them in force or to switch them off by name.
+type Setup struct {
+	At            time.Time `json:"at"`
+	Home          string    `json:"home,omitempty"` // the harness's own folder
+	Instructions  string    `json:"instructions,omitempty"`
+	WritableRoots []string  `json:"writableRoots,omitempty"`
+	Plugins       []string  `json:"plugins,omitempty"`
+	Variables     []string  `json:"variables,omitempty"` // the names in the environment
+
+	Servers map[string]UserServer `json:"servers,omitempty"`
+}
+
+// A UserServer is one of the user's MCP servers.
+type UserServer struct {
+	Remote   bool     `json:"remote,omitempty"`
+	Disabled []string `json:"disabled,omitempty"` // tools that the user switched off
+}
+
+// LookupEnv returns the last value of a variable.
+func LookupEnv(environ []string, key string) string {
+	for _, entry := range slices.Backward(environ) {
+		if value, ok := strings.CutPrefix(entry, key+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// PathsUpwards lists name in dir and in each folder above it.
+func PathsUpwards(dir, name string) []string {
+	paths := []string{filepath.Join(dir, name)}
+	if parent := filepath.Dir(dir); parent != dir {
+		paths = append(paths, PathsUpwards(parent, name)...)
+	}
+	return paths
+}
+
+// ReadJSON merges files of settings. The harness takes nothing from one that it
+// cannot read either.
+func ReadJSON[Settings any](paths ...string) (settings Settings) {
+	for _, path := range paths {
+		if data, err := os.ReadFile(path); err == nil {
+			_ = json.Unmarshal(data, &settings)
+		}
+	}
+	return settings
+}

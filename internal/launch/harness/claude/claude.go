@@ -1,0 +1,61 @@
+// Package claude describes Claude Code. A plugin that lasts for one launch holds
+// the hooks that report its activity and carry its mail.
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"shepherd/internal/launch/harness/adapter"
+)
+
+// Name names the harness.
+const Name = "claude"
+
+// Harness is its entry in the table.
+var Harness = adapter.Harness{
+	Name:    Name,
+	Aliases: []string{"claude-code"},
+	Program: "claude",
+	Install: "npm install -g @anthropic-ai/claude-code",
+
+	BatchFlags: []string{"-p", "--print", "-v", "--bg", "--background", "--cloud", "--desktop"},
+	Subcommands: []string{
+		"accept-program", "agents", "attach", "auth", "auto-mode", "doctor", "gateway", "import", "install", "kill", "logs", "mcp",
+		"plugin", "plugins", "purge", "respawn", "rm", "setup-token", "stop", "ultrareview", "update", "upgrade",
+	},
+	SessionVariables: []string{
+		"CLAUDECODE", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_PROJECT_DIR",
+		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_CHILD_NOTES_DIR",
+		"CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_SESSION_ATTENDED",
+		"CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS", "CLAUDE_CODE_EXECPATH",
+	},
+
+	TranslateModel:  func(model string) (string, bool) { return strings.TrimPrefix(model, "anthropic/"), true },
+	DeniesToolParts: true,
+	ReadSetup:       readSetup,
+	Build:           build,
+
+	Channel:   adapter.HookChannel,
+	ParseHook: parseHook,
+	HookMail: adapter.HookMail{
+		Hooks:        []string{afterToolsHook, stopHook},
+		TurnEndHooks: []string{stopHook},
+		Capacity:     9500, // of more than 10,000 characters, its model sees only the start
+		Reply:        hookReply,
+	},
+	ReadTranscript: readTranscript,
+}
+
+func readSetup(environ []string, cwd string) (adapter.Setup, error) {
+	home := cmp.Or(adapter.LookupEnv(environ, "CLAUDE_CONFIG_DIR"), filepath.Join(adapter.LookupEnv(environ, "HOME"), ".claude"))
+	paths := slices.Concat([]string{filepath.Join(home, "settings.json")},
+		adapter.PathsUpwards(cwd, ".claude/settings.json"), adapter.PathsUpwards(cwd, ".claude/settings.local.json"))
+	type settings struct{ EnabledPlugins map[string]json.RawMessage }
+	plugins := adapter.ReadJSON[settings](paths...).EnabledPlugins
+	return adapter.Setup{Home: home, Plugins: slices.Sorted(maps.Keys(plugins))}, nil
+}
