@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"shepherd/internal/launch/agentdef"
+	"shepherd/internal/launch/harness"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
@@ -30,7 +31,7 @@ func launchFlags() []cli.Flag {
 		listFlag("state-line", "it is in a state while the cursor's line matches: `STATE=REGEX`"),
 		listFlag("state-title", "it is in a state while its title matches: `STATE=REGEX`"),
 		textFlag("agent", "start the agent that the definition `TYPE` describes"),
-		textFlag("harness", "run the agent on `NAME`: pi, claude or codex"),
+		textFlag("harness", "run the agent on `NAME`: "+harness.Choices()),
 		textFlag("model", "the agent's `MODEL`"),
 		textFlag("thinking", "the agent's thinking `LEVEL`, from off to max"),
 		countFlag("max-turns", "tell the agent to wrap up after `N` turns of a task"),

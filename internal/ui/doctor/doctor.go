@@ -141,9 +141,9 @@ func checkPrograms(ctx context.Context) []Finding {
 		{"tmux", "-V", "for panes and the status line, install tmux 3.3 or later"},
 		{"zellij", "--version", "install it for --in zellij"},
 		{"git", "--version", "install it for --worktree"},
-		{harness.Pi.Program(), "--version", "to use it, run: npm install -g @earendil-works/pi-coding-agent"},
-		{harness.Claude.Program(), "--version", "to use it, run: npm install -g @anthropic-ai/claude-code"},
-		{harness.Codex.Program(), "--version", "to use it, run: npm install -g @openai/codex"},
+	}
+	for _, name := range harness.Names() {
+		programs = append(programs, program{name.Program(), "--version", "to use it, run: " + name.Install()})
 	}
 	findings := make([]Finding, len(programs))
 	var checks sync.WaitGroup

@@ -48,7 +48,7 @@ type childArguments struct {
 	Cwd      string   `json:"cwd,omitempty" jsonschema:"The folder to start in. Default: yours."`
 	Worktree bool     `json:"worktree,omitempty" jsonschema:"Give it a git worktree and branch of its own, so that its edits meet nobody else's."`
 	In       string   `json:"in,omitempty" jsonschema:"Show it in a pane: tmux, tmux-right, tmux-down or zellij. Default: none."`
-	Harness  string   `json:"harness,omitempty" jsonschema:"The agent's program: pi, claude or codex."`
+	Harness  string   `json:"harness,omitempty" jsonschema:"The agent's program: {harnesses}."`
 	Model    string   `json:"model,omitempty" jsonschema:"The agent's model, by its harness's name for it."`
 	Thinking string   `json:"thinking,omitempty" jsonschema:"off, minimal, low, medium, high, xhigh or max."`
 	MaxTurns int      `json:"max_turns,omitempty" jsonschema:"Tell the agent to wrap up after this many model responses."`

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"shepherd/internal/launch/harness"
 )
 
 // longestBlock is under the shortest time-out of a known client, Codex's 60 s.
@@ -36,6 +39,7 @@ func flatSchema[A any]() *jsonschema.Schema {
 		panic(err) // a fault in a declaration, which any test of the server meets
 	}
 	for _, argument := range schema.Properties {
+		argument.Description = strings.ReplaceAll(argument.Description, "{harnesses}", harness.Choices())
 		switch {
 		case argument.Items != nil:
 			argument.Type, argument.Types = "array", nil
