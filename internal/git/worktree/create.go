@@ -1,12 +1,16 @@
 package worktree
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"shepherd/internal/sys/disk"
 )
@@ -14,21 +18,22 @@ import (
 const (
 	// unfinished is the reason on git's lock until the checkout is whole.
 	unfinished = "shepherd is making this worktree"
+	// removing is the reason on it from when the first file may be deleted.
+	removing = "shepherd is removing this worktree"
 	// ownerFile, in the admin folder, marks a worktree as ours and names its branch.
 	ownerFile = "shepherd"
+	// undoLimit is for the git calls that clean up, which nothing can cancel.
+	undoLimit = 10 * time.Second
 )
 
 // Create makes the worktree at path and returns it with its final branch. It
 // can be repeated with the same path: it finishes after a crash, leaves a whole
-// worktree as it is, and brings back one that was removed.
-func Create(w Worktree, path string) (Worktree, error) {
+// worktree as it is, and brings back one that was removed. If it fails or is
+// cancelled, it takes away what it made.
+func Create(ctx context.Context, w Worktree, path string) (Worktree, error) {
 	err := w.setPath(path)
 	if err == nil {
-		err = w.locked(w.create)
-	}
-	if err == nil {
-		// The caller's folder may hold nothing that is committed.
-		err = os.MkdirAll(w.Dir(), 0o777)
+		err = w.withWorktreeLock(ctx, func(admin string) error { return w.create(ctx, admin) })
 	}
 	if err != nil {
 		return Worktree{}, fmt.Errorf("cannot make a worktree of %s: %w", w.Repo, err)
@@ -49,57 +54,112 @@ func (w *Worktree) setPath(path string) error {
 	return err
 }
 
-func (w *Worktree) create(lock *os.File) error {
-	if admin := w.adminDir(); admin != "" {
+func (w *Worktree) create(ctx context.Context, admin string) error {
+	if admin != "" {
 		branch := readLine(filepath.Join(admin, ownerFile))
 		switch {
-		case isUnfinished(admin) || branch != "" && missing(w.Path):
-			if err := w.erase(admin); err != nil {
+		case isPartial(admin) || branch != "" && missing(w.Path):
+			if err := w.erase(ctx, admin); err != nil {
 				return err
 			}
 		case branch != "":
 			w.Branch = branch
-			return nil
+			return os.MkdirAll(w.Dir(), 0o777)
 		}
 	}
 	if entries, _ := os.ReadDir(w.Path); len(entries) > 0 {
 		return fmt.Errorf("%s holds other files; move them away", w.Path)
 	}
-	if err := w.claimBranch(lock); err != nil {
-		return err
+	var newBranch bool
+	err := w.withRepoLock(ctx, func() (err error) {
+		if newBranch, err = w.claimBranch(ctx); err != nil {
+			return err
+		}
+		return w.changeRepo(ctx, "worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", unfinished, w.Path, w.Branch)
+	})
+	if err == nil {
+		err = w.checkOut(ctx)
 	}
-	if _, err := w.change(lock, "worktree", "add", "--quiet", "--lock", "--reason", unfinished, w.Path, w.Branch); err != nil {
-		return errors.Join(err, w.dropUnusedBranch(lock))
+	if err != nil {
+		return errors.Join(err, w.undoCreate(context.WithoutCancel(ctx), newBranch || ctx.Err() == nil))
 	}
+	return nil
+}
+
+// checkOut is the slow part of `git worktree add`, by the command that it uses.
+func (w Worktree) checkOut(ctx context.Context) error {
 	admin := w.adminDir()
 	if admin == "" {
 		return fmt.Errorf("git kept no record of %s", w.Path)
 	}
-	if err := disk.ReplaceDurably(filepath.Join(admin, ownerFile), []byte(w.Branch)); err != nil {
+	if _, err := w.inWorktree(ctx, admin, "reset", "--hard", "--no-recurse-submodules", "--quiet"); err != nil {
+		if ctx.Err() != nil {
+			// git's last step locks the branch, which nobody else uses yet.
+			_ = os.Remove(filepath.Join(w.GitDir, heads+w.Branch+".lock"))
+		}
+		return err
+	}
+	// The caller's folder may hold nothing that is committed.
+	if err := os.MkdirAll(w.Dir(), 0o777); err != nil {
+		return err
+	}
+	if err := errors.Join(disk.ReplaceDurably(filepath.Join(admin, ownerFile), []byte(w.Branch)), ctx.Err()); err != nil {
 		return err
 	}
 	return os.Remove(filepath.Join(admin, "locked"))
 }
 
-func isUnfinished(admin string) bool { return readLine(filepath.Join(admin, "locked")) == unfinished }
+func (w *Worktree) undoCreate(ctx context.Context, dropBranch bool) error {
+	admin := w.adminDir()
+	if admin == "" || !isPartial(admin) {
+		admin = ""
+	} else if err := w.deleteFiles(ctx); err != nil {
+		return err
+	}
+	if admin == "" && !dropBranch {
+		return nil
+	}
+	undo := sync.OnceValue(func() error {
+		ctx, cancel := context.WithTimeout(ctx, undoLimit)
+		defer cancel()
+		if err := deleteAdmin(admin); err != nil || !dropBranch {
+			return err
+		}
+		return w.dropUnusedBranch(ctx)
+	})
+	// Going ahead without the lock is better than leaving litter, or waiting on a git that is stuck.
+	wait, cancel := context.WithTimeout(ctx, 3*grace)
+	defer cancel()
+	_ = w.withRepoLock(wait, undo)
+	return undo()
+}
+
+func lockReason(admin string) string { return readLine(filepath.Join(admin, "locked")) }
+
+// isPartial reports whether we began to make or remove a worktree, and did not finish.
+func isPartial(admin string) bool {
+	reason := lockReason(admin)
+	return reason == unfinished || reason == removing
+}
 
 // claimBranch finds the branch that an earlier call made for this path, or makes one.
-func (w *Worktree) claimBranch(lock *os.File) error {
-	taken, err := w.branches()
+func (w *Worktree) claimBranch(ctx context.Context) (isNew bool, err error) {
+	taken, err := w.branches(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	for _, branch := range taken {
-		if (branch == w.Branch || w.Stem != "" && strings.HasPrefix(branch, w.Stem)) && w.made(branch) {
+		if (branch == w.Branch || w.Stem != "" && strings.HasPrefix(branch, w.Stem)) && w.made(ctx, branch) {
 			w.Branch = branch
-			return nil
+			return false, nil
 		}
 	}
-	if w.Branch, err = w.freeBranch(taken); err != nil {
-		return err
+	branch, err := w.freeBranch(taken)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return false, err
 	}
-	_, err = w.change(lock, "update-ref", "--create-reflog", "-m", w.birthmark(), heads+w.Branch, w.Base, "")
-	return err
+	w.Branch = branch
+	return true, w.changeRepo(ctx, "update-ref", "--create-reflog", "-m", w.birthmark(), heads+w.Branch, w.Base, "")
 }
 
 // birthmark goes in a branch's reflog as it is made, so that we never take
@@ -108,7 +168,7 @@ func (w Worktree) birthmark() string {
 	return "shepherd: for the worktree " + strings.Join(strings.Fields(w.Path), " ")
 }
 
-func (w Worktree) made(branch string) bool {
-	out, _ := w.inRepo("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", heads+branch, "--")
+func (w Worktree) made(ctx context.Context, branch string) bool {
+	out, _ := w.inRepo(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", heads+branch, "--")
 	return slices.Contains(strings.Split(out, "\n"), w.birthmark())
 }

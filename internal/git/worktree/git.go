@@ -12,12 +12,14 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"shepherd/internal/sys/disk"
 )
 
-// gitLimit is long enough to check out a very large repository.
-const gitLimit = 30 * time.Minute
+const (
+	// gitLimit is long enough to check out a very large repository.
+	gitLimit = 30 * time.Minute
+	// grace is how long each step of a cancellation waits for the gentler way.
+	grace = 300 * time.Millisecond
+)
 
 // gitEnv keeps what finds git's programs and configuration. It drops GIT_DIR
 // and its kind, which would point every call at another repository or index.
@@ -32,46 +34,81 @@ func gitEnv(environ []string) []string {
 	})
 }
 
-// run calls git in dir. git shares the lock, if one is given, so that a call
-// that outlives a killed daemon still keeps the next daemon out.
-func (w Worktree) run(dir string, lock *os.File, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), gitLimit)
+// run calls git in dir. git shares the locks that are held, so that a call that
+// outlives a killed daemon still keeps the next daemon out.
+func (w Worktree) run(ctx context.Context, dir string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, gitLimit)
 	defer cancel()
 	// Hooks can be files of the repository's, which may not choose a command.
-	cmd := exec.CommandContext(ctx, w.Git, append([]string{"-C", dir, "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="}, args...)...)
+	argv := append([]string{w.Git, "-C", dir, "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="}, args...)
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env = slices.Concat(w.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"})
-	cmd.Dir, cmd.WaitDelay = "/", 10*time.Second
-	if lock != nil {
-		cmd.ExtraFiles = []*os.File{lock}
-	}
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
+	cmd.Dir, cmd.WaitDelay, cmd.ExtraFiles = "/", 10*time.Second, w.locks
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := runGroup(ctx, cmd)
 	if err == nil {
-		return strings.TrimSuffix(string(out), "\n"), nil
+		return strings.TrimSuffix(stdout.String(), "\n"), nil
 	}
-	if said := strings.Fields(stderr.String()); len(said) > 0 {
-		return "", fmt.Errorf("git: %.500s", strings.TrimPrefix(strings.Join(said, " "), "fatal: "))
+	if ctx.Err() == nil { // else stderr may still be written to
+		if said := strings.Fields(stderr.String()); len(said) > 0 {
+			return "", fmt.Errorf("git: %.500s", strings.TrimPrefix(strings.Join(said, " "), "fatal: "))
+		}
 	}
 	return "", fmt.Errorf("git: %w", err)
 }
 
-func (w Worktree) inRepo(args ...string) (string, error) { return w.change(nil, args...) }
-
-func (w Worktree) change(lock *os.File, args ...string) (string, error) {
-	return w.run(w.GitDir, lock, append([]string{"--git-dir", w.GitDir}, args...)...)
-}
-
-// locked runs one change to a repository's worktrees at a time: git fails when
-// it meets another that is half made.
-func (w Worktree) locked(change func(lock *os.File) error) error {
-	lock, err := disk.Lock(filepath.Join(w.GitDir, "shepherd.lock"))
-	if err != nil {
+// runGroup runs cmd in a process group, which ends when ctx does. SIGTERM comes
+// first, so that git deletes its lock files.
+func runGroup(ctx context.Context, cmd *exec.Cmd) error {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	defer lock.Close()
-	// Closing is not enough if git has left a helper running.
-	return errors.Join(change(lock), syscall.Flock(int(lock.Fd()), syscall.LOCK_UN))
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait(); close(done) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		_ = syscall.Kill(-cmd.Process.Pid, signal)
+		select {
+		case <-done:
+		case <-time.After(grace):
+		}
+	}
+	return ctx.Err()
+}
+
+func (w Worktree) inRepo(ctx context.Context, args ...string) (string, error) {
+	return w.run(ctx, w.GitDir, append([]string{"--git-dir", w.GitDir}, args...)...)
+}
+
+// inWorktree names the worktree outright, so that a damaged one is not taken
+// for a part of some repository above it.
+func (w Worktree) inWorktree(ctx context.Context, admin string, args ...string) (string, error) {
+	return w.run(ctx, w.Path, append([]string{"--git-dir", admin, "--work-tree", w.Path}, args...)...)
+}
+
+// changeRepo gives a short change that has begun a moment to finish: even on
+// SIGTERM, git leaves behind a lock file that it has only just opened.
+func (w Worktree) changeRepo(ctx context.Context, args ...string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+	_, err := w.inRepo(later, args...)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
 }
 
 // adminDir returns the folder in which git keeps this worktree's HEAD and

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,14 +17,17 @@ type Changes struct {
 	HoldsWork bool
 }
 
-// Inspect says what differs from the base. If it cannot tell, the worktree
-// holds work.
-func Inspect(w Worktree) Changes {
-	in := inspection{Worktree: w, admin: w.adminDir()}
+// Inspect says what differs from the base. If it cannot tell, or is cancelled,
+// the worktree holds work.
+func Inspect(ctx context.Context, w Worktree) Changes {
+	in := inspection{Worktree: w, ctx: ctx, admin: w.adminDir(), err: ctx.Err()}
 	present := w.Path != "" && !missing(w.Path)
+	if in.admin != "" && lockReason(in.admin) == removing {
+		in.admin, present = "", false // its files have been given up
+	}
 	switch {
 	case w.Path == "":
-	case present && (in.admin == "" || pointsTo(filepath.Join(w.Path, ".git")) == ""):
+	case present && !w.linksTo(in.admin):
 		in.err = errors.New("it is no longer a worktree of " + w.Repo)
 	default:
 		in.commits()
@@ -32,8 +36,10 @@ func Inspect(w Worktree) Changes {
 			in.gitState()
 		}
 		if present {
+			// Status comes last, so that Remove deletes straight after it.
+			index := in.git("ls-files", "-z", "-v", "--stage")
 			in.files()
-			in.filesThatStatusMisses()
+			in.filesThatStatusMisses(index)
 		}
 	}
 	if in.err != nil {
@@ -45,25 +51,29 @@ func Inspect(w Worktree) Changes {
 	return Changes{strings.Join(in.found, ", "), true}
 }
 
+func (w Worktree) linksTo(admin string) bool {
+	folder, err := os.Stat(admin)
+	return err == nil && isAt(pointsTo(filepath.Join(w.Path, ".git")), folder)
+}
+
 // inspection gathers the kinds of work found, and stops at the first error.
 type inspection struct {
 	Worktree
+	ctx   context.Context
 	admin string
 	found []string
 	err   error
 }
 
-// git names the worktree outright, so that a damaged one is not taken for a
-// part of some repository above it.
 func (in *inspection) git(args ...string) (out string) {
 	switch {
 	case in.err != nil:
 	case in.admin == "":
-		out, in.err = in.inRepo(args...)
+		out, in.err = in.inRepo(in.ctx, args...)
 	case missing(in.Path):
-		out, in.err = in.run(in.admin, nil, append([]string{"--git-dir", in.admin}, args...)...)
+		out, in.err = in.run(in.ctx, in.admin, append([]string{"--git-dir", in.admin}, args...)...)
 	default:
-		out, in.err = in.run(in.Path, nil, append([]string{"--git-dir", in.admin, "--work-tree", in.Path}, args...)...)
+		out, in.err = in.inWorktree(in.ctx, in.admin, args...)
 	}
 	return out
 }
@@ -153,9 +163,9 @@ func (in *inspection) files() {
 // filesThatStatusMisses counts files that git was told not to check, and
 // submodule folders, where it sees neither ignored files nor, before the
 // submodule is checked out, any file.
-func (in *inspection) filesThatStatusMisses() {
+func (in *inspection) filesThatStatusMisses(index string) {
 	var unchecked, submodules int
-	for _, record := range splitNonEmpty(in.git("ls-files", "-z", "-v", "--stage"), "\x00") {
+	for _, record := range splitNonEmpty(index, "\x00") {
 		about, name, _ := strings.Cut(record, "\t")
 		path := filepath.Join(in.Path, name)
 		switch tag := about[0]; {

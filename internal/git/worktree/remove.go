@@ -1,12 +1,16 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
+
+	"shepherd/internal/sys/disk"
 )
 
 // ErrHoldsWork means that a worktree was kept because work might be lost.
@@ -14,38 +18,36 @@ var ErrHoldsWork = errors.New("holds work")
 
 // Remove deletes a worktree that holds no work, and its unused branch. With
 // force the worktree goes whatever it holds, but a branch with commits stays.
-// It touches no checkout that Create did not make, and can be repeated.
-func Remove(w Worktree, force bool) error {
+// It touches no checkout that Create did not make, and can be repeated, which
+// finishes a removal that was cut short.
+func Remove(ctx context.Context, w Worktree, force bool) error {
 	if w.Path == "" {
 		return nil
 	}
 	if missing(w.GitDir) {
-		return w.removeFolder(nil, force)
+		return w.removeFolder(ctx, "", force)
 	}
-	return w.locked(func(lock *os.File) error {
-		if err := w.removeFolder(lock, force); err != nil {
+	return w.withWorktreeLock(ctx, func(admin string) error {
+		if err := w.removeFolder(ctx, admin, force); err != nil {
 			return err
 		}
-		return w.dropUnusedBranch(lock)
+		return w.withRepoLock(ctx, func() error { return w.dropUnusedBranch(ctx) })
 	})
 }
 
-func (w Worktree) removeFolder(lock *os.File, force bool) error {
-	admin := w.adminDir()
+func (w Worktree) removeFolder(ctx context.Context, admin string, force bool) error {
 	if admin == "" && missing(w.Path) {
 		return nil
 	}
 	if !w.isOurs(admin) {
 		return fmt.Errorf("%s is not a worktree that Shepherd made, so it stays; move it away or delete it yourself", w.Path)
 	}
-	if force {
-		return w.erase(admin)
+	if !force {
+		if changes := Inspect(ctx, w); changes.HoldsWork && ctx.Err() == nil {
+			return fmt.Errorf("the worktree %s %w (%s); `shepherd clear --force` removes it", w.Path, ErrHoldsWork, changes.Summary)
+		}
 	}
-	if changes := Inspect(w); changes.HoldsWork {
-		return fmt.Errorf("the worktree %s %w (%s); `shepherd clear --force` removes it", w.Path, ErrHoldsWork, changes.Summary)
-	}
-	// Unforced, git looks once more before it deletes.
-	if _, err := w.change(lock, "worktree", "remove", w.Path); err != nil {
+	if err := w.erase(ctx, admin); err != nil {
 		return fmt.Errorf("cannot remove the worktree %s: %w", w.Path, err)
 	}
 	return nil
@@ -53,35 +55,86 @@ func (w Worktree) removeFolder(lock *os.File, force bool) error {
 
 func (w Worktree) isOurs(admin string) bool {
 	if admin != "" {
-		return isUnfinished(admin) || readLine(filepath.Join(admin, ownerFile)) != ""
+		return isPartial(admin) || readLine(filepath.Join(admin, ownerFile)) != ""
 	}
 	// The repository has forgotten it, or is gone itself.
 	former := pointsTo(filepath.Join(w.Path, ".git"))
 	return filepath.Dir(former) == filepath.Join(w.GitDir, "worktrees") && missing(former)
 }
 
-// erase does without git, which refuses a worktree that is damaged or half made.
-func (w Worktree) erase(admin string) error {
-	if os.RemoveAll(w.Path) != nil {
-		// Some tools, Go among them, leave folders that cannot be written.
-		_ = filepath.WalkDir(w.Path, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() {
-				_ = os.Chmod(path, 0o700)
-			}
-			return nil
-		})
-		if err := os.RemoveAll(w.Path); err != nil {
-			return fmt.Errorf("cannot remove the worktree %s: %w", w.Path, err)
-		}
+// erase does without git, which refuses a worktree that is damaged or half made,
+// and would need the repository's lock for as long as it deletes.
+func (w Worktree) erase(ctx context.Context, admin string) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	return os.RemoveAll(admin)
+	if admin == "" {
+		return w.deleteFiles(ctx)
+	}
+	// If this fails, as on a full disk, deleting is still the thing to do.
+	_ = disk.Replace(filepath.Join(admin, "locked"), []byte(removing))
+	if err := w.deleteFiles(ctx); err != nil {
+		return err
+	}
+	return w.withRepoLock(ctx, func() error { return deleteAdmin(admin) })
 }
 
-func (w Worktree) dropUnusedBranch(lock *os.File) error {
+// deleteFiles is an os.RemoveAll that can be cancelled.
+func (w Worktree) deleteFiles(ctx context.Context) error {
+	if info, err := os.Lstat(w.Path); err == nil && info.IsDir() {
+		_ = os.Chmod(w.Path, 0o700)
+		root, err := os.OpenRoot(w.Path)
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		if err := deleteContents(ctx, root); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(w.Path)
+}
+
+// deleteContents leaves what it cannot delete for os.RemoveAll to report.
+func deleteContents(ctx context.Context, dir *os.Root) error {
+	entries, _ := fs.ReadDir(dir.FS(), ".")
+	for _, entry := range entries {
+		if ctx.Err() != nil {
+			break
+		}
+		if dir.Remove(entry.Name()) == nil || !entry.IsDir() {
+			continue
+		}
+		// Some tools, Go among them, leave folders that cannot be written.
+		_ = dir.Chmod(entry.Name(), 0o700)
+		if inner, err := dir.OpenRoot(entry.Name()); err == nil {
+			_ = deleteContents(ctx, inner)
+			_ = inner.Close()
+			_ = dir.Remove(entry.Name())
+		}
+	}
+	return ctx.Err()
+}
+
+func deleteAdmin(admin string) error {
+	if admin == "" {
+		return nil
+	}
+	// Without this file, git passes over the rest.
+	_ = os.Remove(filepath.Join(admin, "gitdir"))
+	err := os.RemoveAll(admin)
+	_ = syscall.Rmdir(filepath.Dir(admin)) // as git does after the last one
+	return err
+}
+
+func (w Worktree) dropUnusedBranch(ctx context.Context) error {
 	// %(worktreepath) is empty unless someone has the branch checked out.
-	state, err := w.inRepo("for-each-ref", "--format=%(objectname)%(worktreepath)", heads+w.Branch)
-	if err == nil && strings.TrimSpace(state) == w.Base && w.made(w.Branch) {
-		_, err = w.change(lock, "update-ref", "-d", heads+w.Branch, w.Base)
+	state, err := w.inRepo(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+w.Branch)
+	if err == nil && strings.TrimSpace(state) == w.Base {
+		if !w.made(ctx, w.Branch) {
+			return ctx.Err()
+		}
+		err = w.changeRepo(ctx, "update-ref", "-d", heads+w.Branch, w.Base)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot remove the unused branch %s: %w", w.Branch, err)

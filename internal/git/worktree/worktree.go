@@ -1,9 +1,11 @@
 // Package worktree gives a child a git worktree and a branch of its own, and
-// removes them only when no work would be lost.
+// removes them only when no work would be lost. A call whose context is
+// cancelled ends git and whatever git started.
 package worktree
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -26,6 +28,8 @@ type Worktree struct {
 	// The daemon's environment need not have the caller's git or its configuration.
 	Git string   `json:"git"`
 	Env []string `json:"env"`
+
+	locks []*os.File // held by the call in progress
 }
 
 // Dir is the folder to start the child in.
@@ -34,29 +38,37 @@ func (w Worktree) Dir() string { return filepath.Join(w.Path, w.Subdir) }
 // Plan checks that a caller in dir can have a worktree, and changes nothing.
 // dir is absolute, or "" if that folder is gone. The base defaults to HEAD,
 // and the branch to a free one called after name.
-func Plan(dir, name, branch, base string) (Worktree, error) {
+func Plan(ctx context.Context, dir, name, branch, base string) (Worktree, error) {
+	w, err := planWorktree(ctx, dir, name, branch, base)
+	if ctx.Err() != nil { // so that no argument is blamed
+		return Worktree{}, fmt.Errorf("cannot make a worktree from %s: %w", dir, ctx.Err())
+	}
+	return w, err
+}
+
+func planWorktree(ctx context.Context, dir, name, branch, base string) (Worktree, error) {
 	git, err := exec.LookPath("git")
 	if err != nil {
 		return Worktree{}, errors.New("--worktree needs git, which is not on PATH; install it")
 	}
 	w := Worktree{Git: git, Env: gitEnv(os.Environ())}
-	if err := w.locate(dir); err != nil {
+	if err := w.locate(ctx, dir); err != nil {
 		return Worktree{}, err
 	}
-	w.Base, err = w.run(dir, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(base, "HEAD")+"^{commit}")
+	w.Base, err = w.run(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(base, "HEAD")+"^{commit}")
 	switch {
 	case err != nil && base == "":
 		return Worktree{}, fmt.Errorf("%s has no commits to start a worktree from; make one first", w.Repo)
 	case err != nil || strings.HasPrefix(w.Base, "^"):
 		return Worktree{}, fmt.Errorf("--base %q names no commit in %s; give a branch, a tag or a commit", base, w.Repo)
 	}
-	taken, err := w.branches()
+	taken, err := w.branches(ctx)
 	if err != nil {
 		return Worktree{}, err
 	}
 	if w.Branch = branch; branch == "" {
 		w.Stem = branchStem(name, taken)
-	} else if _, err := w.inRepo("check-ref-format", heads+branch); err != nil || branch[0] == '-' || branch == "HEAD" || branch == "@" {
+	} else if _, err := w.inRepo(ctx, "check-ref-format", heads+branch); err != nil || branch[0] == '-' || branch == "HEAD" || branch == "@" {
 		return Worktree{}, fmt.Errorf("--branch %q is not a name that git allows; choose another", branch)
 	}
 	if w.Branch, err = w.freeBranch(taken); err != nil {
@@ -65,11 +77,11 @@ func Plan(dir, name, branch, base string) (Worktree, error) {
 	return w, nil
 }
 
-func (w *Worktree) locate(dir string) error {
+func (w *Worktree) locate(ctx context.Context, dir string) error {
 	if dir == "" {
 		return errors.New("--worktree needs a git repository, and the working folder is gone; change to one")
 	}
-	out, err := w.run(dir, nil, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel", "--show-prefix")
+	out, err := w.run(ctx, dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel", "--show-prefix")
 	if err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return fmt.Errorf("--worktree needs a git repository, and %s is not in one; change to one, or run `git init`", dir)
 	} else if err != nil {
@@ -85,8 +97,8 @@ func (w *Worktree) locate(dir string) error {
 
 const heads = "refs/heads/"
 
-func (w Worktree) branches() ([]string, error) {
-	out, err := w.inRepo("for-each-ref", "--format=%(refname:lstrip=2)", heads)
+func (w Worktree) branches(ctx context.Context) ([]string, error) {
+	out, err := w.inRepo(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", heads)
 	return splitNonEmpty(out, "\n"), err
 }
 

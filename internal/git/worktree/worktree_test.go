@@ -17,6 +17,9 @@ func TestMain(m *testing.M) {
 	if errors.Join(os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1")) != nil {
 		os.Exit(1)
 	}
+	if plan := os.Getenv(daemonVariable); plan != "" {
+		actAsDaemon(plan)
+	}
 	os.Exit(m.Run())
 }
 
@@ -70,7 +73,7 @@ func (f fixture) expectLeft(want string) {
 
 func (f fixture) plan(dir, branch string) (stored Worktree) {
 	f.Helper()
-	w, err := Plan(dir, "scout", branch, "")
+	w, err := Plan(f.Context(), dir, "scout", branch, "")
 	f.must(err)
 	data, err := json.Marshal(w)
 	f.must(errors.Join(err, json.Unmarshal(data, &stored)))
@@ -79,7 +82,7 @@ func (f fixture) plan(dir, branch string) (stored Worktree) {
 
 func (f fixture) create(plan Worktree, name string) Worktree {
 	f.Helper()
-	w, err := Create(plan, filepath.Join(f.home, name))
+	w, err := Create(f.Context(), plan, filepath.Join(f.home, name))
 	f.must(err)
 	return w
 }
@@ -94,11 +97,11 @@ func TestUntouchedWorktreeLeavesNothing(t *testing.T) {
 	f.expectLeft("main 1")
 	w := f.create(plan, "w")
 	f.expect(w.Dir(), "git branch --show-current; git rev-parse --show-prefix; cat ../../src/a", "shepherd/scout new/deep/ one")
-	if got := Inspect(w); got != (Changes{Summary: "no changes"}) {
+	if got := Inspect(f.Context(), w); got != (Changes{Summary: "no changes"}) {
 		t.Errorf("got %+v", got)
 	}
-	f.must(Remove(w, false))
-	f.must(Remove(w, false))
+	f.must(Remove(f.Context(), w, false))
+	f.must(Remove(f.Context(), w, false))
 	f.expectLeft("main 1")
 	other.expectLeft("main 1")
 	f.expect(f.repo, "cat src/a; ls ../real", "one mine")
@@ -122,6 +125,7 @@ func TestEveryKindOfWorkIsKept(t *testing.T) {
 		{"touch lib/notes", "1 used submodule", ""},
 		{"git bisect start", "a git operation in progress", ""},
 		{"git worktree lock .", "locked", ""},
+		{`git init -q --bare ../../other; echo "gitdir: ../../other" >.git`, "could not be inspected: it is no longer", ""},
 		{"rm .git; git init -q", "could not be inspected: it is no longer a worktree", ""},
 		{`echo junk >"$(git rev-parse --git-dir)/index"`, "could not be inspected: git:", ""},
 	} {
@@ -130,14 +134,14 @@ func TestEveryKindOfWorkIsKept(t *testing.T) {
 			f := newFixture(t)
 			w := f.create(f.plan(f.repo, ""), "w")
 			f.sh(w.Path, c.script)
-			if got := Inspect(w); !got.HoldsWork || !strings.HasPrefix(got.Summary, c.summary) {
+			if got := Inspect(f.Context(), w); !got.HoldsWork || !strings.HasPrefix(got.Summary, c.summary) {
 				t.Errorf("got %+v", got)
 			}
-			if err := Remove(w, false); !errors.Is(err, ErrHoldsWork) {
+			if err := Remove(f.Context(), w, false); !errors.Is(err, ErrHoldsWork) {
 				t.Errorf("Remove: %v", err)
 			}
 			f.expect(f.repo, "git worktree list | wc -l", "2")
-			f.must(Remove(w, true))
+			f.must(Remove(f.Context(), w, true))
 			f.expectLeft("main" + c.branchesAfterForce + " 1")
 			f.expect(f.home, "ls", "")
 		})
@@ -159,7 +163,7 @@ func TestPlanNamesTheCause(t *testing.T) {
 		{f.repo, "a..b", "", "not a name that git allows"},
 		{f.repo, "-f", "", "not a name that git allows"},
 	} {
-		if _, err := Plan(c.dir, "scout", c.branch, c.base); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := Plan(f.Context(), c.dir, "scout", c.branch, c.base); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
@@ -168,7 +172,7 @@ func TestPlanNamesTheCause(t *testing.T) {
 func TestBaseAndAwkwardNames(t *testing.T) {
 	f := newFixture(t)
 	f.sh(f.repo, "git branch shepherd; git tag -am v1 v1; echo two >src/a; git commit -qam second")
-	plan, err := Plan(f.repo, "a..lock", "", "v1")
+	plan, err := Plan(f.Context(), f.repo, "a..lock", "", "v1")
 	f.must(err)
 	f.expect(f.create(plan, "w").Path, "git branch --show-current; cat src/a", "shepherd-a--lock one")
 }
@@ -189,11 +193,11 @@ func TestTwentyAtOnce(t *testing.T) {
 		group.Wait()
 	}
 	all(func(i int) (err error) {
-		made[i], err = Create(plan, filepath.Join(f.home, fmt.Sprint(i), "tree"))
+		made[i], err = Create(f.Context(), plan, filepath.Join(f.home, fmt.Sprint(i), "tree"))
 		return err
 	})
 	f.expect(f.repo, "git branch | grep -c '^+ shepherd/scout'", "20")
-	all(func(i int) error { return Remove(made[i], false) })
+	all(func(i int) error { return Remove(f.Context(), made[i], false) })
 	f.expectLeft("main 1")
 }
 
@@ -208,7 +212,7 @@ func TestCreateFinishesAfterACrash(t *testing.T) {
 			f.sh(f.repo, crash)
 			again := f.create(plan, "w")
 			f.expect(again.Path, "git branch --show-current; cat src/a", first.Branch+" one")
-			f.must(Remove(again, false))
+			f.must(Remove(f.Context(), again, false))
 			f.expectLeft("main shepherd/scout 1")
 		}
 	}
@@ -217,9 +221,9 @@ func TestCreateFinishesAfterACrash(t *testing.T) {
 func TestResume(t *testing.T) {
 	f := newFixture(t)
 	w := f.create(f.plan(f.repo, ""), "w")
-	f.must(Remove(w, false))
+	f.must(Remove(f.Context(), w, false))
 	f.sh(f.repo, "git branch shepherd/scout")
-	f.must(Remove(w, true))
+	f.must(Remove(f.Context(), w, true))
 	w = f.create(w, "w")
 	f.sh(w.Path, "echo two >src/a; git commit -qam second; echo three >src/a")
 	f.expect(f.create(w, "w").Path, "git branch --show-current; cat src/a", "shepherd/scout-2 three")
@@ -232,8 +236,8 @@ func TestNestedWorktreeOutlivesItsParents(t *testing.T) {
 	f := newFixture(t)
 	parent := f.create(f.plan(f.repo, "parent"), "parent")
 	plan := f.plan(parent.Path, "")
-	f.must(Remove(parent, false))
-	f.must(Remove(f.create(plan, "child"), false))
+	f.must(Remove(f.Context(), parent, false))
+	f.must(Remove(f.Context(), f.create(plan, "child"), false))
 	f.expectLeft("main 1")
 }
 
@@ -243,14 +247,14 @@ func TestRealSubmodule(t *testing.T) {
 	f.sh(f.repo, git+"submodule -q add '"+library.repo+"' dep; git commit -qm dep")
 	w := f.create(f.plan(f.repo, ""), "w")
 	f.sh(w.Path, git+"submodule -q update --init dep; touch dep/ignored.log")
-	if err := Remove(w, false); !errors.Is(err, ErrHoldsWork) {
+	if err := Remove(f.Context(), w, false); !errors.Is(err, ErrHoldsWork) {
 		t.Errorf("Remove: %v", err)
 	}
-	f.must(Remove(w, true))
+	f.must(Remove(f.Context(), w, true))
 
 	inside := f.create(f.plan(f.repo+"/dep/src", ""), "inside")
 	f.expect(inside.Dir(), "cat a", "one")
-	f.must(Remove(inside, false))
+	f.must(Remove(f.Context(), inside, false))
 	f.expect(f.repo, "git status --porcelain; cat dep/src/a", "one")
 }
 
@@ -259,7 +263,7 @@ func TestUsersCheckoutsAreNeverTouched(t *testing.T) {
 	f.sh(f.repo, "git worktree add -q ../own")
 	w := f.plan(f.repo, "")
 	for _, w.Path = range []string{f.repo, filepath.Join(f.repo, "src"), filepath.Join(f.repo, "../own")} {
-		if _, err := Create(w, w.Path); err == nil || Remove(w, true) == nil {
+		if _, err := Create(f.Context(), w, w.Path); err == nil || Remove(f.Context(), w, true) == nil {
 			t.Errorf("took %s for its own", w.Path)
 		}
 	}
@@ -271,9 +275,9 @@ func TestRepositoryThatIsGone(t *testing.T) {
 	f := newFixture(t)
 	w := f.create(f.plan(f.repo, ""), "w")
 	f.must(os.RemoveAll(f.repo))
-	if err := Remove(w, false); !errors.Is(err, ErrHoldsWork) {
+	if err := Remove(f.Context(), w, false); !errors.Is(err, ErrHoldsWork) {
 		t.Errorf("Remove: %v", err)
 	}
-	f.must(Remove(w, true))
+	f.must(Remove(f.Context(), w, true))
 	f.expect(f.home, "ls", "")
 }
