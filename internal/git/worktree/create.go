@@ -64,7 +64,7 @@ func (w *Worktree) create(ctx context.Context, admin string) error {
 			}
 		case branch != "":
 			w.Branch = branch
-			return os.MkdirAll(w.Dir(), 0o777)
+			return w.makeDir(w.Dir())
 		}
 	}
 	if entries, _ := os.ReadDir(w.Path); len(entries) > 0 {
@@ -100,13 +100,31 @@ func (w Worktree) checkOut(ctx context.Context) error {
 		return err
 	}
 	// The caller's folder may hold nothing that is committed.
-	if err := os.MkdirAll(w.Dir(), 0o777); err != nil {
+	if err := w.makeDir(w.Dir()); err != nil {
 		return err
 	}
 	if err := errors.Join(disk.ReplaceDurably(filepath.Join(admin, ownerFile), []byte(w.Branch)), ctx.Err()); err != nil {
 		return err
 	}
 	return os.Remove(filepath.Join(admin, "locked"))
+}
+
+// makeDir is os.MkdirAll under the caller's mask.
+func (w Worktree) makeDir(dir string) error {
+	if w.Umask == nil || !missing(dir) {
+		return os.MkdirAll(dir, 0o777)
+	}
+	if err := w.makeDir(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	info, err := os.Stat(dir)
+	if err != nil {
+		return err
+	}
+	return os.Chmod(dir, info.Mode()&os.ModeSetgid|0o777&^w.mask())
 }
 
 func (w *Worktree) undoCreate(ctx context.Context, dropBranch bool) error {

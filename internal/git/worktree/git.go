@@ -41,6 +41,10 @@ func (w Worktree) run(ctx context.Context, dir string, args ...string) (string, 
 	defer cancel()
 	// Hooks can be files of the repository's, which may not choose a command.
 	argv := append([]string{w.Git, "-C", dir, "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="}, args...)
+	if w.Umask != nil && len(w.locks) > 0 { // without a lock, git only reads
+		// A shell sets the mask, as this process's own is shared by all its goroutines.
+		argv = append([]string{"/bin/sh", "-c", fmt.Sprintf(`umask %03o && exec "$@"`, w.mask()), "sh"}, argv...)
+	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env = slices.Concat(w.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"})
 	cmd.Dir, cmd.WaitDelay, cmd.ExtraFiles = "/", 10*time.Second, w.locks
@@ -57,6 +61,9 @@ func (w Worktree) run(ctx context.Context, dir string, args ...string) (string, 
 	}
 	return "", fmt.Errorf("git: %w", err)
 }
+
+// mask leaves the owner's bits alone, as git must use what it makes.
+func (w Worktree) mask() os.FileMode { return os.FileMode(*w.Umask) & 0o077 }
 
 // runGroup runs cmd in a process group, which ends when ctx does. SIGTERM comes
 // first, so that git deletes its lock files.

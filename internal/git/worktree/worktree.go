@@ -28,6 +28,8 @@ type Worktree struct {
 	// The daemon's environment need not have the caller's git or its configuration.
 	Git string   `json:"git"`
 	Env []string `json:"env"`
+	// Umask is the caller's, for the checkout; nil means this process's.
+	Umask *int `json:"umask,omitempty"`
 
 	locks []*os.File // held by the call in progress
 }
