@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,29 +21,33 @@ type Changes struct {
 // Inspect says what differs from the base. If it cannot tell, or is cancelled,
 // the worktree holds work.
 func Inspect(ctx context.Context, w Worktree) Changes {
-	in := inspection{Worktree: w, ctx: ctx, admin: w.adminDir(), err: ctx.Err()}
-	present := w.Path != "" && !missing(w.Path)
+	in := inspection{Worktree: w, ctx: ctx}
+	return in.inspect()
+}
+
+func (in *inspection) inspect() Changes {
+	in.admin, in.err = in.adminDir(), in.ctx.Err()
+	in.now = Mark{Tip: in.earlier.Tip, Files: map[string]string{}, Seen: map[string]bool{}}
+	in.committed = map[string]bool{}
+	present := in.Path != "" && !missing(in.Path)
 	if in.admin != "" && lockReason(in.admin) == removing {
 		in.admin, present = "", false // its files have been given up
 	}
 	switch {
-	case w.Path == "":
-	case present && !w.linksTo(in.admin):
-		in.err = errors.New("it is no longer a worktree of " + w.Repo)
+	case in.Path == "":
+	case present && !in.linksTo(in.admin):
+		in.err = errors.New("it is no longer a worktree of " + in.Repo)
 	default:
-		in.commits()
+		in.branch()
 		if in.admin != "" {
 			in.head()
 			in.gitState()
 		}
 		if present {
-			// Status comes last, so that Remove deletes straight after it.
-			index := in.git("ls-files", "-z", "-v", "--stage")
 			in.files()
-			in.filesThatStatusMisses(index)
 		}
 	}
-	if in.err != nil {
+	if in.err = cmp.Or(in.err, in.ctx.Err()); in.err != nil {
 		in.found = append(in.found, "could not be inspected: "+in.err.Error())
 	}
 	if in.found == nil {
@@ -56,13 +61,17 @@ func (w Worktree) linksTo(admin string) bool {
 	return err == nil && isAt(pointsTo(filepath.Join(w.Path, ".git")), folder)
 }
 
-// inspection gathers the kinds of work found, and stops at the first error.
+// inspection gathers the kinds of work that are new since a mark, and stops at
+// the first error.
 type inspection struct {
 	Worktree
-	ctx   context.Context
-	admin string
-	found []string
-	err   error
+	ctx          context.Context
+	admin        string
+	earlier, now Mark
+	marking      bool            // whether now is wanted, which costs reading files
+	committed    map[string]bool // the paths that new commits changed
+	found        []string
+	err          error
 }
 
 func (in *inspection) git(args ...string) (out string) {
@@ -91,92 +100,134 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-func (in *inspection) commits() {
-	tip := in.git("for-each-ref", "--format=%(objectname)", heads+in.Branch)
-	if tip == "" || tip == in.Base {
+// isNew puts a commit or a state in the mark, and reports whether the earlier one lacks it.
+func (in *inspection) isNew(item string) bool {
+	in.now.Seen[item] = true
+	return !in.earlier.Seen[item]
+}
+
+// countChanged puts paths in the mark, and counts those that differ from the earlier one.
+func (in *inspection) countChanged(names []string) (n int) {
+	if !in.marking {
+		return len(names)
+	}
+	for _, name := range names {
+		if in.ctx.Err() != nil {
+			break
+		}
+		key := strconv.Quote(name)
+		if in.now.Files[key] = fingerprint(in.ctx, filepath.Join(in.Path, name)); in.now.Files[key] != in.earlier.Files[key] {
+			n++
+		}
+	}
+	return n
+}
+
+func (in *inspection) branch() {
+	if tip := in.git("for-each-ref", "--format=%(objectname)", heads+in.Branch); tip != "" {
+		in.now.Tip = tip
+		in.commits(cmp.Or(in.earlier.Tip, in.Base), tip)
+	}
+}
+
+// resolve returns "" for a commit that was pruned, or a branch that has none yet.
+func (in *inspection) resolve(commit string) string {
+	return in.git("rev-list", "--ignore-missing", "--max-count=1", commit, "--")
+}
+
+func (in *inspection) commits(from, to string) {
+	if from != to && from != in.Base {
+		from = cmp.Or(in.resolve(from), in.Base)
+	}
+	if from == to {
 		return
 	}
-	n, _ := strconv.Atoi(in.git("rev-list", "--count", in.Base+".."+tip, "--"))
-	files, added, removed := splitNonEmpty(in.git("diff-tree", "-r", "--numstat", in.Base, tip, "--"), "\n"), 0, 0
+	var dropped, made, added, removed int
+	_, _ = fmt.Sscan(in.git("rev-list", "--count", "--left-right", from+"..."+to, "--"), &dropped, &made)
+	files := splitNonEmpty(in.git("diff-tree", "-r", "-z", "--numstat", from, to, "--"), "\x00")
 	for _, file := range files {
 		var plus, minus int
 		_, _ = fmt.Sscan(file, &plus, &minus) // a binary file has no numbers
 		added, removed = added+plus, removed+minus
+		in.committed[strings.SplitN(file, "\t", 3)[2]] = true
 	}
-	if in.err == nil {
-		in.found = append(in.found, fmt.Sprintf("%s (%s, +%d -%d)", plural(n, "commit"), plural(len(files), "file"), added, removed))
+	switch {
+	case in.err != nil:
+	case made == 0:
+		in.found = append(in.found, plural(dropped, "dropped commit"))
+	default:
+		in.found = append(in.found, fmt.Sprintf("%s (%s, +%d -%d)", plural(made, "commit"), plural(len(files), "file"), added, removed))
 	}
 }
 
 func (in *inspection) head() {
-	switch branch := in.git("branch", "--show-current"); {
-	case in.err != nil:
-	case branch == "":
-		in.found = append(in.found, "a detached HEAD")
-	case branch != in.Branch:
-		in.found = append(in.found, "switched to the branch "+branch)
-	case in.found == nil:
-		// Commits that were made and then left are known only to this worktree's reflog.
-		visited := splitNonEmpty(in.git("log", "--walk-reflogs", "--no-show-signature", "--format=%H", "HEAD", "--"), "\n")
-		if visited = slices.DeleteFunc(visited, func(commit string) bool { return commit == in.Base }); len(visited) > 0 {
-			n, _ := strconv.Atoi(in.git(slices.Concat([]string{"rev-list", "--count"}, visited, []string{"--not", "--branches", "--tags", "--remotes", "--"})...))
-			in.add(n, "abandoned commit")
+	branch := in.git("branch", "--show-current")
+	switched := "switched to the branch " + branch
+	if branch == "" {
+		switched = "a detached HEAD"
+	}
+	if branch == in.Branch {
+		in.abandonedCommits()
+	} else if in.now.Away = switched; in.marking {
+		in.now.Head = in.resolve("HEAD")
+		// Abandoned commits are not looked for here, and must not seem new later.
+		for item := range in.earlier.Seen {
+			if strings.HasPrefix(item, abandoned) {
+				in.now.Seen[item] = true
+			}
 		}
+	}
+	switch {
+	case in.err != nil:
+	case in.now.Away != in.earlier.Away:
+		in.found = append(in.found, switched)
+	case in.now.Head != "":
+		in.commits(cmp.Or(in.earlier.Head, in.Base), in.now.Head)
+	}
+}
+
+const abandoned = "abandoned "
+
+// abandonedCommits finds those that only this worktree's reflog knows. Beside
+// new commits they are the drafts of an amend or a rebase, and not worth naming.
+func (in *inspection) abandonedCommits() {
+	if in.found != nil && !in.marking {
+		return
+	}
+	visited := splitNonEmpty(in.git("log", "--walk-reflogs", "--no-show-signature", "--format=%H", "HEAD", "--"), "\n")
+	if visited = slices.DeleteFunc(visited, func(commit string) bool { return commit == in.Base }); len(visited) == 0 {
+		return
+	}
+	var n int
+	for _, commit := range strings.Fields(in.git(slices.Concat([]string{"rev-list"}, visited, []string{"--not", "--branches", "--tags", "--remotes", "--"})...)) {
+		if in.isNew(abandoned + commit) {
+			n++
+		}
+	}
+	if in.found == nil {
+		in.add(n, "abandoned commit")
 	}
 }
 
 func (in *inspection) gitState() {
 	if in.git("for-each-ref", "refs/stash") != "" {
-		stashes := in.git("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "refs/stash", "--")
-		in.add(strings.Count(stashes, "n "+in.Branch+": "), "stashed change") // "WIP on" or "On"
-	}
-	has := func(name string) bool { return !missing(filepath.Join(in.admin, name)) }
-	if slices.ContainsFunc([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"}, has) {
-		in.found = append(in.found, "a git operation in progress")
-	}
-	if has("modules") {
-		in.found = append(in.found, "submodule history")
-	}
-	if has("locked") {
-		in.found = append(in.found, "locked")
-	}
-}
-
-func (in *inspection) files() {
-	var edited, untracked, ignored int
-	status := in.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=none")
-	for _, record := range splitNonEmpty(status, "\x00") {
-		switch record[0] {
-		case '?':
-			untracked++
-		case '!':
-			ignored++
-		default:
-			edited++
-		}
-	}
-	in.add(edited, "edited file")
-	in.add(untracked, "untracked file")
-	in.add(ignored, "ignored path")
-}
-
-// filesThatStatusMisses counts files that git was told not to check, and
-// submodule folders, where it sees neither ignored files nor, before the
-// submodule is checked out, any file.
-func (in *inspection) filesThatStatusMisses(index string) {
-	var unchecked, submodules int
-	for _, record := range splitNonEmpty(index, "\x00") {
-		about, name, _ := strings.Cut(record, "\t")
-		path := filepath.Join(in.Path, name)
-		switch tag := about[0]; {
-		case strings.Contains(about, " 160000 "):
-			if entries, _ := os.ReadDir(path); len(entries) > 0 {
-				submodules++
+		var n int
+		for stash := range strings.Lines(in.git("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/stash", "--")) {
+			if commit, subject, _ := strings.Cut(stash, " "); strings.Contains(subject, "n "+in.Branch+": ") && in.isNew(commit) { // "WIP on" or "On"
+				n++
 			}
-		case (tag == 'S' || tag >= 'a') && !missing(path):
-			unchecked++
 		}
+		in.add(n, "stashed change")
 	}
-	in.add(unchecked, "unchecked file")
-	in.add(submodules, "used submodule")
+	in.state("a git operation in progress", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
+	in.state("submodule history", "modules")
+	in.state("locked", "locked")
+}
+
+// state is one that any of these files in the admin folder shows.
+func (in *inspection) state(words string, files ...string) {
+	has := func(name string) bool { return !missing(filepath.Join(in.admin, name)) }
+	if slices.ContainsFunc(files, has) && in.isNew(words) {
+		in.found = append(in.found, words)
+	}
 }

@@ -137,6 +137,9 @@ func TestEveryKindOfWorkIsKept(t *testing.T) {
 			if got := Inspect(f.Context(), w); !got.HoldsWork || !strings.HasPrefix(got.Summary, c.summary) {
 				t.Errorf("got %+v", got)
 			}
+			if mark := f.expectSince(w, Mark{}, Inspect(f.Context(), w).Summary); !strings.HasPrefix(c.summary, "could not") {
+				f.expectSince(w, mark, "no changes")
+			}
 			if err := Remove(f.Context(), w, false); !errors.Is(err, ErrHoldsWork) {
 				t.Errorf("Remove: %v", err)
 			}
