@@ -94,7 +94,7 @@ func (s *server) ask(ctx context.Context, a askArguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	timed := s.Within(longestBlock)
+	began := time.Now()
 	question, err := s.Ask(ctx, a.letter(), deadline, a.Wait)
 	if err != nil {
 		return "", err
@@ -106,19 +106,26 @@ func (s *server) ask(ctx context.Context, a askArguments) (string, error) {
 	if !a.Wait {
 		return text, nil
 	}
-	err = client.Use(ctx, timed, wire.AwaitReply, wire.Ref{Ref: question.ID}, func(answer wire.Answer) error {
-		if answer.Reply == nil {
-			return errors.New("the question was withdrawn, as its task has settled")
-		}
-		if text = s.showMail(ctx, []wire.Message{*answer.Reply}, false); answer.State != mailbox.Answered {
-			return errors.New(text)
-		}
-		return nil
+	var answer wire.Answer
+	err = s.block(ctx, max(longestBlock-time.Since(began), 1), func(ctx context.Context, timeout time.Duration) error {
+		return useMail(ctx, s.Within(timeout), wire.AwaitReply, wire.Ref{Ref: question.ID}, func(got wire.Answer) (whole bool) {
+			if answer = got; answer.Reply != nil {
+				text, whole = s.showMail(ctx, []wire.Message{*answer.Reply}, false)
+			}
+			return whole
+		})
 	})
-	if wire.StatusOf(err) == wire.StatusTimeout {
+	switch {
+	case wire.StatusOf(err) == wire.StatusTimeout:
 		return "No reply yet. " + text, nil
+	case err != nil:
+		return "", err
+	case answer.Reply == nil:
+		return "", errors.New("the question was withdrawn, as its task has settled")
+	case answer.State != mailbox.Answered:
+		return "", errors.New(text)
 	}
-	return text, err
+	return text, nil
 }
 
 type statusArguments struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"shepherd/internal/client"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
@@ -29,17 +28,18 @@ type inboxArguments struct {
 }
 
 func (s *server) inbox(ctx context.Context, a inboxArguments) (text string, err error) {
-	err = client.Use(ctx, s.Client, wire.Inbox, wire.InboxRequest{Peek: a.Peek}, func(mail []wire.Message) error {
+	err = useMail(ctx, s.Client, wire.Inbox, wire.InboxRequest{Peek: a.Peek}, func(mail []wire.Message) (keep bool) {
 		if text = "No unread messages."; len(mail) > 0 {
-			text = s.showMail(ctx, mail, a.Peek)
+			text, keep = s.showMail(ctx, mail, a.Peek)
 		}
-		return nil
+		return keep
 	})
 	return text, err
 }
 
-// showMail returns a page of mail, in order, and marks as read the messages that end on it.
-func (s *server) showMail(ctx context.Context, mail []wire.Message, peek bool) string {
+// showMail returns a page of mail, in order. The messages that end on it count as read once the client has read it.
+// Keep says that those are all the unread ones, so that the next call needs none of them.
+func (s *server) showMail(ctx context.Context, mail []wire.Message, peek bool) (text string, keep bool) {
 	var unread, reminders []wire.Message
 	for _, m := range mail {
 		if m.Delivery == mailbox.Queued {
@@ -49,14 +49,17 @@ func (s *server) showMail(ctx context.Context, mail []wire.Message, peek bool) s
 		}
 	}
 	var p page
-	peek = peek || ctx.Err() != nil
-	ended := s.reading.fill(&p, unread, peek)
-	if !peek {
-		_ = s.MarkRead(ctx, unread[:ended]...) // at worst they are shown again
+	ended, shown := s.reading.fill(&p, unread)
+	marks := !peek && len(unread) > 0
+	if marks {
+		callOf(ctx).OnRead = func() {
+			s.reading.advance(unread, ended, shown)
+			_ = s.MarkRead(s.working, unread[:ended]...) // at worst they are shown again
+		}
 	}
 	if left := len(unread) - ended; left > 0 {
 		p.note("[Still unread, in whole or in part: %d. Call inbox, without peek, to read on.]", left)
-		return p.String()
+		return p.String(), false
 	}
 	for i, m := range reminders {
 		if m.Text = shorten(m.Text, reminderSize); !p.add("still unanswered: " + present.Message(m)) {
@@ -64,34 +67,39 @@ func (s *server) showMail(ctx context.Context, mail []wire.Message, peek bool) s
 			break
 		}
 	}
-	return p.String()
+	return p.String(), marks
 }
 
-// fill returns how many of the messages end on the page.
-func (b *bookmarks) fill(p *page, mail []wire.Message, peek bool) (ended int) {
+// fill returns how many of the messages end on the page, and if it holds part of the next, where that part ends.
+func (b *bookmarks) fill(p *page, mail []wire.Message) (ended, shown int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.shown == nil {
-		b.shown = map[string]int{}
-	}
 	for i, m := range mail {
 		whole, from, lead := present.Message(m), b.shown[m.ID], ""
 		if from > 0 {
 			lead = "[" + m.ID + " goes on]\n  "
 		}
 		if p.add(lead + whole[from:]) {
-			if !peek {
-				delete(b.shown, m.ID)
-			}
 			continue
 		}
-		if i == 0 {
-			part := prefix(whole[from:], partSize)
-			if p.add(lead + part); !peek {
-				b.shown[m.ID] = from + len(part)
-			}
+		if i > 0 {
+			return i, 0
 		}
-		return i
+		part := prefix(whole[from:], partSize)
+		p.add(lead + part)
+		return 0, from + len(part)
 	}
-	return len(mail)
+	return len(mail), 0
+}
+
+// advance moves the bookmarks past a page that fill made.
+func (b *bookmarks) advance(mail []wire.Message, ended, shown int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, m := range mail[:ended] {
+		delete(b.shown, m.ID)
+	}
+	if shown > 0 {
+		b.shown[mail[ended].ID] = shown
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -37,7 +38,11 @@ func (s *server) wait(ctx context.Context, a waitArguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	waited, err := s.Wait(ctx, session.Wait{Refs: a.Tasks, Any: a.Any, Patient: a.Patient, Timeout: min(cmp.Or(timeout, longestBlock), longestBlock)})
+	var waited session.Waited
+	err = s.block(ctx, min(cmp.Or(timeout, longestBlock), longestBlock), func(ctx context.Context, timeout time.Duration) (err error) {
+		waited, err = s.Wait(ctx, session.Wait{Refs: a.Tasks, Any: a.Any, Patient: a.Patient, Timeout: timeout})
+		return err
+	})
 	switch {
 	case len(waited.IDs) == 0:
 		return "You have no task to wait for. Any messages for you are in inbox.", err
@@ -101,11 +106,9 @@ func (s *server) showOutcomes(ctx context.Context, outcomes []wire.Task) string 
 	return p.String()
 }
 
-// collect leaves outcomes for the next call if the client has given this one up.
+// collect marks outcomes as seen once the client has read the answer.
 func (s *server) collect(ctx context.Context, outcomes ...wire.Task) {
-	if ctx.Err() == nil {
-		_ = s.Collect(ctx, outcomes...) // at worst they are shown again
-	}
+	callOf(ctx).OnRead = func() { _ = s.Collect(s.working, outcomes...) } // at worst they are shown again
 }
 
 type resultArguments struct {

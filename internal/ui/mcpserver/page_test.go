@@ -19,6 +19,7 @@ func TestLongResultIsCollectedWithItsLastPage(t *testing.T) {
 	for text := lead.call("wait", nil, ""); ; {
 		parts := onePage.FindStringSubmatch(text)
 		whole += parts[1]
+		lead.call("status", nil, "") // the next call finds the last answer acknowledged
 		if uncollected := r.Run("tasks", "--uncollected") != ""; uncollected != (parts[2] != "") {
 			t.Fatalf("after %d bytes, uncollected is %t", len(whole), uncollected)
 		} else if !uncollected {
@@ -41,6 +42,7 @@ func TestOutcomesThatDoNotFitStayUncollected(t *testing.T) {
 		lead.call("run", arguments{"name": name, "command": []string{"shepherd", "done", strings.Repeat(name, 4000) + "."}}, "")
 	}
 	lead.call("wait", arguments{"tasks": names}, `(?s)aa\..*bb\..*== c completed.*4001 bytes do not fit`)
+	lead.call("status", nil, "") // the next call finds the last answer acknowledged
 	if left := r.Run("tasks", "--uncollected"); strings.Count(left, "completed") != 1 {
 		t.Errorf("uncollected:\n%s", left)
 	}

@@ -16,14 +16,21 @@ import (
 
 	"shepherd/internal/client"
 	"shepherd/internal/config/home"
+	"shepherd/internal/ui/mcpserver/stdio"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 	"shepherd/tasks"
 )
 
-// shortPatience bounds a call that need not block, where time is short.
-const shortPatience = 5 * time.Second
+const (
+	// shortPatience bounds a call that need not block, where time is short.
+	shortPatience = 5 * time.Second
+	// drainTime is how long the calls in progress have once the server is ending.
+	drainTime = 10 * time.Second
+	// signalTime is how long after a signal the server can count on not being killed.
+	signalTime = 200 * time.Millisecond
+)
 
 // Config says whom to serve.
 type Config struct {
@@ -37,18 +44,23 @@ type Config struct {
 
 type server struct {
 	session.Session
-	reopen func() (session.Session, error)
-	self   wire.Identity
-	mcp    *mcp.Server
-	// serving ends the calls in progress, which the SDK would wait for.
-	serving context.Context
+	reopen    func() (session.Session, error)
+	self      wire.Identity
+	mcp       *mcp.Server
+	transport *stdio.Transport
+	// working outlasts the client, so that calls in progress can finish.
+	working context.Context
+	unnamed bool
 	used    atomic.Bool
 	reading bookmarks
 }
 
 // Serve serves on standard input and output until the client leaves or ctx ends.
 func Serve(ctx context.Context, config Config) (err error) {
-	s := &server{Session: config.Session, reopen: config.Reopen, serving: ctx}
+	working, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	s := &server{Session: config.Session, reopen: config.Reopen, transport: stdio.New(ctx), working: working, unnamed: config.Owner == ""}
+	s.reading.shown = map[string]int{}
 	s.Owner = cmp.Or(config.Owner, "lead-"+strings.ToLower(rand.Text()[:6]))
 	if err := tasks.CheckName(s.Owner); err != nil {
 		return err
@@ -62,13 +74,33 @@ func Serve(ctx context.Context, config Config) (err error) {
 		s.addLaunchTools()
 		s.addOutcomeTools()
 	}
-	if err = s.mcp.Run(ctx, &mcp.StdioTransport{}); ctx.Err() != nil {
-		err = nil
+	if _, err := s.mcp.Connect(working, s.transport, nil); err != nil {
+		return err
 	}
-	if s.outside() && config.Owner == "" {
-		err = errors.Join(err, s.leave(context.WithoutCancel(ctx)))
+	s.drain(ctx)
+	return errors.Join(s.transport.Close(), s.leave())
+}
+
+// drain returns once the client has left or ctx has ended, and the calls in progress are over.
+func (s *server) drain(ctx context.Context) {
+	<-s.transport.Ending.Done()
+	drained, cancel := context.WithTimeout(s.working, drainTime)
+	defer cancel()
+	go func() {
+		s.transport.Drain()
+		cancel()
+	}()
+	select {
+	case <-drained.Done():
+	case <-ctx.Done():
 	}
-	return err
+	select {
+	case <-drained.Done():
+	case <-time.After(signalTime):
+		// Clients follow a signal with SIGKILL, and one slow call must not strand the rest of the work.
+		_ = s.leave() // done again at the end
+		<-drained.Done()
+	}
 }
 
 // identify starts no daemon for an outside agent, which may never call a tool.
@@ -82,11 +114,12 @@ func (s *server) identify(ctx context.Context) (wire.Identity, error) {
 func (s *server) outside() bool { return s.self.Child == "" }
 func (s *server) leads() bool   { return s.outside() || s.self.Lead }
 
-func (s *server) leave(ctx context.Context) error {
-	if !s.used.Load() || s.Home.Stopped() {
+// leave passes an unnamed owner's work to the person.
+func (s *server) leave() error {
+	if !s.outside() || !s.unnamed || !s.used.Load() || s.Home.Stopped() {
 		return nil
 	}
-	_, err := client.Call(ctx, s.Within(shortPatience), wire.Leave, wire.None{})
+	_, err := client.Call(s.working, s.Within(shortPatience), wire.Leave, wire.None{})
 	return err
 }
 

@@ -13,16 +13,13 @@ import (
 	"shepherd/internal/launch/harness"
 )
 
-// longestBlock is under the shortest time-out of a known client, Codex's 60 s.
-const longestBlock = 50 * time.Second
-
 // add offers a tool whose arguments are the fields of A, and whose answer is text.
 func add[A any](s *server, tool mcp.Tool, handle func(context.Context, A) (string, error)) {
 	tool.InputSchema = flatSchema[A]()
-	mcp.AddTool(s.mcp, &tool, func(ctx context.Context, _ *mcp.CallToolRequest, arguments A) (*mcp.CallToolResult, any, error) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(s.serving, cancel)()
+	mcp.AddTool(s.mcp, &tool, func(_ context.Context, request *mcp.CallToolRequest, arguments A) (*mcp.CallToolResult, any, error) {
+		// The daemon would carry out a request that was given up, and could do so after the owner has left.
+		// So cancelling a call ends only its waiting.
+		ctx := context.WithValue(s.working, callKey{}, s.transport.Begin(request))
 		s.used.Store(true)
 		text, err := handle(ctx, arguments)
 		if err != nil {
