@@ -20,6 +20,9 @@ type structure struct {
 	always map[string]bool
 }
 
+// count is the number of paths, without the object itself.
+func (s structure) count() int { return len(s.fields) - 1 }
+
 // compareDeclaredFields covers the fields that no scenario shows, such as an agent's tokens. It
 // finds the struct behind each printed object by its fields, so types may move and change names.
 func compareDeclaredFields(t *testing.T, released, now map[string]step) {
@@ -28,9 +31,12 @@ func compareDeclaredFields(t *testing.T, released, now map[string]step) {
 	for _, name := range slices.Sorted(maps.Keys(released)) {
 		oldFits, newFits := fitting(oldTypes, released[name].itemShape), fitting(newTypes, now[name].itemShape)
 		if len(oldFits) == 0 {
-			continue // no object, or one of a type with no name
+			continue // it printed no object, or one whose type has no name
 		}
 		old := slices.MinFunc(oldFits, func(a, b structure) int { return cmp.Compare(len(a.fields), len(b.fields)) })
+		if old.count() == 1 {
+			continue // a lone field, such as text, fits unrelated structs too
+		}
 		if len(newFits) == 0 {
 			// If the step showed every field, they have been compared already.
 			if len(old.fields.lostIn(released[name].itemShape)) > 0 {
@@ -41,7 +47,7 @@ func compareDeclaredFields(t *testing.T, released, now map[string]step) {
 		successor := old.successor(newFits)
 		if pair := old.name + ", now " + successor.name; !compared[pair] {
 			compared[pair] = true
-			t.Logf("%s prints %s, with %d fields", name, pair, len(old.fields)-1)
+			t.Logf("%s prints %s, with %d fields", name, pair, old.count())
 			for _, loss := range old.lostIn(successor) {
 				t.Errorf("%s: %s", old.name, loss)
 			}
