@@ -10,6 +10,9 @@ import (
 	"regexp"
 	"time"
 
+	"shepherd/pane/internal/client"
+	"shepherd/pane/internal/folder"
+	"shepherd/pane/internal/picture"
 	"shepherd/pane/internal/screen"
 	"shepherd/pane/internal/spool"
 )
@@ -20,8 +23,8 @@ const maxSearchedLine = 1 << 20
 // AwaitOutput returns a plain line that matches re, whether it was printed before
 // the call or after. It returns ErrEnded if the child ends without one.
 func AwaitOutput(ctx context.Context, dir string, re *regexp.Regexp) (line string, err error) {
-	s := search{ctx: ctx, folder: folder(dir), re: re}
-	err = s.folder.follow(ctx, 5*time.Millisecond, s.look)
+	s := search{ctx: ctx, folder: folder.Dir(dir), re: re}
+	err = client.Follow(ctx, s.folder, 5*time.Millisecond, s.look)
 	if errors.Is(err, ErrLost) {
 		err = fmt.Errorf("%w; %w", ErrEnded, ErrLost)
 	}
@@ -32,7 +35,7 @@ func AwaitOutput(ctx context.Context, dir string, re *regexp.Regexp) (line strin
 // over; the history and the screen have lines that were drawn by moving the cursor.
 type search struct {
 	ctx             context.Context
-	folder          folder
+	folder          folder.Dir
 	re              *regexp.Regexp
 	output, history int64 // where the first line that is not yet whole begins
 	line            string
@@ -40,14 +43,14 @@ type search struct {
 }
 
 func (s *search) look() (bool, error) {
-	if err := s.folder.withSpool(outputFile, s.inOutput); s.found || err != nil {
+	if err := s.folder.WithSpool(folder.OutputFile, s.inOutput); s.found || err != nil {
 		return s.found, err
 	}
-	shot, err := s.folder.snapshot()
+	shot, err := client.Snapshot(s.folder)
 	if err != nil {
 		return false, err
 	}
-	err = s.folder.withSpool(historyFile, func(history *spool.Reader) error { return s.inRows(history, shot) })
+	err = s.folder.WithSpool(folder.HistoryFile, func(history *spool.Reader) error { return s.inRows(history, shot) })
 	return s.found, err
 }
 
@@ -90,11 +93,11 @@ func (s *search) inOutput(output *spool.Reader) error {
 	})
 }
 
-func (s *search) inRows(history *spool.Reader, shot snapshot) error {
+func (s *search) inRows(history *spool.Reader, shot picture.Snapshot) error {
 	s.history = max(s.history, history.Start())
 	position := s.history
 	var plain []byte
-	return s.eachLine(io.MultiReader(history.Range(position, shot.HistoryEnd), bytes.NewReader(shot.rows)), func(row []byte) {
+	return s.eachLine(io.MultiReader(history.Range(position, shot.HistoryEnd), bytes.NewReader(shot.Text)), func(row []byte) {
 		position += int64(len(row))
 		plain = screen.Plain(plain, bytes.TrimRight(row, "\r\n"))
 		if bytes.HasSuffix(row, []byte("\r\n")) && len(plain) < maxSearchedLine {
@@ -112,10 +115,10 @@ func (s *search) inRows(history *spool.Reader, shot snapshot) error {
 	})
 }
 
-func (s *search) tryBeforeCursor(plain []byte, shot snapshot, position int64) {
-	onScreen := min(position-shot.HistoryEnd, int64(len(shot.rows)))
-	if onScreen > 0 && bytes.Count(shot.rows[:onScreen], []byte("\n")) == shot.CursorY+1 {
-		s.try(padToCursor(plain, shot.CursorX))
+func (s *search) tryBeforeCursor(plain []byte, shot picture.Snapshot, position int64) {
+	onScreen := min(position-shot.HistoryEnd, int64(len(shot.Text)))
+	if onScreen > 0 && bytes.Count(shot.Text[:onScreen], []byte("\n")) == shot.CursorY+1 {
+		s.try(picture.PadToCursor(plain, shot.CursorX))
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+
+	"shepherd/pane/internal/protocol"
 )
 
 const floodSize = 100 << 20
@@ -53,7 +55,7 @@ func BenchmarkKeyToEcho(b *testing.B) {
 	const echoer = `stty raw -echo; printf READY; exec cat`
 	measure := func(b *testing.B, view *exec.Cmd) {
 		view.Env = append(os.Environ(), "TERM=xterm-256color")
-		person := must(pty.StartWithSize(view, &pty.Winsize{Cols: defaultCols, Rows: defaultRows}))
+		person := must(pty.StartWithSize(view, &pty.Winsize{Cols: protocol.DefaultCols, Rows: protocol.DefaultRows}))
 		defer func() { _, _ = person.Close(), view.Wait() }()
 		buffer := make([]byte, 1<<16)
 		await := func(text string) {

@@ -3,30 +3,38 @@ package pane
 import (
 	"context"
 	"errors"
+
+	"shepherd/pane/internal/client"
+	"shepherd/pane/internal/folder"
+	"shepherd/pane/internal/protocol"
 )
 
 // Link follows a child's status. While one is open, the holder does not run Spec.Revive.
 type Link struct {
-	folder folder
-	call   *call // nil if the child had already ended
+	folder folder.Dir
+	call   *client.Call // nil if the child had already ended
 	begun  bool
 	last   Status
 }
 
 // Supervise links to a child, which may have ended. It returns ErrLost if there
 // is neither a holder nor a recorded exit.
-func Supervise(dir string) (*Link, error) { return link(dir, request{Op: opSupervise}) }
+func Supervise(dir string) (*Link, error) {
+	return link(dir, protocol.Request{Op: protocol.OpSupervise})
+}
 
 // Adopt is Supervise for the one who records the exit. Unless that is followed
 // by Confirm, the holder runs Spec.Revive before it leaves.
-func Adopt(dir string) (*Link, error) { return link(dir, request{Op: opSupervise, Confirm: true}) }
+func Adopt(dir string) (*Link, error) {
+	return link(dir, protocol.Request{Op: protocol.OpSupervise, Confirm: true})
+}
 
-func link(dir string, r request) (*Link, error) {
-	c, err := folder(dir).dial(context.Background(), r)
+func link(dir string, r protocol.Request) (*Link, error) {
+	c, err := client.Dial(context.Background(), folder.Dir(dir), r)
 	if err != nil && !errors.Is(err, ErrEnded) {
 		return nil, err
 	}
-	return &Link{folder: folder(dir), call: c}, nil
+	return &Link{folder: folder.Dir(dir), call: c}, nil
 }
 
 // Next returns the present status the first time, and afterwards waits for it to
@@ -34,27 +42,34 @@ func link(dir string, r request) (*Link, error) {
 // status again. It returns ErrLost if the holder dies without recording one.
 func (l *Link) Next() (Status, error) {
 	if l.call == nil {
-		return l.folder.finalStatus()
+		return l.savedStatus()
 	}
 	if l.last.Exit != nil {
 		return l.last, nil
 	}
 	if l.begun {
-		l.call.more()
+		l.call.More()
 	}
 	l.begun = true
-	status, err := answerOf[Status](l.call)
+	status, err := client.Answer[Status](l.call)
 	if errors.Is(err, ErrEnded) {
-		return l.folder.finalStatus()
+		return l.savedStatus()
 	}
 	l.last = status
 	return status, err
 }
 
+func (l *Link) savedStatus() (Status, error) {
+	s, err := l.folder.FinalStatus()
+	r := s.Report
+	report := Report{r.Seq, State(r.State), Source(r.Source), r.Kind, r.Text, r.Turns, r.TurnEnd}
+	return Status{s.PID, report, s.UnsentLine, (*Exit)(s.Exit)}, err
+}
+
 // Confirm tells the holder that the exit has been dealt with.
 func (l *Link) Confirm() {
 	if l.call != nil {
-		l.call.more()
+		l.call.More()
 	}
 }
 
@@ -63,14 +78,14 @@ func (l *Link) Close() error {
 	if l.call == nil {
 		return nil
 	}
-	return l.call.close()
+	return l.call.Close()
 }
 
 // End asks the holder to end the child, and returns at once. The child gets
 // SIGHUP, then SIGTERM, and SIGKILL after Spec.CloseGrace. On Linux so do all its
 // descendants, but for a daemon, holder, tmux or zellij server and what runs below it.
 func End(dir string) error {
-	if _, err := askPromptly[struct{}](dir, request{Op: opEnd}); !over(err) {
+	if _, err := client.Ask[struct{}](dir, protocol.Request{Op: protocol.OpEnd}); !client.IsOver(err) {
 		return err
 	}
 	return nil
@@ -78,7 +93,7 @@ func End(dir string) error {
 
 // Tell states, on the child's behalf, what its process is doing.
 func Tell(dir string, state State, text string) (Report, error) {
-	return askPromptly[Report](dir, request{Op: opTell, State: state, Text: []byte(reportText(text))})
+	return client.Ask[Report](dir, protocol.Request{Op: protocol.OpTell, State: protocol.State(state), Text: []byte(protocol.ReportText(text))})
 }
 
 // Keys are keys to press: first Text, as it is, and then Names.
@@ -91,7 +106,7 @@ type Keys struct {
 // Press presses keys as a person would, all or none, and at an agent's dialog
 // once that is a second old. Its errors include ErrUnknownKey and ErrEnded.
 func Press(dir string, keys Keys) error {
-	_, err := askPromptly[struct{}](dir, request{Op: opPress, Keys: keys.Names, Text: []byte(keys.Text), Dialog: keys.Dialog})
+	_, err := client.Ask[struct{}](dir, protocol.Request{Op: protocol.OpPress, Keys: keys.Names, Text: []byte(keys.Text), Dialog: keys.Dialog})
 	return err
 }
 
@@ -122,13 +137,13 @@ type Typed struct {
 // of its ID returns the first outcome and types nothing. An error comes with the
 // outcome Held if this call is known to have typed nothing.
 func Type(ctx context.Context, dir string, t Typing) (Typed, error) {
-	c, err := folder(dir).dial(ctx, request{Op: opType, ID: t.ID, Text: []byte(t.Text), Force: t.Force})
+	c, err := client.Dial(ctx, folder.Dir(dir), protocol.Request{Op: protocol.OpType, ID: t.ID, Text: []byte(t.Text), Force: t.Force})
 	if err != nil {
 		return Typed{Held, err.Error()}, err
 	}
-	defer c.close()
-	typed, err := answerOf[Typed](c)
-	if _, refused := errors.AsType[refusal](err); refused {
+	defer c.Close()
+	typed, err := client.Answer[Typed](c)
+	if _, refused := errors.AsType[protocol.Refusal](err); refused {
 		return Typed{Held, err.Error()}, err
 	}
 	return typed, err

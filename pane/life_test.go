@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"shepherd/pane/internal/folder"
 )
 
 func TestExitIsRecordedAfterTheOutput(t *testing.T) {
@@ -19,7 +21,7 @@ func TestExitIsRecordedAfterTheOutput(t *testing.T) {
 	c := start(t, shell(`seq 1 5000; printf '\033[31mlast\033[m'; exit 7`))
 	exit := c.awaitExit()
 	equal(t, "code", exit.Code, 7)
-	if lines := strings.Split(exit.Tail, "\n"); len(lines) != tailLines || lines[tailLines-1] != "last" {
+	if lines := strings.Split(exit.Tail, "\n"); len(lines) != 40 || lines[39] != "last" {
 		t.Errorf("tail: %q", exit.Tail)
 	}
 	c.awaitHolderGone()
@@ -43,7 +45,7 @@ func TestChildGetsItsLaunchUnaltered(t *testing.T) {
 	c := start(t, spec)
 	c.awaitExit()
 	equal(t, "output", c.log(), "a\xff $b|\xfe|xterm-256color||17 91|"+must(filepath.EvalSymlinks(c.work))+"|")
-	_, err := os.Stat(folder(c.dir).path(specFile))
+	_, err := os.Stat(folder.Dir(c.dir).Path(folder.SpecFile))
 	failsAs(t, err, os.ErrNotExist)
 }
 
@@ -63,7 +65,7 @@ func TestFailedLaunchNamesItsCauseEveryTime(t *testing.T) {
 		c := prepare(t, spec)
 		failsWith(t, Start(c.dir, self()), want)
 		failsWith(t, Start(c.dir, self()), want)
-		_, err := os.Stat(folder(c.dir).path(specFile))
+		_, err := os.Stat(folder.Dir(c.dir).Path(folder.SpecFile))
 		failsAs(t, err, os.ErrNotExist)
 	}
 	failsAs(t, Start(t.TempDir(), self()), ErrLost)
@@ -168,15 +170,15 @@ func TestChildGoesOnAndExitWaitsWhenNothingCanBeWritten(t *testing.T) {
 	t.Parallel()
 	c := prepare(t, shell(`seq 1 200; echo finished; read go; exit 4`))
 	// A folder in a file's place fails every write, whoever runs the test.
-	for _, name := range []string{outputFile + ".0", historyFile + ".0", exitFile + "/x"} {
-		c.check(os.MkdirAll(folder(c.dir).path(name), 0o700))
+	for _, name := range []string{folder.OutputFile + ".0", folder.HistoryFile + ".0", folder.ExitFile + "/x"} {
+		c.check(os.MkdirAll(folder.Dir(c.dir).Path(name), 0o700))
 	}
 	c.check(Start(c.dir, self()))
 	c.await("finished")
 	c.press("Enter")
 	equal(t, "code", c.awaitExit().Code, 4)
-	equal(t, "the holder stays", folder(c.dir).held(), true)
-	c.check(os.RemoveAll(folder(c.dir).path(exitFile)))
+	equal(t, "the holder stays", folder.Dir(c.dir).Held(), true)
+	c.check(os.RemoveAll(folder.Dir(c.dir).Path(folder.ExitFile)))
 	c.awaitHolderGone()
 	equal(t, "code on disk", c.awaitExit().Code, 4)
 }

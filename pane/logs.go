@@ -6,6 +6,8 @@ import (
 	"io"
 	"time"
 
+	"shepherd/pane/internal/client"
+	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/spool"
 )
 
@@ -26,7 +28,7 @@ func Logs(ctx context.Context, dir string, w io.Writer, follow bool) error {
 	var gap Gap
 	missed, buffer := &gap.Before, make([]byte, 64<<10)
 	copyNew := func() (bool, error) {
-		return false, folder(dir).withSpool(outputFile, func(output *spool.Reader) error {
+		return false, folder.Dir(dir).WithSpool(folder.OutputFile, func(output *spool.Reader) error {
 			*missed += max(output.Start()-position, 0)
 			// Hiding the other methods of the two sides makes the copy use the buffer.
 			_, err := io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{output.From(position)}, buffer)
@@ -38,7 +40,7 @@ func Logs(ctx context.Context, dir string, w io.Writer, follow bool) error {
 		_, err := copyNew()
 		return err
 	}
-	if err := folder(dir).follow(ctx, time.Millisecond, copyNew); !over(err) {
+	if err := client.Follow(ctx, folder.Dir(dir), time.Millisecond, copyNew); !client.IsOver(err) {
 		return err
 	}
 	if gap != (Gap{}) {

@@ -16,6 +16,7 @@ import (
 
 	"shepherd/internal/sys/disk"
 	"shepherd/internal/testing/fakeagent"
+	"shepherd/pane/internal/folder"
 )
 
 // The test binary plays the holder, the agent, the views and a daemon.
@@ -108,11 +109,11 @@ func (c child) check(err error) {
 
 func (c child) awaitHolderGone() {
 	c.Helper()
-	if lock, err := disk.Lock(folder(c.dir).path(holderFile)); err == nil {
+	if lock, err := disk.Lock(folder.Dir(c.dir).Path(folder.HolderFile)); err == nil {
 		_ = lock.Close()
 	}
-	if info, err := os.Stat(folder(c.dir).path(holderFile)); err == nil && info.Size() > glanceSize {
-		c.Errorf("the holder crashed:\n%s", must(os.ReadFile(folder(c.dir).path(holderFile)))[glanceSize:])
+	if info, err := os.Stat(folder.Dir(c.dir).Path(folder.HolderFile)); err == nil && info.Size() > folder.SummarySize {
+		c.Errorf("the holder crashed:\n%s", must(os.ReadFile(folder.Dir(c.dir).Path(folder.HolderFile)))[folder.SummarySize:])
 	}
 }
 

@@ -8,9 +8,10 @@
 package pane
 
 import (
-	"errors"
-
+	"shepherd/pane/internal/folder"
+	"shepherd/pane/internal/holder"
 	"shepherd/pane/internal/proc"
+	"shepherd/pane/internal/protocol"
 )
 
 // The first arguments that mark a process as a holder or as the daemon.
@@ -21,10 +22,9 @@ const (
 
 // Errors that callers tell apart.
 var (
-	ErrLost       = errors.New("the child was lost: its holder is gone and recorded no exit")
-	ErrEnded      = errors.New("the child has ended")
-	ErrUnknownKey = errors.New("unknown key")
-	errDialogGone = errors.New("that dialog is no longer showing")
+	ErrLost       = protocol.ErrLost       // the holder is gone and recorded no exit
+	ErrEnded      = protocol.ErrEnded      // the child has ended
+	ErrUnknownKey = protocol.ErrUnknownKey // Press was given a name that is no key's
 )
 
 // State is what a child's process is doing. It is empty if nothing says.
@@ -36,8 +36,6 @@ const (
 	Idle       State = "idle"
 	NeedsInput State = "needs_input"
 )
-
-func (s State) valid() bool { return s == Working || s == Idle || s == NeedsInput }
 
 // Source is where a State came from.
 type Source string
@@ -81,3 +79,7 @@ type Status struct {
 // HolderOf returns the folder of the nearest holder among a process's
 // ancestors. The search stops at a daemon and at a tmux or zellij server.
 func HolderOf(pid int) (dir string, ok bool) { return proc.HolderOf(pid) }
+
+// Hold is the holder's main function, for a process that Start made. It returns
+// when the child has ended, and the process should then exit.
+func Hold(dir string) error { return holder.Run(folder.Dir(dir)) }

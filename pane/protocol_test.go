@@ -2,26 +2,34 @@ package pane
 
 import (
 	"bytes"
-	"context"
+	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
-	"unicode"
-	"unicode/utf8"
 
 	"shepherd/internal/sys/socket"
+	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/frame"
+	"shepherd/pane/internal/protocol"
 )
 
 // refusalTo sends raw bytes to the holder, and returns the error that it answers with.
 func (c child) refusalTo(stream []byte) error {
-	conn := must(socket.Dial(folder(c.dir).path(socketFile)))
+	conn := must(socket.Dial(folder.Dir(c.dir).Path(folder.SocketFile)))
 	defer conn.Close()
 	must(conn.Write(stream))
-	_, err := (&call{folder: folder(c.dir), ctx: context.Background(), frames: frame.NewReader(conn)}).receive(kindData)
-	return err
+	for frames := frame.NewReader(conn); ; {
+		kind, payload, err := frames.Next()
+		c.check(err)
+		if kind == protocol.KindError {
+			var refused protocol.Refusal
+			c.check(json.Unmarshal(payload, &refused))
+			return refused
+		}
+	}
 }
 
-func requestFrame(body string) []byte { return frame.Append(nil, kindRequest, []byte(body)) }
+func requestFrame(body string) []byte { return frame.Append(nil, protocol.KindRequest, []byte(body)) }
 
 func TestHolderRefusesWhatItShould(t *testing.T) {
 	t.Parallel()
@@ -38,8 +46,8 @@ func TestHolderRefusesWhatItShould(t *testing.T) {
 		{[]byte("GET / HTTP/1.1\r\n"), "over the limit"},
 		{requestFrame(`{"Version":1,"Op":"press","Keys":["x"]}`), "read-only"},
 		{requestFrame(`{"Version":1,"Op":"view"}`), "read-only"},
-		{frame.Append(requestFrame(watch), kindInput, []byte("x")), "read-only"},
-		{frame.Append(requestFrame(watch), kindResize, []byte(`{"Cols":5,"Rows":5}`)), "read-only"},
+		{frame.Append(requestFrame(watch), protocol.KindInput, []byte("x")), "read-only"},
+		{frame.Append(requestFrame(watch), protocol.KindResize, []byte(`{"Cols":5,"Rows":5}`)), "read-only"},
 		{frame.Append(requestFrame(watch), '?', nil), "no frame of kind"},
 	} {
 		failsWith(t, c.refusalTo(test.stream), test.want)
@@ -49,39 +57,8 @@ func TestHolderRefusesWhatItShould(t *testing.T) {
 	c.await(`^\[\] 40 120$`)
 }
 
-func TestStatusReports(t *testing.T) {
-	for payload, want := range map[string]claim{
-		"state=working:progress=40":                      {state: Working, source: FromOSC},
-		"state=blocked:kind=auth:app=x:msg=bG9nG1sKaW4=": {state: NeedsInput, source: FromOSC, kind: "auth", text: "log[ in"},
-		"title=aGk:state=done:kind=auth":                 {state: Idle, source: FromOSC, text: "hi", turnEnd: "done"},
-		"state=error:msg=!!":                             {state: Idle, source: FromOSC, turnEnd: "error"},
-		"state=clear":                                    {},
-	} {
-		got, ok := parseStatusReport([]byte(payload))
-		equal(t, payload, got, want)
-		equal(t, payload+" counts", ok, true)
-	}
-	for _, payload := range []string{"", "state=blocked:id=tool", "id=tool:state=clear", "state=dancing", "msg=aGk="} {
-		_, ok := parseStatusReport([]byte(payload))
-		equal(t, payload+" counts", ok, false)
-	}
-}
-
-func FuzzStatusReport(f *testing.F) {
-	f.Add([]byte("state=blocked:kind=permission:app=pi:msg=QWxsb3c/"))
-	f.Add([]byte("state=blocked:kind=\xff\x1b:title=G1sySsKb/w=="))
-	f.Add([]byte("state=done:id=a/b:msg=" + strings.Repeat("5pel", 1000)))
-	f.Fuzz(func(t *testing.T, payload []byte) {
-		c, _ := parseStatusReport(payload)
-		if c.state != "" && !c.state.valid() || len(c.text) > maxReportText || len(c.kind) > maxReportKind ||
-			!utf8.ValidString(c.text) || !utf8.ValidString(c.kind) || strings.ContainsFunc(c.text+c.kind, unicode.IsControl) {
-			t.Errorf("%q gave %+v", payload, c)
-		}
-	})
-}
-
 func FuzzFrames(f *testing.F) {
-	f.Add(frame.Append(requestFrame(`{"Version":1,"Op":"view","Writable":true,"Size":{"Cols":1}}`), kindInput, []byte("x")))
+	f.Add(frame.Append(requestFrame(`{"Version":1,"Op":"view","Writable":true,"Size":{"Cols":1}}`), protocol.KindInput, []byte("x")))
 	f.Add(requestFrame(`{"Version":1,"Op":"type","Text":"aGk="}`))
 	f.Add([]byte("Q\xff\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, stream []byte) {
@@ -92,7 +69,7 @@ func FuzzFrames(f *testing.F) {
 				break
 			}
 			again = frame.Append(again, kind, payload)
-			if r, err := parseRequest(kind, payload); err == nil && (r.Version != protocolVersion && !r.Op.timeless() || r.Op.writes() && !r.Writable) {
+			if r, err := protocol.ParseRequest(kind, payload); err == nil && (r.Version != protocol.Version && !r.Op.VersionFree() || r.Op.Writes() && !r.Writable) {
 				t.Errorf("accepted %+v", r)
 			}
 		}
@@ -102,12 +79,21 @@ func FuzzFrames(f *testing.F) {
 	})
 }
 
-func FuzzTypeable(f *testing.F) {
-	f.Add("a\x1b[201~\r\x03b\u009b\x9b")
-	f.Fuzz(func(t *testing.T, text string) {
-		typed := typeable(text)
-		if !utf8.ValidString(typed) || strings.ContainsFunc(typed, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
-			t.Errorf("%q is typed as %q", text, typed)
+func TestPublicTypesMatchTheirWireForms(t *testing.T) {
+	var fields func(reflect.Type) string
+	fields = func(of reflect.Type) (all string) {
+		if of.Kind() == reflect.Pointer {
+			return fields(of.Elem())
+		} else if of.Kind() != reflect.Struct {
+			return of.Kind().String()
 		}
-	})
+		for field := range of.Fields() {
+			all += field.Name + string(field.Tag) + "(" + fields(field.Type) + ")"
+		}
+		return all
+	}
+	equal(t, "Status", fields(reflect.TypeFor[Status]()), fields(reflect.TypeFor[protocol.Status]()))
+	equal(t, "Typed", fields(reflect.TypeFor[Typed]()), fields(reflect.TypeFor[protocol.Typed]()))
+	equal(t, "Pattern", fields(reflect.TypeFor[Pattern]()), fields(reflect.TypeFor[protocol.Pattern]()))
+	equal(t, "fields of Spec", reflect.TypeFor[Spec]().NumField(), reflect.TypeFor[protocol.Spec]().NumField())
 }

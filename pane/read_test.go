@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"shepherd/pane/internal/folder"
 )
 
 func numbers(from, to int, end string) string {
@@ -52,7 +54,7 @@ func TestLogIsCapped(t *testing.T) {
 		t.Errorf("the log has %d bytes, or is not the end of the output", size)
 	}
 	var history int64
-	for _, file := range must(filepath.Glob(folder(c.dir).path(historyFile + ".*"))) {
+	for _, file := range must(filepath.Glob(folder.Dir(c.dir).Path(folder.HistoryFile + ".*"))) {
 		history += must(os.Stat(file)).Size()
 	}
 	equal(t, "the history is capped", history <= spec.LogLimit/2, true)

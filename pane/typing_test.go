@@ -8,6 +8,10 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"shepherd/pane/internal/client"
+	"shepherd/pane/internal/folder"
+	"shepherd/pane/internal/protocol"
 )
 
 func readyAgent(t *testing.T, startWords string) child {
@@ -73,11 +77,11 @@ func TestHeldAtAStartUpDialog(t *testing.T) {
 	dialog := c.awaitState(NeedsInput)
 	equal(t, "dialog", dialog, Report{Seq: dialog.Seq, State: NeedsInput, Source: FromOSC, Kind: "permission", Text: "Allow this command?"})
 	c.typeIn(Typing{Text: "y", Force: true}, Held, "dialog")
-	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: dialog.Seq + 1}), errDialogGone)
+	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: dialog.Seq + 1}), protocol.ErrDialogGone)
 	c.check(Press(c.dir, Keys{Text: "n", Dialog: dialog.Seq}))
 	c.await("denied")
 	c.awaitState(Idle)
-	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: dialog.Seq}), errDialogGone)
+	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: dialog.Seq}), protocol.ErrDialogGone)
 	c.deliver("the answer left no unsent line")
 }
 
@@ -115,8 +119,8 @@ func TestOneMoreEnterAndNoMore(t *testing.T) {
 
 func TestTypingOutlivesItsCaller(t *testing.T) {
 	c := readyAgent(t, "")
-	first := must(folder(c.dir).dial(context.Background(), request{Op: opType, ID: "m", Text: []byte("once")}))
-	c.check(first.close())
+	first := must(client.Dial(context.Background(), folder.Dir(c.dir), protocol.Request{Op: protocol.OpType, ID: "m", Text: []byte("once")}))
+	c.check(first.Close())
 	c.await("once")
 	c.typeIn(Typing{ID: "m", Text: "once"}, Delivered, "")
 	c.awaitState(Idle)
@@ -194,7 +198,7 @@ func TestSameDialogAfterAnAnswerIsANewOne(t *testing.T) {
 	first := c.awaitState(NeedsInput)
 	c.press("Enter")
 	c.awaitStatus(func(s Status) bool { return s.Report.Seq > first.Seq })
-	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: first.Seq}), errDialogGone)
+	failsAs(t, Press(c.dir, Keys{Text: "y", Dialog: first.Seq}), protocol.ErrDialogGone)
 }
 
 func TestKeysWaitUntilANewDialogTakesThem(t *testing.T) {
@@ -216,7 +220,7 @@ func TestOnlyOneOfTwoWaitingAnswersIsPressed(t *testing.T) {
 		first, second = second, first
 	}
 	c.check(first)
-	failsAs(t, second, errDialogGone)
+	failsAs(t, second, protocol.ErrDialogGone)
 }
 
 func TestKeysFollowTheChildsModes(t *testing.T) {

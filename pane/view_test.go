@@ -14,6 +14,10 @@ import (
 
 	"github.com/creack/pty"
 
+	"shepherd/pane/internal/client"
+	"shepherd/pane/internal/folder"
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/screen"
 )
 
@@ -145,7 +149,7 @@ func TestAttachScrollsAndNeverTypes(t *testing.T) {
 	m.await(`\A.*history.*\n281\n`)
 	m.run("send", "-l", "\x1b[<64;1;1M")
 	m.await(`\A.*\n278\n`)
-	equal(t, "the child's rows", len(must(Picture(c.dir))), defaultRows)
+	equal(t, "the child's rows", len(must(Picture(c.dir))), protocol.DefaultRows)
 
 	c.press("Enter")
 	other.await(`^got \[\]$`)
@@ -194,15 +198,15 @@ func TestAttachLeavesNoReader(t *testing.T) {
 func TestStalledViewHoldsNothingUpAndCatchesUp(t *testing.T) {
 	t.Parallel()
 	c := start(t, shell(`read go; seq 1 300000; echo flooded; read never`))
-	stalled := must(folder(c.dir).dial(context.Background(), request{Op: opView, Size: size{defaultCols, defaultRows}}))
-	defer stalled.close()
-	terminal := screen.New(defaultCols, defaultRows, deafHost{})
-	terminal.Write(must(stalled.receive(kindData)))
+	stalled := must(client.Dial(context.Background(), folder.Dir(c.dir), protocol.Request{Op: protocol.OpView, Size: protocol.Size{Cols: protocol.DefaultCols, Rows: protocol.DefaultRows}}))
+	defer stalled.Close()
+	terminal := screen.New(protocol.DefaultCols, protocol.DefaultRows, picture.NopHost{})
+	terminal.Write(must(stalled.Receive(protocol.KindData)))
 	c.press("Enter")
 	eventually(t, "the flood is over", func() bool { return must(LastLine(c.dir)) == "flooded" })
 	received := 0
-	for want := string(must(folder(c.dir).snapshot()).rows); string(appendRows(nil, terminal)) != want; {
-		output := must(stalled.receive(kindData))
+	for want := string(must(client.Snapshot(folder.Dir(c.dir))).Text); string(picture.AppendRows(nil, terminal)) != want; {
+		output := must(stalled.Receive(protocol.KindData))
 		terminal.Write(output)
 		received += len(output)
 	}

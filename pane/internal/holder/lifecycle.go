@@ -1,4 +1,4 @@
-package pane
+package holder
 
 import (
 	"math/rand/v2"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shepherd/pane/internal/proc"
+	"shepherd/pane/internal/protocol"
 )
 
 const (
@@ -18,16 +19,16 @@ const (
 	firstRevive, lastRevive = 150 * time.Millisecond, 10 * time.Minute
 )
 
-// life is the part of a holder that deals with processes. One goroutine has it,
+// lifecycle is the part of a holder that deals with processes. One goroutine has it,
 // so a pid is never signalled after it was reaped.
-type life struct {
+type lifecycle struct {
 	*holder
 	ended   *syscall.WaitStatus
 	evicted bool
 
-	ending   syscall.Signal // the last signal of those that End sends, or 0
-	killAt   time.Time
-	escalate <-chan time.Time
+	ending      syscall.Signal // the last signal of those that End sends, or 0
+	killAt      time.Time
+	escalateDue <-chan time.Time
 
 	reviver     int // the pid of Spec.Revive while it runs
 	reviveDelay time.Duration
@@ -43,7 +44,7 @@ func (h *holder) run() {
 	go h.serve()
 	h.locked(h.watchForPrompt)
 
-	l := life{holder: h}
+	l := lifecycle{holder: h}
 	l.scheduleRevive(time.Second)
 	l.awaitEnd()
 	h.pty.StopPump()
@@ -53,18 +54,18 @@ func (h *holder) run() {
 	l.leave(h.recordExit(*l.ended, l.evicted))
 }
 
-func (l *life) awaitEnd() {
-	for l.ended == nil || l.ending != 0 && time.Since(l.killAt) < killPatience && len(l.family()) > 0 {
+func (l *lifecycle) awaitEnd() {
+	for l.ended == nil || l.ending != 0 && time.Since(l.killAt) < killPatience && len(l.processes()) > 0 {
 		select {
-		case <-l.deaths:
+		case <-l.childSignals:
 			l.reap()
 		case <-l.endAsked:
 			l.end()
 		case <-l.signals:
 			l.evicted = true
 			l.end()
-		case <-l.escalate:
-			l.signalHarder()
+		case <-l.escalateDue:
+			l.escalate()
 		case <-l.removals:
 			l.endIfDeleted()
 		case <-l.linked:
@@ -78,7 +79,7 @@ func (l *life) awaitEnd() {
 	}
 }
 
-func (l *life) reap() {
+func (l *lifecycle) reap() {
 	for {
 		var status syscall.WaitStatus
 		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
@@ -90,14 +91,14 @@ func (l *life) reap() {
 		case pid == l.pid && l.ended == nil:
 			l.ended = &status
 			if l.ending == syscall.SIGHUP { // those that it left have nobody to tidy up for them
-				l.signalHarder()
+				l.escalate()
 			}
 		}
 	}
 }
 
-// family lists the processes that End ends.
-func (l *life) family() []int {
+// processes lists the processes that End ends.
+func (l *lifecycle) processes() []int {
 	pids := proc.Descendants(os.Getpid(), l.reviver)
 	if l.ended == nil && !slices.Contains(pids, l.pid) {
 		pids = append(pids, l.pid)
@@ -105,30 +106,30 @@ func (l *life) family() []int {
 	return pids
 }
 
-func (l *life) end() {
+func (l *lifecycle) end() {
 	if l.ending == 0 {
 		l.killAt = time.Now().Add(l.spec.CloseGrace)
-		l.signalFamily(syscall.SIGHUP, l.spec.CloseGrace/2)
+		l.signalAll(syscall.SIGHUP, l.spec.CloseGrace/2)
 	}
 }
 
-func (l *life) signalHarder() {
+func (l *lifecycle) escalate() {
 	switch {
 	case l.ending == syscall.SIGHUP:
-		l.signalFamily(syscall.SIGTERM, time.Until(l.killAt))
+		l.signalAll(syscall.SIGTERM, time.Until(l.killAt))
 	case l.ending == syscall.SIGTERM || time.Since(l.killAt) < killPatience:
-		l.signalFamily(syscall.SIGKILL, 100*time.Millisecond) // again, for any that were being forked
+		l.signalAll(syscall.SIGKILL, 100*time.Millisecond) // again, for any that were being forked
 	default: // what is left may not be signalled by this user, as under sudo
 		_ = l.pty.HangUp()
 	}
 }
 
-func (l *life) signalFamily(signal syscall.Signal, patience time.Duration) {
-	for _, pid := range l.family() {
+func (l *lifecycle) signalAll(signal syscall.Signal, patience time.Duration) {
+	for _, pid := range l.processes() {
 		_ = syscall.Kill(pid, signal)
 		_ = syscall.Kill(pid, syscall.SIGCONT)
 	}
-	l.ending, l.escalate = signal, time.After(patience)
+	l.ending, l.escalateDue = signal, time.After(patience)
 }
 
 // deleted reports whether the child's folder is gone or going.
@@ -137,13 +138,13 @@ func (h *holder) deleted() bool {
 	return syscall.Fstat(int(h.lock.Fd()), &stat) == nil && stat.Nlink == 0
 }
 
-func (l *life) endIfDeleted() {
+func (l *lifecycle) endIfDeleted() {
 	if l.deleted() {
 		l.end()
 	}
 }
 
-func (l *life) scheduleRevive(delay time.Duration) {
+func (l *lifecycle) scheduleRevive(delay time.Duration) {
 	l.reviveDelay, l.reviveDue = delay, nil
 	l.locked(func() {
 		if l.supervisors == 0 {
@@ -152,12 +153,12 @@ func (l *life) scheduleRevive(delay time.Duration) {
 	})
 }
 
-func (l *life) revive() {
+func (l *lifecycle) revive() {
 	if len(l.spec.Revive) == 0 || l.deleted() {
 		return
 	}
 	// The standard descriptors are /dev/null.
-	l.reviver, _ = syscall.ForkExec(l.spec.Revive[0], l.spec.Revive, &syscall.ProcAttr{
+	l.reviver, _ = syscall.ForkExec(string(l.spec.Revive[0]), protocol.Convert[string](l.spec.Revive), &syscall.ProcAttr{
 		Env: []string{"PATH=" + os.Getenv("PATH")}, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 }

@@ -1,4 +1,4 @@
-package pane
+package holder
 
 import (
 	"encoding/json"
@@ -7,6 +7,8 @@ import (
 
 	"shepherd/pane/internal/frame"
 	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 )
 
 // maxBacklog is how far a view may fall behind before it is given a redraw instead.
@@ -17,7 +19,7 @@ const maxBacklog = 128 << 10
 // The screen has the size of the view that last opened, resized or typed. That
 // view gets the child's output as it comes; any of another size gets pictures.
 type view struct {
-	size    size
+	size    protocol.Size
 	keys    keyboard.Decoder
 	backlog []byte
 	stale   bool // the backlog was dropped, and the whole screen is due
@@ -38,7 +40,7 @@ func (v *view) redraw() {
 	v.due.wake()
 }
 
-func (h *holder) addView(terminal size) *view {
+func (h *holder) addView(terminal protocol.Size) *view {
 	v := &view{due: newWakeup()}
 	h.locked(func() {
 		h.views = append(h.views, v)
@@ -58,22 +60,22 @@ func (h *holder) removeView(v *view) {
 
 func (h *holder) fits(v *view) bool {
 	cols, rows := h.screen.Size()
-	return v.size == size{cols, rows}
+	return v.size == protocol.Size{Cols: cols, Rows: rows}
 }
 
-func (h *holder) resizeView(v *view, terminal size) {
-	v.size = size{max(min(terminal.Cols, maxSide), 1), max(min(terminal.Rows, maxSide), 1)}
+func (h *holder) resizeView(v *view, terminal protocol.Size) {
+	v.size = protocol.Size{Cols: max(min(terminal.Cols, protocol.MaxSide), 1), Rows: max(min(terminal.Rows, protocol.MaxSide), 1)}
 	h.resize(v.size)
 	v.redraw()
 }
 
-func (h *holder) resize(to size) {
-	if cols, rows := h.screen.Size(); to == (size{cols, rows}) || h.exit != nil {
+func (h *holder) resize(to protocol.Size) {
+	if cols, rows := h.screen.Size(); to == (protocol.Size{Cols: cols, Rows: rows}) || h.exit != nil {
 		return
 	}
 	h.screen.Resize(to.Cols, to.Rows)
 	_ = h.pty.Resize(to.Cols, to.Rows)
-	h.unsettle()
+	h.markChanging()
 	h.screenWatchers.wake()
 	for _, v := range h.views {
 		v.redraw()
@@ -83,8 +85,8 @@ func (h *holder) resize(to size) {
 func (h *holder) fromView(v *view, kind frame.Kind, payload []byte) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if kind == kindResize {
-		var terminal size
+	if kind == protocol.KindResize {
+		var terminal protocol.Size
 		if err := json.Unmarshal(payload, &terminal); err != nil {
 			return err
 		}
@@ -105,7 +107,7 @@ func (h *holder) serveView(c *client, v *view) error {
 		fits, ended := h.fits(v), h.exit != nil
 		switch {
 		case !fits:
-			output = appendPicture(output[:0], h.snapshot(), v.size)
+			output = picture.Append(output[:0], h.snapshot(), v.size)
 		case v.stale:
 			output = h.screen.AppendRedraw(output[:0])
 		default:
@@ -114,15 +116,15 @@ func (h *holder) serveView(c *client, v *view) error {
 		v.stale, v.backlog = !fits, v.backlog[:0]
 		h.mu.Unlock()
 
-		frames = frame.AppendStream(frames[:0], kindData, output)
+		frames = frame.AppendStream(frames[:0], protocol.KindData, output)
 		if _, err := c.conn.Write(frames); err != nil {
 			return err
 		}
 		if ended {
-			return ErrEnded
+			return protocol.ErrEnded
 		}
 		if !fits {
-			time.Sleep(frameInterval)
+			time.Sleep(picture.FrameInterval)
 		}
 	}
 	return nil

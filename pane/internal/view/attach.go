@@ -1,4 +1,4 @@
-package pane
+package view
 
 import (
 	"bytes"
@@ -10,7 +10,11 @@ import (
 
 	"github.com/clipperhouse/displaywidth"
 
+	"shepherd/pane/internal/client"
+	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/tty"
 )
 
@@ -19,18 +23,16 @@ const (
 	leaveAttach = "\x1b[?1006l\x1b[?1000l\x1b[m\x1b[?25h\x1b[?1049l"
 )
 
-// Attach shows the child, live or ended, under a one-line header that starts with
-// the latest text from header. The person can only scroll and leave. Nothing
-// reads in after it returns.
-func Attach(ctx context.Context, dir string, in, out *os.File, header <-chan string) error {
+// Attach is pane.Attach.
+func Attach(ctx context.Context, f folder.Dir, in, out *os.File, header <-chan string) error {
 	ctx, end, resized := viewContext(ctx)
 	defer end(nil)
-	changes, err := Changes(ctx, dir)
+	changes, err := client.Changes(ctx, f)
 	if err != nil {
 		return unlessDetached(err)
 	}
-	a := attachment{pager: pager{folder: folder(dir)}, out: out}
-	if a.shot, err = a.folder.snapshot(); err != nil {
+	a := attachment{pager: pager{folder: f}, out: out}
+	if a.shot, err = client.Snapshot(a.folder); err != nil {
 		return err
 	}
 	pressed := make(chan []keyboard.Key)
@@ -59,7 +61,7 @@ func Attach(ctx context.Context, dir string, in, out *os.File, header <-chan str
 			a.resize(consoleSize(console))
 		case title, open := <-header:
 			if open {
-				a.title = printable(title)
+				a.title = protocol.Printable(title)
 			} else {
 				header = nil
 			}
@@ -71,8 +73,8 @@ func Attach(ctx context.Context, dir string, in, out *os.File, header <-chan str
 			if !open {
 				changes, a.ended = nil, true
 			}
-			listening, nextFrame = nil, time.After(frameInterval)
-			a.shot, err = a.folder.snapshot()
+			listening, nextFrame = nil, time.After(picture.FrameInterval)
+			a.shot, err = client.Snapshot(a.folder)
 		}
 	}
 	return unlessDetached(err)
@@ -110,8 +112,8 @@ type attachment struct {
 	cursor []byte
 }
 
-func (a *attachment) resize(terminal size) {
-	a.height, a.window = terminal.Rows, size{terminal.Cols, max(terminal.Rows-1, 1)}
+func (a *attachment) resize(terminal protocol.Size) {
+	a.height, a.window = terminal.Rows, protocol.Size{Cols: terminal.Cols, Rows: max(terminal.Rows-1, 1)}
 	a.drawn = nil
 }
 
@@ -124,14 +126,14 @@ func (a *attachment) draw() error {
 	var changed, cursor []byte
 	for y, row := range rows {
 		if a.drawn == nil || !bytes.Equal(row, a.drawn[y]) {
-			changed = appendRowAt(changed, y, row)
+			changed = picture.AppendRowAt(changed, y, row)
 		}
 	}
 	if page.cursorShown {
-		cursor = appendCursorAt(nil, page.cursorX, page.cursorY+1)
+		cursor = picture.AppendCursorAt(nil, page.cursorX, page.cursorY+1)
 	}
 	if len(changed) > 0 || !bytes.Equal(cursor, a.cursor) {
-		_, err = fmt.Fprintf(a.out, "%s%s%s%s", beginPicture, changed, cursor, endPicture)
+		_, err = fmt.Fprintf(a.out, "%s%s%s%s", picture.Begin, changed, cursor, picture.End)
 	}
 	a.drawn, a.cursor = rows, cursor
 	return err
@@ -156,7 +158,7 @@ func (a *attachment) header(position string) []byte {
 		}
 	}
 	room := max(cols-displaywidth.String(hint), 0)
-	title = string(cropRow([]byte(title), 0, room))
+	title = string(picture.CropRow([]byte(title), 0, room))
 	line := title + strings.Repeat(" ", max(room-displaywidth.String(title), 0)) + hint
-	return append([]byte("\x1b[7m"), cropRow([]byte(line), 0, cols)...)
+	return append([]byte("\x1b[7m"), picture.CropRow([]byte(line), 0, cols)...)
 }

@@ -1,35 +1,39 @@
-package pane
+package picture
 
 import (
 	"bytes"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
 
+	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/screen"
 )
+
+const maxLastLine = 960
 
 // Rows are stored and sent as text with SGR styles, one to a line. A row that
 // goes on in the next has a carriage return before its newline.
 
-func endRow(dst []byte, wrapped bool) []byte {
+// EndRow ends the row at the end of dst.
+func EndRow(dst []byte, wrapped bool) []byte {
 	if wrapped {
 		dst = append(dst, '\r')
 	}
 	return append(dst, '\n')
 }
 
-func appendRows(dst []byte, s *screen.Screen) []byte {
+// AppendRows adds all of a screen's rows to dst.
+func AppendRows(dst []byte, s *screen.Screen) []byte {
 	_, rows := s.Size()
 	for y := range rows {
-		dst = endRow(s.AppendRow(dst, y))
+		dst = EndRow(s.AppendRow(dst, y))
 	}
 	return dst
 }
 
-func splitRows(rows []byte) [][]byte {
+// SplitRows gives each row without its ending.
+func SplitRows(rows []byte) [][]byte {
 	var split [][]byte
 	for row := range bytes.Lines(rows) {
 		split = append(split, bytes.TrimRight(row, "\r\n"))
@@ -37,8 +41,8 @@ func splitRows(rows []byte) [][]byte {
 	return split
 }
 
-// plainLines gives rows without their styles, wrapped ones joined, and without blank lines at the end.
-func plainLines(rows []byte) []string {
+// PlainLines gives rows without their styles, wrapped ones joined, and without blank lines at the end.
+func PlainLines(rows []byte) []string {
 	var lines []string
 	var line []byte
 	for row := range bytes.Lines(rows) {
@@ -56,8 +60,8 @@ func plainLines(rows []byte) []string {
 	return lines
 }
 
-// lastLineOf writes the last line that is not blank over buffer, as plain text of bounded length.
-func lastLineOf(buffer, rows []byte) []byte {
+// LastLineOf writes the last line that is not blank over buffer, as plain text of bounded length.
+func LastLineOf(buffer, rows []byte) []byte {
 	for len(rows) > 0 {
 		start := len(rows)
 		for {
@@ -71,19 +75,19 @@ func lastLineOf(buffer, rows []byte) []byte {
 			buffer = screen.Plain(buffer, bytes.TrimRight(row, "\r\n"))
 		}
 		if line := bytes.TrimRight(buffer, " "); len(line) > 0 {
-			return firstBytes(line, maxLastLine)
+			return protocol.FirstBytes(line, maxLastLine)
 		}
 		rows = rows[:start]
 	}
 	return buffer[:0]
 }
 
-// cursorLine is the text of the line that the cursor is on, with the blanks before the cursor.
-func cursorLine(s *screen.Screen) string {
+// CursorLine is the text of the line that the cursor is on, with the blanks before the cursor.
+func CursorLine(s *screen.Screen) string {
 	x, y := s.Cursor()
 	row, _ := s.AppendRow(nil, y)
-	line := padToCursor(screen.Plain(nil, row), x)
-	for y--; y >= 0 && len(line) < maxReportText; y-- {
+	line := PadToCursor(screen.Plain(nil, row), x)
+	for y--; y >= 0 && len(line) < protocol.MaxReportText; y-- {
 		row, wrapped := s.AppendRow(row[:0], y)
 		if !wrapped {
 			break
@@ -93,37 +97,7 @@ func cursorLine(s *screen.Screen) string {
 	return string(line)
 }
 
-func padToCursor(plain []byte, x int) []byte {
+// PadToCursor adds blanks to a row up to column x.
+func PadToCursor(plain []byte, x int) []byte {
 	return append(plain, strings.Repeat(" ", max(x-displaywidth.Bytes(plain), 0))...)
-}
-
-// printable makes text valid UTF-8 on one line, without control characters.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n' || r == '\t':
-			return ' '
-		case unicode.IsControl(r):
-			return -1
-		}
-		return r
-	}, text)
-}
-
-func firstBytes[Text string | []byte](text Text, limit int) Text {
-	if len(text) <= limit {
-		return text
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit]
-}
-
-func lastBytes(text string, limit int) string {
-	start := max(len(text)-limit, 0)
-	for start < len(text) && !utf8.RuneStart(text[start]) {
-		start++
-	}
-	return text[start:]
 }

@@ -1,4 +1,4 @@
-package pane
+package holder
 
 import (
 	"runtime/debug"

@@ -1,4 +1,5 @@
-package pane
+// Package view shows a child on a person's terminal: Attach only looks, and Open also types.
+package view
 
 import (
 	"context"
@@ -8,8 +9,12 @@ import (
 	"strings"
 	"syscall"
 
+	"shepherd/pane/internal/client"
+	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/frame"
 	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/screen"
 	"shepherd/pane/internal/tty"
 )
@@ -43,25 +48,24 @@ func unlessDetached(err error) error {
 	return err
 }
 
-func consoleSize(console *tty.Console) size {
+func consoleSize(console *tty.Console) protocol.Size {
 	cols, rows := console.Size()
-	return size{cols, rows}
+	return protocol.Size{Cols: cols, Rows: rows}
 }
 
-// Open shows the child on a terminal and passes it the keys, until Ctrl-] or a
-// signal detaches, which gives nil, or until ErrEnded or ErrLost.
-func Open(ctx context.Context, dir string, in, out *os.File) error {
+// Open is pane.Open.
+func Open(ctx context.Context, f folder.Dir, in, out *os.File) error {
 	ctx, end, resized := viewContext(ctx)
 	defer end(nil)
 	// Keys that come before the connection wait for it.
-	var c *call
+	var c *client.Call
 	connected := make(chan struct{})
 	var keys keyboard.Decoder
 	console, err := tty.TakeConsole(in, out, func(typed []byte) bool {
 		<-connected
 		typed, detach := cutAtDetach(&keys, typed)
 		if c != nil && len(typed) > 0 {
-			_, _ = c.conn.Write(frame.Append(nil, kindInput, typed))
+			_, _ = c.Write(frame.Append(nil, protocol.KindInput, typed))
 		}
 		if detach {
 			end(errDetached)
@@ -72,23 +76,23 @@ func Open(ctx context.Context, dir string, in, out *os.File) error {
 		return err
 	}
 	defer console.Release()
-	c, err = folder(dir).dial(ctx, request{Op: opView, Size: consoleSize(console)})
+	c, err = client.Dial(ctx, f, protocol.Request{Op: protocol.OpView, Size: consoleSize(console)})
 	close(connected)
 	if err != nil {
 		return unlessDetached(err)
 	}
-	defer c.close()
+	defer c.Close()
 	go func() {
 		for {
 			select {
 			case <-resized:
-				_ = sendJSON(c.conn, kindResize, consoleSize(console))
+				_ = protocol.SendJSON(c, protocol.KindResize, consoleSize(console))
 			case <-ctx.Done():
 				return
 			}
 		}
 	}()
-	return unlessDetached(c.showOn(out, consoleSize(console).Rows))
+	return unlessDetached(showOn(c, out, consoleSize(console).Rows))
 }
 
 // cutAtDetach returns what was typed before Ctrl-], and whether that or the end of input came.
@@ -102,17 +106,17 @@ func cutAtDetach(keys *keyboard.Decoder, typed []byte) (before []byte, detach bo
 	return before, detach
 }
 
-func (c *call) showOn(out *os.File, rows int) error {
+func showOn(c *client.Call, out *os.File, rows int) error {
 	// What the terminal showed goes up into its scrollback, and its title is kept for later.
 	_, err := out.WriteString(strings.Repeat("\n", rows) + "\x1b[22;2t")
 	defer func() {
 		// CAN ends any sequence that was cut short.
-		release := screen.New(1, 1, deafHost{}).AppendRelease([]byte("\x18"))
+		release := screen.New(1, 1, picture.NopHost{}).AppendRelease([]byte("\x18"))
 		_, _ = out.Write(append(release, "\x1b[23;2t\r\n\x1b[J"...))
 	}()
 	for err == nil {
 		var output []byte
-		if output, err = c.receive(kindData); err == nil {
+		if output, err = c.Receive(protocol.KindData); err == nil {
 			_, err = out.Write(output)
 		}
 	}

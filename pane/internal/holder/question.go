@@ -1,25 +1,28 @@
-package pane
+package holder
 
 import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 )
 
 // readQuestion gives a dialog whose report has no text, as Codex's have none,
 // the words on the screen. Other words there make it another dialog.
 func (h *holder) readQuestion() {
-	if !h.state.word.wordless() {
+	if !h.state.own.lacksText() {
 		return
 	}
-	question := questionAboveChoices(plainLines(appendRows(nil, h.screen)))
-	if line := cursorLine(h.screen); question == "" && strings.Contains(line, "?") {
+	question := questionAboveChoices(picture.PlainLines(picture.AppendRows(nil, h.screen)))
+	if line := picture.CursorLine(h.screen); question == "" && strings.Contains(line, "?") {
 		question, _, _ = strings.Cut(line, "?") // what follows may be an answer in the making
 		question += "?"
 	}
-	if question = reportText(question); question != "" || h.state.question == nil {
+	if question = protocol.ReportText(question); question != "" || h.state.question == nil {
 		h.state.question = &question
-		h.weighState()
+		h.updateState()
 	}
 }
 

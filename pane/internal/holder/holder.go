@@ -1,4 +1,6 @@
-package pane
+// Package holder is the process that owns one child's terminal. It logs the output, keeps
+// the screen, follows the child's state, types into it, and records its exit.
+package holder
 
 import (
 	"errors"
@@ -9,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -17,36 +20,48 @@ import (
 
 	"shepherd/internal/sys/disk"
 	"shepherd/internal/sys/socket"
+	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/keyboard"
 	"shepherd/pane/internal/proc"
+	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/screen"
 	"shepherd/pane/internal/spool"
 	"shepherd/pane/internal/tty"
 )
 
+// The descriptors that Start hands to a holder.
+const (
+	// StatusPipeFD is a pipe. The holder writes a zero byte once the child runs, or else the reason,
+	// and its end closes when it exits.
+	StatusPipeFD = 3
+	// LaunchLockFD is the locked spec. The lock outlives a caller that crashes,
+	// and holds up the next Start until the launch is over.
+	LaunchLockFD = 4
+)
+
 // holder is the process that owns one child's terminal. It never waits on the
 // child or on a client while it holds mu.
 type holder struct {
-	folder   folder
-	spec     Spec
-	patterns []compiledPattern
-	lock     *os.File
-	listener *socket.Listener
-	pty      *tty.Pty
-	pid      int
-	signals  chan os.Signal // those that ask the holder to end
-	deaths   chan os.Signal
-	removals chan os.Signal
-	endAsked wakeup
-	linked   wakeup // the number of supervisors changed
-	typist   typist
+	folder       folder.Dir
+	spec         protocol.Spec
+	patterns     []compiledPattern
+	lock         *os.File
+	listener     *socket.Listener
+	pty          *tty.Pty
+	pid          int
+	signals      chan os.Signal // those that ask the holder to end
+	childSignals chan os.Signal
+	removals     chan os.Signal
+	endAsked     wakeup
+	linked       wakeup // the number of supervisors changed
+	typist       typist
 
 	mu       sync.Mutex
 	screen   *screen.Screen
 	output   *spool.Writer
 	history  *spool.Writer
 	scrolled []byte // rows not yet in the history
-	scratch  struct{ output, line, glance []byte }
+	scratch  struct{ output, line, summary []byte }
 	views    []*view
 	outputs  uint64 // how many reads of output there have been
 	settling bool
@@ -58,7 +73,7 @@ type holder struct {
 	presses  uint64    // how many keys people have pressed
 	answered uint64    // the Seq of the last dialog at which one was pressed
 	askedAt  time.Time // when the child told of its latest dialog
-	exit     *Exit
+	exit     *protocol.Exit
 
 	screenWatchers, statusWatchers watchers
 	supervisors, clients           int
@@ -66,62 +81,61 @@ type holder struct {
 	clientLeft                     wakeup // clients fell
 }
 
-// Hold is the holder's main function, for a process that Start made. It returns
-// when the child has ended, and the process should then exit.
-func Hold(dir string) error {
-	syscall.CloseOnExec(lifelineFD)
-	syscall.CloseOnExec(launchLockFD)
+// Run is pane.Hold.
+func Run(f folder.Dir) error {
+	syscall.CloseOnExec(StatusPipeFD)
+	syscall.CloseOnExec(LaunchLockFD)
 	disk.CloseInherited()
-	h, err := launch(folder(dir))
+	h, err := launch(f)
 	if err != nil {
-		folder(dir).recordFailure(err)
+		f.RecordFailure(err)
 	}
-	_ = os.Remove(folder(dir).path(specFile))
-	_ = syscall.Close(launchLockFD)
+	_ = os.Remove(f.Path(folder.SpecFile))
+	_ = syscall.Close(LaunchLockFD)
 	if err != nil {
-		_, _ = syscall.Write(lifelineFD, []byte(err.Error()))
+		_, _ = syscall.Write(StatusPipeFD, []byte(err.Error()))
 		return err
 	}
-	_, _ = syscall.Write(lifelineFD, []byte{0})
+	_, _ = syscall.Write(StatusPipeFD, []byte{0})
 	h.run()
 	return nil
 }
 
-func launch(f folder) (h *holder, err error) {
+func launch(f folder.Dir) (h *holder, err error) {
 	h = &holder{
 		folder: f, endAsked: newWakeup(), linked: newWakeup(), clientLeft: newWakeup(),
-		signals: make(chan os.Signal, 1), deaths: make(chan os.Signal, 1), removals: make(chan os.Signal, 1),
+		signals: make(chan os.Signal, 1), childSignals: make(chan os.Signal, 1), removals: make(chan os.Signal, 1),
 	}
-	if h.spec, err = f.spec(); err != nil {
+	if h.spec, err = f.ReadSpec(); err != nil {
 		return nil, err
 	}
 	if h.patterns, err = compilePatterns(h.spec.Patterns); err != nil {
 		return nil, err
 	}
-	if h.lock, err = disk.Lock(f.path(holderFile)); err != nil {
+	if h.lock, err = disk.Lock(f.Path(folder.HolderFile)); err != nil {
 		return nil, err
 	}
-	// If the holder crashes, the trace goes after the glance.
-	_, _ = h.lock.Seek(glanceSize, io.SeekStart)
+	// If the holder crashes, the trace goes after the summary.
+	_, _ = h.lock.Seek(folder.SummarySize, io.SeekStart)
 	_ = debug.SetCrashOutput(h.lock, debug.CrashOptions{})
-	if h.listener, err = socket.Listen(f.path(socketFile)); err != nil {
+	if h.listener, err = socket.Listen(f.Path(folder.SocketFile)); err != nil {
 		return nil, err
 	}
 	if h.pty, err = tty.Open(h.spec.Cols, h.spec.Rows); err != nil {
 		return nil, fmt.Errorf("cannot open a terminal: %w", err)
 	}
 	h.screen = screen.New(h.spec.Cols, h.spec.Rows, h)
-	h.output = spool.NewWriter(f.path(outputFile), h.spec.LogLimit)
-	h.history = spool.NewWriter(f.path(historyFile), h.spec.LogLimit/2)
+	h.output = spool.NewWriter(f.Path(folder.OutputFile), h.spec.LogLimit)
+	h.history = spool.NewWriter(f.Path(folder.HistoryFile), h.spec.LogLimit/2)
 	h.scrolled = make([]byte, 0, maxScrolled+4<<10)
 	h.settle, h.prompts.timer = h.stoppedTimer(h.settleScreen), h.stoppedTimer(h.checkForPrompt)
 	h.sweeper = sweeper{timer: h.stoppedTimer(h.sweep), swept: allocated()}
-	h.writeGlance(true)
+	h.writeSummary(true)
 	h.matchPatterns()
 
 	// Catching a signal also undoes its being ignored, which the child would inherit.
 	signal.Notify(h.signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
-	signal.Notify(h.deaths, syscall.SIGCHLD)
+	signal.Notify(h.childSignals, syscall.SIGCHLD)
 	signal.Notify(h.removals, syscall.SIGIO, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	// A kernel without these still runs the child.
 	_, _ = proc.AdoptOrphans(), proc.SignalRemovals(string(f))
@@ -132,9 +146,9 @@ func (h *holder) startChild() (err error) {
 	if h.spec.Umask != nil {
 		defer syscall.Umask(syscall.Umask(*h.spec.Umask))
 	}
-	terminal := h.pty.Child.Fd()
-	h.pid, err = syscall.ForkExec(h.spec.Path, h.spec.Command, &syscall.ProcAttr{
-		Dir: h.spec.Dir, Env: h.spec.childEnv(), Files: []uintptr{terminal, terminal, terminal},
+	path, dir, terminal := string(h.spec.Path), string(h.spec.Dir), h.pty.Child.Fd()
+	h.pid, err = syscall.ForkExec(path, protocol.Convert[string](h.spec.Command), &syscall.ProcAttr{
+		Dir: dir, Env: childEnv(h.spec.Env), Files: []uintptr{terminal, terminal, terminal},
 		Sys: &syscall.SysProcAttr{Setsid: true, Setctty: true},
 	})
 	h.spec.Env = nil
@@ -142,17 +156,17 @@ func (h *holder) startChild() (err error) {
 		return nil
 	}
 	// The error is the same whether the folder or the command is at fault.
-	if cause := unix.Access(h.spec.Dir+"/.", unix.X_OK); cause != nil {
-		return fmt.Errorf("cannot start in %s: %w", h.spec.Dir, cause)
+	if cause := unix.Access(dir+"/.", unix.X_OK); cause != nil {
+		return fmt.Errorf("cannot start in %s: %w", dir, cause)
 	}
-	program := h.spec.Path
+	program := path
 	if !filepath.IsAbs(program) {
-		program = filepath.Join(h.spec.Dir, program)
+		program = filepath.Join(dir, program)
 	}
 	if _, cause := os.Stat(program); cause == nil && errors.Is(err, syscall.ENOENT) {
-		return fmt.Errorf("cannot run %s: the interpreter that it names is missing", h.spec.Path)
+		return fmt.Errorf("cannot run %s: the interpreter that it names is missing", path)
 	}
-	return fmt.Errorf("cannot run %s: %w", h.spec.Path, err)
+	return fmt.Errorf("cannot run %s: %w", path, err)
 }
 
 // locked runs do with the holder's state to itself.
@@ -169,8 +183,8 @@ func (h *holder) stoppedTimer(do func()) *time.Timer {
 	return timer
 }
 
-func (h *holder) status() Status {
-	return Status{PID: h.pid, Report: h.state.report, UnsentLine: h.draft.Unsent(), Exit: h.exit}
+func (h *holder) status() protocol.Status {
+	return protocol.Status{PID: h.pid, Report: h.state.report, UnsentLine: h.draft.Unsent(), Exit: h.exit}
 }
 
 // wakeup tells a goroutine to look again. Many of them make one.
@@ -206,4 +220,11 @@ func (h *holder) subscribe(list *watchers, w wakeup) (cancel func()) {
 	return func() {
 		h.locked(func() { *list = slices.DeleteFunc(*list, func(other wakeup) bool { return other == w }) })
 	}
+}
+
+func childEnv(given [][]byte) []string {
+	env := slices.DeleteFunc(protocol.Convert[string](given), func(entry string) bool {
+		return strings.HasPrefix(entry, "TERM=") || strings.HasPrefix(entry, "COLORTERM=")
+	})
+	return append(env, "TERM=xterm-256color", "COLORTERM=truecolor")
 }

@@ -1,36 +1,39 @@
-package pane
+package holder
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 )
 
 // dialogGuard outlasts the 0.6 s for which Claude Code drops a new dialog's keys.
 const dialogGuard = time.Second
 
-func (h *holder) press(keys Keys) error {
+func (h *holder) press(r protocol.Request) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	untouched := h.awaitDialogGuard()
 	modes := h.screen.Modes()
 	encoding := keyboard.Encoding{AppCursorKeys: modes.AppCursorKeys, Kitty: modes.KittyFlags&1 != 0}
-	pieces := [][]byte{[]byte(keys.Text)}
-	input := []byte(keys.Text)
-	for _, name := range keys.Names {
+	pieces := [][]byte{r.Text}
+	input := slices.Clone(r.Text)
+	for _, name := range r.Keys {
 		key, ok := encoding.Append(nil, name)
 		if !ok {
-			return fmt.Errorf("%w %q; use a name such as Enter, Escape, Up, C-c or y, or --text for text", ErrUnknownKey, firstBytes(name, 40))
+			return fmt.Errorf("%w %q; use a name such as Enter, Escape, Up, C-c or y, or --text for text", protocol.ErrUnknownKey, protocol.FirstBytes(name, 40))
 		}
 		pieces, input = append(pieces, key), append(input, key...)
 	}
 	if h.exit != nil {
-		return ErrEnded
+		return protocol.ErrEnded
 	}
 	h.matchPatterns()
-	if report := h.state.report; !untouched || keys.Dialog != 0 && (report.State != NeedsInput || report.Seq != keys.Dialog) {
-		return errDialogGone
+	if report := h.state.report; !untouched || r.Dialog != 0 && (report.State != protocol.NeedsInput || report.Seq != r.Dialog) {
+		return protocol.ErrDialogGone
 	}
 	if err := h.pty.Send(input); err != nil {
 		return err
@@ -45,13 +48,13 @@ func (h *holder) press(keys Keys) error {
 // awaitDialogGuard lets go of the lock until an agent's new dialog takes keys.
 // It reports false if the dialog was answered or replaced meanwhile.
 func (h *holder) awaitDialogGuard() (untouched bool) {
-	word, presses := h.state.word, h.presses
-	if left := dialogGuard - time.Since(h.askedAt); left > 0 && word.state == NeedsInput && word.source == FromOSC {
+	own, presses := h.state.own, h.presses
+	if left := dialogGuard - time.Since(h.askedAt); left > 0 && own.state == protocol.NeedsInput && own.source == protocol.FromOSC {
 		h.mu.Unlock()
 		time.Sleep(left)
 		h.mu.Lock()
 	}
-	return h.state.word == word && h.presses == presses
+	return h.state.own == own && h.presses == presses
 }
 
 // noteKeys takes account of what a person has sent the child, and reports whether it held any key.
@@ -82,16 +85,16 @@ func (h *holder) noteKey(key keyboard.Key) {
 	if !h.draft.Unsent() && h.inMenu() {
 		return
 	}
-	if report.State != NeedsInput {
+	if report.State != protocol.NeedsInput {
 		if key.Code == keyboard.Enter || h.draft.MayReturn() {
-			h.draft.See(cursorLine(h.screen))
+			h.draft.See(picture.CursorLine(h.screen))
 		}
 		h.draft.Press(key)
 		return
 	}
 	// The key is the dialog's, and leaves the line behind it as it was.
 	h.answered = report.Seq
-	if report.Source == FromPrompt && (key.Code == keyboard.Enter || key.With == keyboard.Ctrl || !h.pty.Canonical()) {
+	if report.Source == protocol.FromPrompt && (key.Code == keyboard.Enter || key.With == keyboard.Ctrl || !h.pty.Canonical()) {
 		h.dismissPrompt()
 	}
 }

@@ -1,4 +1,4 @@
-package pane
+package holder
 
 import (
 	"bytes"
@@ -7,43 +7,44 @@ import (
 	"regexp"
 	"strings"
 
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/screen"
 )
 
-const (
-	maxReportText = 2048
-	maxReportKind = 32
-)
+const maxReportKind = 32
 
 // claim is what one source says of a child. The zero claim says nothing.
 type claim struct {
-	state      State
-	source     Source
+	state      protocol.State
+	source     protocol.Source
 	kind, text string
 	turnEnd    string // if not plain idleness
 	startUp    bool   // it is about a start-up dialog, and not the whole program
 }
 
-// wordless reports whether this is a dialog whose report does not say what it asks.
-func (c claim) wordless() bool { return c.state == NeedsInput && c.source == FromOSC && c.text == "" }
+// lacksText reports whether this is a dialog whose report does not say what it asks.
+func (c claim) lacksText() bool {
+	return c.state == protocol.NeedsInput && c.source == protocol.FromOSC && c.text == ""
+}
 
 // tracker weighs the sources' claims into one Report.
 type tracker struct {
-	word    claim // the child's own: an OSC report or Tell
-	beneath claim // the word that holds again once a start-up dialog has gone
-	pattern claim
-	prompt  claim
-	// question is what the screen shows of a wordless dialog, once it has been read.
+	own         claim // the child's own: an OSC report or Tell
+	underDialog claim // the own claim that holds again once a start-up dialog has gone
+	pattern     claim
+	prompt      claim
+	// question is what the screen shows of a dialog that lacks text, once it has been read.
 	question *string
-	report   Report
+	report   protocol.Report
 }
 
 func (t *tracker) strongest() claim {
 	switch {
 	case t.prompt.state != "" && t.admitsPrompt():
 		return t.prompt
-	case t.word.state != "":
-		return t.word
+	case t.own.state != "":
+		return t.own
 	}
 	return t.pattern
 }
@@ -51,28 +52,28 @@ func (t *tracker) strongest() claim {
 // admitsPrompt reports whether reading the terminal says anything new. A script
 // that told of its work may still run into a prompt; an agent always reads.
 func (t *tracker) admitsPrompt() bool {
-	return t.word.state == "" && t.pattern.state == "" || t.word.state == Working && t.word.source == FromReport
+	return t.own.state == "" && t.pattern.state == "" || t.own.state == protocol.Working && t.own.source == protocol.FromReport
 }
 
-// weigh brings the report up to date, and reports whether it changed.
-func (t *tracker) weigh() bool {
-	if !t.word.startUp {
-		t.beneath = t.word
-	} else if t.word.state != NeedsInput {
-		t.word = t.beneath
+// update brings the report up to date, and reports whether it changed.
+func (t *tracker) update() bool {
+	if !t.own.startUp {
+		t.underDialog = t.own
+	} else if t.own.state != protocol.NeedsInput {
+		t.own = t.underDialog
 	}
 	c, next := t.strongest(), t.report
 	switch {
-	case !c.wordless():
+	case !c.lacksText():
 		t.question = nil
 	case t.question != nil:
 		c.text = *t.question
-	case next.State == Working || next.State == "" && c.startUp:
+	case next.State == protocol.Working || next.State == "" && c.startUp:
 		// Nothing is typed meanwhile, so the dialog can wait for its text and have one id.
 		return false
 	}
 	next.State, next.Source, next.Kind, next.Text = c.state, c.source, c.kind, c.text
-	if c.state == Idle && (t.report.State == Working || t.report.State == NeedsInput) {
+	if c.state == protocol.Idle && (t.report.State == protocol.Working || t.report.State == protocol.NeedsInput) {
 		next.Turns++
 		next.TurnEnd = "idle"
 		if c.turnEnd != "" {
@@ -90,7 +91,7 @@ func (t *tracker) weigh() bool {
 // parseStatusReport reads the body of an OSC 7501 sequence. It reports false for
 // one that does not speak for the program or names no state that is known.
 func parseStatusReport(payload []byte) (claim, bool) {
-	c := claim{source: FromOSC}
+	c := claim{source: protocol.FromOSC}
 	var state, title string
 	for field := range bytes.SplitSeq(payload, []byte(":")) {
 		key, value, _ := bytes.Cut(field, []byte("="))
@@ -103,7 +104,7 @@ func parseStatusReport(payload []byte) (claim, bool) {
 		case "state":
 			state = value
 		case "kind":
-			c.kind = firstBytes(printable(value), maxReportKind)
+			c.kind = protocol.FirstBytes(protocol.Printable(value), maxReportKind)
 		case "msg":
 			c.text = decodeReportText(value)
 		case "title":
@@ -117,11 +118,11 @@ func parseStatusReport(payload []byte) (claim, bool) {
 	case "clear":
 		return claim{startUp: c.startUp}, true
 	case "blocked":
-		c.state = NeedsInput
+		c.state = protocol.NeedsInput
 	case "working":
-		c.state, c.kind = Working, ""
+		c.state, c.kind = protocol.Working, ""
 	case "idle", "done", "error":
-		c.state, c.kind, c.turnEnd = Idle, "", state
+		c.state, c.kind, c.turnEnd = protocol.Idle, "", state
 	default:
 		return claim{}, false
 	}
@@ -133,42 +134,40 @@ func decodeReportText(encoded string) string {
 	if err != nil {
 		return ""
 	}
-	return reportText(string(text))
-}
-
-func reportText(text string) string {
-	return firstBytes(strings.TrimSpace(printable(text)), maxReportText)
+	return protocol.ReportText(string(text))
 }
 
 type compiledPattern struct {
-	Pattern
+	protocol.Pattern
 	re *regexp.Regexp
 }
 
-func compilePatterns(patterns []Pattern) ([]compiledPattern, error) {
+// CheckPatterns returns the error that a holder would fail with.
+func CheckPatterns(patterns []protocol.Pattern) error {
+	_, err := compilePatterns(patterns)
+	return err
+}
+
+func compilePatterns(patterns []protocol.Pattern) ([]compiledPattern, error) {
 	var compiled []compiledPattern
 	for _, p := range patterns {
 		re, err := regexp.Compile(p.Regexp)
 		if err != nil {
 			return nil, fmt.Errorf("pattern %q: %w", p.Regexp, err)
 		}
-		if !p.State.valid() {
-			return nil, fmt.Errorf("pattern %q: %w", p.Regexp, unknownState(p.State))
+		if err := protocol.CheckState(p.State); err != nil {
+			return nil, fmt.Errorf("pattern %q: %w", p.Regexp, err)
 		}
 		compiled = append(compiled, compiledPattern{p, re})
 	}
 	return compiled, nil
 }
 
-func unknownState(state State) error {
-	return fmt.Errorf("%q is not a state; use working, idle or needs_input", state)
-}
-
 func matchPatterns(patterns []compiledPattern, s *screen.Screen) claim {
 	if len(patterns) == 0 {
 		return claim{}
 	}
-	line := cursorLine(s)
+	line := picture.CursorLine(s)
 	for _, p := range patterns {
 		text := line
 		if p.Title {
@@ -178,10 +177,10 @@ func matchPatterns(patterns []compiledPattern, s *screen.Screen) claim {
 		if !p.re.MatchString(text) && !p.re.MatchString(strings.TrimRight(text, " ")) {
 			continue
 		}
-		if p.State == NeedsInput {
-			return claim{state: NeedsInput, source: FromPattern, text: reportText(text)}
+		if p.State == protocol.NeedsInput {
+			return claim{state: protocol.NeedsInput, source: protocol.FromPattern, text: protocol.ReportText(text)}
 		}
-		return claim{state: p.State, source: FromPattern}
+		return claim{state: p.State, source: protocol.FromPattern}
 	}
-	return claim{state: Working, source: FromPattern}
+	return claim{state: protocol.Working, source: protocol.FromPattern}
 }

@@ -1,4 +1,4 @@
-package pane
+package view
 
 import (
 	"bufio"
@@ -6,15 +6,18 @@ import (
 	"fmt"
 	"io"
 
+	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/spool"
 )
 
 // pager is a window on a child's history followed by its screen.
 type pager struct {
-	folder folder
-	shot   snapshot
-	window size
+	folder folder.Dir
+	shot   picture.Snapshot
+	window protocol.Size
 	top    *place // nil while the window follows the cursor
 	pan    int    // columns to the right of where the cursor puts the window
 }
@@ -34,18 +37,18 @@ type page struct {
 }
 
 func (p *pager) page() (page, error) {
-	left, top := p.shot.corner(p.window)
+	left, top := p.shot.Corner(p.window)
 	left = max(min(left+p.pan, p.shot.Cols-p.window.Cols), 0)
 	shown := page{cursorX: p.shot.CursorX - left, cursorY: p.shot.CursorY - top}
 	var err error
 	if p.top == nil {
-		shown.rows = splitRows(p.shot.rows)
+		shown.rows = picture.SplitRows(p.shot.Text)
 		shown.rows = shown.rows[min(top, len(shown.rows)):]
 		shown.cursorShown = !p.shot.CursorHidden && shown.cursorX >= 0 && shown.cursorX < p.window.Cols
 	} else {
-		err = p.folder.withSpool(historyFile, func(history *spool.Reader) error {
+		err = p.folder.WithSpool(folder.HistoryFile, func(history *spool.Reader) error {
 			rows, err := p.rowsFrom(history, *p.top, p.window.Rows)
-			shown.rows = splitRows(rows)
+			shown.rows = picture.SplitRows(rows)
 			start := history.Start()
 			shown.position = fmt.Sprintf("history %d%% (End: live) · ",
 				100*max(p.top.position-start, 0)/max(p.shot.HistoryEnd-start, 1))
@@ -54,7 +57,7 @@ func (p *pager) page() (page, error) {
 	}
 	rows := make([][]byte, p.window.Rows)
 	for y := range min(len(rows), len(shown.rows)) {
-		rows[y] = cropRow(shown.rows[y], left, p.window.Cols)
+		rows[y] = picture.CropRow(shown.rows[y], left, p.window.Cols)
 	}
 	shown.rows = rows
 	return shown, err
@@ -62,7 +65,7 @@ func (p *pager) page() (page, error) {
 
 // rowsFrom reads up to n rows, going on from the history into the screen.
 func (p *pager) rowsFrom(history *spool.Reader, from place, n int) (rows []byte, err error) {
-	all := bufio.NewReader(io.MultiReader(history.Range(from.position, p.shot.HistoryEnd), bytes.NewReader(p.shot.rows)))
+	all := bufio.NewReader(io.MultiReader(history.Range(from.position, p.shot.HistoryEnd), bytes.NewReader(p.shot.Text)))
 	for i := 0; i < from.skip+n && err == nil; i++ {
 		var row []byte
 		if row, err = all.ReadBytes('\n'); i >= from.skip {
@@ -76,7 +79,7 @@ func (p *pager) rowsFrom(history *spool.Reader, from place, n int) (rows []byte,
 }
 
 func (p *pager) scroll(keys []keyboard.Key) error {
-	return p.folder.withSpool(historyFile, func(history *spool.Reader) error {
+	return p.folder.WithSpool(folder.HistoryFile, func(history *spool.Reader) error {
 		for _, key := range keys {
 			if err := p.press(history, key); err != nil {
 				return err
@@ -115,13 +118,13 @@ func (p *pager) press(history *spool.Reader, key keyboard.Key) error {
 }
 
 func (p *pager) panBy(cols int) {
-	left, _ := p.shot.corner(p.window)
+	left, _ := p.shot.Corner(p.window)
 	p.pan = max(min(left+p.pan+cols, p.shot.Cols-p.window.Cols), 0) - left
 }
 
 // move goes down by some rows, or up. Reaching the live window follows it again.
 func (p *pager) move(history *spool.Reader, rows int) (err error) {
-	_, liveTop := p.shot.corner(p.window)
+	_, liveTop := p.shot.Corner(p.window)
 	at := place{p.shot.HistoryEnd, liveTop}
 	if p.top != nil {
 		at = *p.top

@@ -1,13 +1,17 @@
-package pane
+package holder
 
 import (
 	"bytes"
 	"time"
+
+	"shepherd/pane/internal/folder"
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 )
 
 const (
 	// settleDelay is how long after output the holder does the work that would be
-	// wasted on every read: patterns, the glance, and writing out the history.
+	// wasted on every read: patterns, the summary, and writing out the history.
 	settleDelay = 20 * time.Millisecond
 	// maxScrolled is how much history is gathered for one write.
 	maxScrolled = 32 << 10
@@ -20,7 +24,7 @@ func (h *holder) takeOutput(p []byte) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.outputs++
-	h.unsettle()
+	h.markChanging()
 	_, _ = h.output.Write(p) // a full disk must not stop the child
 	if len(h.views) == 0 {
 		h.screen.Write(p)
@@ -33,20 +37,20 @@ func (h *holder) takeOutput(p []byte) {
 	h.screenWatchers.wake()
 }
 
-// unsettle notes that the screen is changing.
-func (h *holder) unsettle() {
+// markChanging notes that the screen is changing.
+func (h *holder) markChanging() {
 	if h.settling {
 		return
 	}
 	h.settling = true
-	h.writeGlance(false)
+	h.writeSummary(false)
 	h.settle.Reset(settleDelay)
 }
 
 func (h *holder) settleScreen() {
 	h.settling = false
 	h.flushHistory()
-	h.writeGlance(true)
+	h.writeSummary(true)
 	h.scheduleSweep()
 	if h.exit == nil {
 		h.matchPatterns()
@@ -55,19 +59,19 @@ func (h *holder) settleScreen() {
 }
 
 func (h *holder) lastLine() []byte {
-	h.scratch.output = appendRows(h.scratch.output[:0], h.screen)
-	h.scratch.line = lastLineOf(h.scratch.line, h.scratch.output)
+	h.scratch.output = picture.AppendRows(h.scratch.output[:0], h.screen)
+	h.scratch.line = picture.LastLineOf(h.scratch.line, h.scratch.output)
 	return h.scratch.line
 }
 
-func (h *holder) writeGlance(current bool) {
-	g := glance{current: current}
-	g.cols, g.rows = h.screen.Size()
+func (h *holder) writeSummary(current bool) {
+	g := folder.Summary{Current: current}
+	g.Cols, g.Rows = h.screen.Size()
 	if current {
-		g.lastLine = h.lastLine()
+		g.LastLine = h.lastLine()
 	}
-	h.scratch.glance = g.encode(h.scratch.glance)
-	_, _ = h.lock.WriteAt(h.scratch.glance, 0)
+	h.scratch.summary = g.Encode(h.scratch.summary)
+	_, _ = h.lock.WriteAt(h.scratch.summary, 0)
 }
 
 func (h *holder) flushHistory() {
@@ -75,30 +79,30 @@ func (h *holder) flushHistory() {
 	h.scrolled = h.scrolled[:0]
 }
 
-func (h *holder) snapshot() snapshot {
+func (h *holder) snapshot() picture.Snapshot {
 	h.flushHistory()
 	// Drawn in the scratch space, the rows take one allocation of the right size.
-	shot := snapshotOf(h.scratch.output, h.screen, h.history.End())
-	h.scratch.output, shot.rows = shot.rows, bytes.Clone(shot.rows)
+	shot := picture.SnapshotOf(h.scratch.output, h.screen, h.history.End())
+	h.scratch.output, shot.Text = shot.Text, bytes.Clone(shot.Text)
 	return shot
 }
 
 func (h *holder) matchPatterns() {
 	h.state.pattern = matchPatterns(h.patterns, h.screen)
-	h.weighState()
+	h.updateState()
 }
 
-func (h *holder) weighState() {
-	if h.state.weigh() {
+func (h *holder) updateState() {
+	if h.state.update() {
 		h.statusWatchers.wake()
 	}
 }
 
-// takeWord records what the child says of itself.
-func (h *holder) takeWord(word claim) {
+// recordOwnClaim records what the child says of itself.
+func (h *holder) recordOwnClaim(own claim) {
 	switch {
-	case word.state != NeedsInput:
-	case word != h.state.word:
+	case own.state != protocol.NeedsInput:
+	case own != h.state.own:
 		h.askedAt = time.Now()
 	case h.answered == h.state.report.Seq:
 		// The same words after an answer are a new dialog.
@@ -106,8 +110,8 @@ func (h *holder) takeWord(word claim) {
 		h.state.report.Seq++
 		h.statusWatchers.wake()
 	}
-	h.state.word, h.state.prompt = word, claim{}
-	h.weighState()
+	h.state.own, h.state.prompt = own, claim{}
+	h.updateState()
 }
 
 // Answer is part of screen.Host.
@@ -119,7 +123,7 @@ func (h *holder) Answer(reply []byte) {
 
 // ScrolledOff is part of screen.Host.
 func (h *holder) ScrolledOff(row []byte, wrapped bool) {
-	h.scrolled = endRow(append(h.scrolled, row...), wrapped)
+	h.scrolled = picture.EndRow(append(h.scrolled, row...), wrapped)
 	if int64(len(h.scrolled)) >= min(maxScrolled, h.spec.LogLimit/16) {
 		h.flushHistory()
 	}
@@ -127,7 +131,7 @@ func (h *holder) ScrolledOff(row []byte, wrapped bool) {
 
 // StatusReport is part of screen.Host.
 func (h *holder) StatusReport(payload []byte) {
-	if word, ok := parseStatusReport(payload); ok {
-		h.takeWord(word)
+	if own, ok := parseStatusReport(payload); ok {
+		h.recordOwnClaim(own)
 	}
 }

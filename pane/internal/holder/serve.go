@@ -1,4 +1,4 @@
-package pane
+package holder
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 
 	"shepherd/pane/internal/direct"
 	"shepherd/pane/internal/frame"
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 )
 
 // client is the holder's side of one connection.
@@ -15,7 +17,9 @@ type client struct {
 	gone chan struct{}
 }
 
-func (c *client) refuse(err error) { _ = sendJSON(c.conn, kindError, refusalOf(err)) }
+func (c *client) refuse(err error) {
+	_ = protocol.SendJSON(c.conn, protocol.KindError, protocol.RefusalOf(err))
+}
 
 // await waits for w, and reports false if the client goes away first.
 func (c *client) await(w wakeup) bool {
@@ -56,51 +60,51 @@ func (h *holder) serveClient(c *client) error {
 	if err != nil {
 		return err
 	}
-	r, err := parseRequest(kind, payload)
+	r, err := protocol.ParseRequest(kind, payload)
 	if err != nil {
 		return err
 	}
 	switch r.Op {
-	case opSupervise:
+	case protocol.OpSupervise:
 		go c.listen(frames, nil)
 		return h.serveStatus(c, r.Confirm)
-	case opWatch:
+	case protocol.OpWatch:
 		go c.listen(frames, nil)
 		return h.serveChanges(c)
-	case opView:
+	case protocol.OpView:
 		v := h.addView(r.Size)
 		defer h.removeView(v)
 		go c.listen(frames, func(kind frame.Kind, payload []byte) error { return h.fromView(v, kind, payload) })
 		return h.serveView(c, v)
-	case opSnapshot:
-		var shot snapshot
+	case protocol.OpSnapshot:
+		var shot picture.Snapshot
 		h.locked(func() { shot = h.snapshot() })
-		_, err := c.conn.Write(shot.encode())
+		_, err := c.conn.Write(shot.Encode())
 		return err
-	case opLastLine:
+	case protocol.OpLastLine:
 		var line string
 		h.locked(func() { line = string(h.lastLine()) })
 		return answer(c, line, nil)
-	case opEnd:
+	case protocol.OpEnd:
 		h.endAsked.wake()
 		return answer(c, struct{}{}, nil)
-	case opTell:
+	case protocol.OpTell:
 		report, err := h.tell(r.State, string(r.Text))
 		return answer(c, report, err)
-	case opPress:
-		return answer(c, struct{}{}, h.press(Keys{r.Keys, string(r.Text), r.Dialog}))
-	case opType:
-		typed, err := h.typeOnce(Typing{r.ID, string(r.Text), r.Force})
+	case protocol.OpPress:
+		return answer(c, struct{}{}, h.press(r))
+	case protocol.OpType:
+		typed, err := h.typeOnce(r)
 		return answer(c, typed, err)
 	}
-	return fmt.Errorf("this child's holder is older than this shepherd and cannot %q; start the child again to use that", firstBytes(string(r.Op), 40))
+	return fmt.Errorf("this child's holder is older than this shepherd and cannot %q; start the child again to use that", protocol.FirstBytes(string(r.Op), 40))
 }
 
 func answer[T any](c *client, value T, err error) error {
 	if err != nil {
 		return err
 	}
-	return sendJSON(c.conn, kindAnswer, value)
+	return protocol.SendJSON(c.conn, protocol.KindAnswer, value)
 }
 
 // listen reads what follows a request. Without write, the connection is read-only.
@@ -110,12 +114,12 @@ func (c *client) listen(frames *frame.Reader, write func(frame.Kind, []byte) err
 		kind, payload, err := frames.Next()
 		switch {
 		case err != nil:
-		case kind == kindMore:
+		case kind == protocol.KindMore:
 			c.more.wake()
-		case kind != kindInput && kind != kindResize:
+		case kind != protocol.KindInput && kind != protocol.KindResize:
 			err = fmt.Errorf("the holder knows no frame of kind %q", byte(kind))
 		case write == nil:
-			err = errReadOnly
+			err = protocol.ErrReadOnly
 		default:
 			err = write(kind, payload)
 		}
@@ -132,12 +136,12 @@ func (h *holder) serveStatus(c *client, confirm bool) error {
 	h.countSupervisor(+1)
 	defer h.countSupervisor(-1)
 	for {
-		var status Status
+		var status protocol.Status
 		h.locked(func() {
 			changed.clear()
 			status = h.status()
 		})
-		if err := sendJSON(c.conn, kindAnswer, status); err != nil {
+		if err := protocol.SendJSON(c.conn, protocol.KindAnswer, status); err != nil {
 			return err
 		}
 		if status.Exit != nil {
@@ -163,11 +167,11 @@ func (h *holder) serveChanges(c *client) error {
 	for {
 		var ended bool
 		h.locked(func() { ended = h.exit != nil })
-		if _, err := c.conn.Write(frame.Append(nil, kindAnswer, nil)); err != nil {
+		if _, err := c.conn.Write(frame.Append(nil, protocol.KindAnswer, nil)); err != nil {
 			return err
 		}
 		if ended {
-			return ErrEnded
+			return protocol.ErrEnded
 		}
 		if !c.await(changed) || !c.await(c.more) {
 			return nil
@@ -176,16 +180,16 @@ func (h *holder) serveChanges(c *client) error {
 	}
 }
 
-func (h *holder) tell(state State, text string) (Report, error) {
-	if !state.valid() {
-		return Report{}, unknownState(state)
+func (h *holder) tell(state protocol.State, text string) (protocol.Report, error) {
+	if err := protocol.CheckState(state); err != nil {
+		return protocol.Report{}, err
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.exit != nil {
-		return Report{}, ErrEnded
+		return protocol.Report{}, protocol.ErrEnded
 	}
-	h.takeWord(claim{state: state, source: FromReport, text: reportText(text)})
+	h.recordOwnClaim(claim{state: state, source: protocol.FromReport, text: protocol.ReportText(text)})
 	h.watchForPrompt()
 	return h.state.report, nil
 }

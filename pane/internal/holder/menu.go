@@ -1,10 +1,13 @@
-package pane
+package holder
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 )
 
 var menuHint = sync.OnceValue(func() *regexp.Regexp {
@@ -14,10 +17,10 @@ var menuHint = sync.OnceValue(func() *regexp.Regexp {
 // inMenu reports whether an idle agent's last line says how to leave a menu.
 // Agents report no menu, such as /model's, and Enter would choose from it.
 func (h *holder) inMenu() bool {
-	if report := h.state.report; report.State != Idle || report.Source != FromOSC {
+	if report := h.state.report; report.State != protocol.Idle || report.Source != protocol.FromOSC {
 		return false
 	}
-	for _, line := range slices.Backward(plainLines(appendRows(nil, h.screen))) {
+	for _, line := range slices.Backward(picture.PlainLines(picture.AppendRows(nil, h.screen))) {
 		if strings.Trim(line, " ─━▔▁╰╯│") != "" {
 			return menuHint().MatchString(line)
 		}

@@ -1,4 +1,4 @@
-package pane
+package holder
 
 import (
 	"slices"
@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/tty"
 )
 
@@ -34,22 +36,22 @@ type typist struct {
 
 type typingRecord struct {
 	id    string
-	typed Typed
+	typed protocol.Typed
 }
 
-func (h *holder) typeOnce(t Typing) (Typed, error) {
+func (h *holder) typeOnce(r protocol.Request) (protocol.Typed, error) {
 	h.typist.mu.Lock()
 	defer h.typist.mu.Unlock()
 	done := h.typist.done
-	if i := slices.IndexFunc(done, func(r typingRecord) bool { return r.id == t.ID }); i >= 0 && t.ID != "" {
+	if i := slices.IndexFunc(done, func(t typingRecord) bool { return t.id == r.ID }); i >= 0 && r.ID != "" {
 		return done[i].typed, nil
 	}
 	d := delivery{holder: h, news: newWakeup()}
 	defer h.subscribe(&h.screenWatchers, d.news)()
 	defer h.subscribe(&h.statusWatchers, d.news)()
-	typed, err := d.deliver(t)
-	if err == nil && typed.Outcome != Held {
-		done = append(done, typingRecord{t.ID, typed})
+	typed, err := d.deliver(r)
+	if err == nil && typed.Outcome != protocol.Held {
+		done = append(done, typingRecord{r.ID, typed})
 		h.typist.done = done[max(len(done)-rememberedTypings, 0):]
 	}
 	return typed, err
@@ -59,53 +61,53 @@ func (h *holder) typeOnce(t Typing) (Typed, error) {
 type delivery struct {
 	*holder
 	news          wakeup
-	before        Report
+	before        protocol.Report
 	pressesBefore uint64
 	canonical     bool
 }
 
 // deliver holds the holder's lock except while it waits, so that nothing comes
 // between a check of the state and the keys that depend on it.
-func (d *delivery) deliver(t Typing) (Typed, error) {
+func (d *delivery) deliver(r protocol.Request) (protocol.Typed, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.draft.MayReturn() {
 		d.awaitQuiet(false)
-		d.draft.See(cursorLine(d.screen))
+		d.draft.See(picture.CursorLine(d.screen))
 	}
 	if d.exit != nil {
-		return Typed{}, ErrEnded
+		return protocol.Typed{}, protocol.ErrEnded
 	}
 	d.matchPatterns()
-	if reason := d.reasonToHold(t.Force); reason != "" {
-		return Typed{Held, reason}, nil
+	if reason := d.reasonToHold(r.Force); reason != "" {
+		return protocol.Typed{Outcome: protocol.Held, Reason: reason}, nil
 	}
 	d.draft.Forget()
 	d.before, d.pressesBefore, d.canonical = d.state.report, d.presses, d.pty.Canonical()
-	if err := d.pty.Send(d.keystrokes(t.Text)); err != nil {
-		return Typed{Held, err.Error()}, nil
+	if err := d.pty.Send(d.keystrokes(string(r.Text))); err != nil {
+		return protocol.Typed{Outcome: protocol.Held, Reason: err.Error()}, nil
 	}
 	if !d.awaitEcho() {
-		return Typed{Unconfirmed, "it did not read the text, so Enter was not pressed"}, nil
+		return protocol.Typed{Outcome: protocol.Unconfirmed, Reason: "it did not read the text, so Enter was not pressed"}, nil
 	}
 	if reason := d.interruption(); reason != "" {
-		return Typed{Unconfirmed, reason + " before Enter was pressed"}, nil
+		return protocol.Typed{Outcome: protocol.Unconfirmed, Reason: reason + " before Enter was pressed"}, nil
 	}
 	// The kernel's line editor swallows no Enter, and would pass a second on as an empty line.
 	if d.submit() || !d.canonical && d.interruption() == "" && !d.pty.Unread() && d.submit() {
-		return Typed{Outcome: Delivered}, nil
+		return protocol.Typed{Outcome: protocol.Delivered}, nil
 	}
 	if d.canonical && !d.pty.Unread() {
-		return Typed{Outcome: Delivered}, nil
+		return protocol.Typed{Outcome: protocol.Delivered}, nil
 	}
-	return Typed{Unconfirmed, "it did not react to Enter"}, nil
+	return protocol.Typed{Outcome: protocol.Unconfirmed, Reason: "it did not react to Enter"}, nil
 }
 
 func (d *delivery) reasonToHold(force bool) string {
 	switch state := d.state.report.State; {
-	case state == NeedsInput:
+	case state == protocol.NeedsInput:
 		return "it is waiting for a person to answer a dialog"
-	case state == Working:
+	case state == protocol.Working:
 		return "it is working"
 	case state == "" && !force:
 		return "it has not reported that it is ready"
@@ -126,9 +128,9 @@ func (d *delivery) interruption() string {
 		return "it ended"
 	case d.presses != d.pressesBefore:
 		return "a person began to type"
-	case report.State == NeedsInput || d.inMenu():
+	case report.State == protocol.NeedsInput || d.inMenu():
 		return "a dialog opened"
-	case report.State == Working && !d.judgedByLine():
+	case report.State == protocol.Working && !d.judgedByLine():
 		return "it began to work"
 	}
 	return ""
@@ -136,8 +138,8 @@ func (d *delivery) interruption() string {
 
 // judgedByLine reports whether the state comes from the cursor's line, which typing itself changes.
 func (d *delivery) judgedByLine() bool {
-	return d.state.report.Source == FromPattern &&
-		slices.ContainsFunc(d.patterns, func(p compiledPattern) bool { return p.State == Idle && !p.Title })
+	return d.state.report.Source == protocol.FromPattern &&
+		slices.ContainsFunc(d.patterns, func(p compiledPattern) bool { return p.State == protocol.Idle && !p.Title })
 }
 
 func (d *delivery) keystrokes(text string) []byte {
@@ -146,10 +148,10 @@ func (d *delivery) keystrokes(text string) []byte {
 		return []byte(keyboard.PasteStart + text + keyboard.PasteEnd)
 	}
 	// Outside a paste a newline submits and a tab completes.
-	text = printable(text)
+	text = protocol.Printable(text)
 	var keys []byte
 	for d.canonical && len(text) > tty.MaxLine {
-		piece := firstBytes(text, tty.MaxLine)
+		piece := protocol.FirstBytes(text, tty.MaxLine)
 		keys, text = append(append(keys, piece...), d.pty.EndOfFile()), text[len(piece):]
 	}
 	return append(keys, text...)
@@ -210,7 +212,7 @@ func (d *delivery) awaitQuiet(drawn bool) {
 
 // submit presses Enter and reports whether the child took the message.
 func (d *delivery) submit() bool {
-	before, line, outputs := d.state.report, cursorLine(d.screen), d.outputs
+	before, line, outputs := d.state.report, picture.CursorLine(d.screen), d.outputs
 	_, y := d.screen.Cursor()
 	if d.pty.Send([]byte{'\r'}) != nil {
 		return false
@@ -218,11 +220,11 @@ func (d *delivery) submit() bool {
 	for deadline := time.Now().Add(enterPatience); time.Now().Before(deadline); d.pause(echoQuiet) {
 		report := d.state.report
 		if d.before.State != "" && !d.judgedByLine() {
-			if report.State == Working || report.State == NeedsInput || report.Turns != before.Turns {
+			if report.State == protocol.Working || report.State == protocol.NeedsInput || report.Turns != before.Turns {
 				return true
 			}
 		} else if _, nowY := d.screen.Cursor(); !d.pty.Unread() &&
-			(d.canonical || d.outputs != outputs && (nowY != y || cursorLine(d.screen) != line)) {
+			(d.canonical || d.outputs != outputs && (nowY != y || picture.CursorLine(d.screen) != line)) {
 			return true // with no state to leave, it read the Enter and moved on
 		}
 		if d.exit != nil {

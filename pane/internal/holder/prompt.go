@@ -1,10 +1,12 @@
-package pane
+package holder
 
 import (
 	"os"
 	"time"
 
+	"shepherd/pane/internal/picture"
 	"shepherd/pane/internal/proc"
+	"shepherd/pane/internal/protocol"
 )
 
 // Nothing announces that a program has begun to read. So the holder looks soon
@@ -25,7 +27,7 @@ func (h *holder) watchForPrompt() {
 	if !h.spec.DetectPrompts {
 		return
 	}
-	if h.state.prompt.state != "" && h.state.prompt.text != reportText(cursorLine(h.screen)) && !h.atPrompt() {
+	if h.state.prompt.state != "" && h.state.prompt.text != protocol.ReportText(picture.CursorLine(h.screen)) && !h.atPrompt() {
 		h.dismissPrompt()
 	}
 	h.prompts.delay = firstPromptCheck
@@ -38,9 +40,9 @@ func (h *holder) checkForPrompt() {
 	}
 	h.state.prompt = claim{}
 	if h.atPrompt() {
-		h.state.prompt = claim{state: NeedsInput, source: FromPrompt, text: reportText(cursorLine(h.screen))}
+		h.state.prompt = claim{state: protocol.NeedsInput, source: protocol.FromPrompt, text: protocol.ReportText(picture.CursorLine(h.screen))}
 	}
-	h.weighState()
+	h.updateState()
 	h.scheduleSweep()
 	if h.prompts.delay *= 2; h.prompts.delay < lastPromptCheck {
 		h.prompts.timer.Reset(h.prompts.delay)
@@ -49,7 +51,7 @@ func (h *holder) checkForPrompt() {
 
 func (h *holder) dismissPrompt() {
 	h.state.prompt = claim{}
-	h.weighState()
+	h.updateState()
 }
 
 func (h *holder) atPrompt() bool {

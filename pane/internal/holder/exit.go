@@ -1,4 +1,4 @@
-package pane
+package holder
 
 import (
 	"encoding/json"
@@ -8,34 +8,37 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
 	"shepherd/internal/sys/disk"
+	"shepherd/pane/internal/folder"
+	"shepherd/pane/internal/protocol"
 )
 
 const (
 	tailLines, tailBytes = 40, 8 << 10
-	// farewell is how long clients have to take the last output and the exit.
-	farewell = 2 * time.Second
+	// clientGrace is how long clients have to take the last output and the exit.
+	clientGrace = 2 * time.Second
 )
 
 // recordExit saves the last screen and the exit, and only then tells clients.
 func (h *holder) recordExit(status syscall.WaitStatus, evicted bool) (unsaved error) {
-	exit := &Exit{Code: status.ExitStatus(), Evicted: evicted}
+	exit := &protocol.Exit{Code: status.ExitStatus(), Evicted: evicted}
 	if status.Signaled() {
 		exit.Code, exit.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	shot := h.snapshot()
-	tail, _ := h.folder.lastLines(shot, tailLines, 8*tailLines)
+	tail, _ := h.folder.LastLines(shot, tailLines, 8*tailLines)
 	exit.Tail = lastBytes(strings.Join(tail, "\n"), tailBytes)
 	h.exit = exit
 	h.settleScreen()
 	if !h.deleted() {
 		// Nobody reads this before the holder is gone, and a broken one is rebuilt from the log.
-		_ = os.WriteFile(h.folder.path(screenFile), shot.encode(), 0o600)
+		_ = os.WriteFile(h.folder.Path(folder.ScreenFile), shot.Encode(), 0o600)
 	}
 	unsaved = h.saveExit()
 	h.statusWatchers.wake()
@@ -52,7 +55,7 @@ func (h *holder) saveExit() error {
 	}
 	data, err := json.Marshal(h.status())
 	if err == nil {
-		err = disk.ReplaceDurably(h.folder.path(exitFile), data)
+		err = disk.ReplaceDurably(h.folder.Path(folder.ExitFile), data)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -62,7 +65,7 @@ func (h *holder) saveExit() error {
 
 // leave sees that the exit reaches a supervisor. While it cannot be saved, as on
 // a full disk, the holder is its only record, and stays unless it is told to end.
-func (l *life) leave(unsaved error) {
+func (l *lifecycle) leave(unsaved error) {
 	for delay := firstRevive; unsaved != nil; delay = min(2*delay, lastRevive) {
 		select {
 		case <-l.endAsked:
@@ -78,13 +81,13 @@ func (l *life) leave(unsaved error) {
 	}
 	l.awaitClients()
 	l.reviveUnlessTaken()
-	_ = os.Remove(l.folder.path(socketFile))
+	_ = os.Remove(l.folder.Path(folder.SocketFile))
 }
 
 // awaitClients lets clients finish, and gives a supervisor a moment to come: a
 // quick child ends before the one that started it has linked.
-func (l *life) awaitClients() {
-	arrival, timeout := time.After(firstRevive), time.After(farewell)
+func (l *lifecycle) awaitClients() {
+	arrival, timeout := time.After(firstRevive), time.After(clientGrace)
 	for {
 		var done bool
 		l.locked(func() { done = l.clients == 0 && (l.exitTaken || arrival == nil) })
@@ -101,10 +104,18 @@ func (l *life) awaitClients() {
 	}
 }
 
-func (l *life) reviveUnlessTaken() {
+func (l *lifecycle) reviveUnlessTaken() {
 	var taken bool
 	l.locked(func() { taken = l.exitTaken })
 	if !taken && !l.evicted {
 		l.revive()
 	}
+}
+
+func lastBytes(text string, limit int) string {
+	start := max(len(text)-limit, 0)
+	for start < len(text) && !utf8.RuneStart(text[start]) {
+		start++
+	}
+	return text[start:]
 }

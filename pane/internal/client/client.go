@@ -1,0 +1,131 @@
+// Package client calls a holder, and falls back on its files once it is gone.
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"syscall"
+	"time"
+
+	"shepherd/internal/sys/socket"
+	"shepherd/pane/internal/folder"
+	"shepherd/pane/internal/frame"
+	"shepherd/pane/internal/protocol"
+)
+
+// answerTimeout keeps a stopped holder from hanging its callers.
+const answerTimeout = 10 * time.Second
+
+// Call is a client's connection to a holder.
+type Call struct {
+	folder  folder.Dir
+	ctx     context.Context
+	conn    *net.UnixConn
+	frames  *frame.Reader
+	unwatch func() bool
+}
+
+// Dial sends a request. Without a holder it returns ErrEnded or ErrLost.
+func Dial(ctx context.Context, f folder.Dir, r protocol.Request) (*Call, error) {
+	conn, err := socket.Dial(f.Path(folder.SocketFile))
+	// A holder takes its lock a moment before it listens.
+	for wait := time.Millisecond; socket.Absent(err) && wait < time.Second && f.Held(); wait *= 2 {
+		time.Sleep(wait)
+		conn, err = socket.Dial(f.Path(folder.SocketFile))
+	}
+	if socket.Absent(err) && !f.Held() {
+		return nil, f.WhyGone()
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot reach the child's holder: %w", err)
+	}
+	c := &Call{f, ctx, conn, frame.NewReader(conn), context.AfterFunc(ctx, func() { _ = conn.Close() })}
+	r.Version, r.Writable = protocol.Version, r.Op.Writes()
+	if err := protocol.SendJSON(conn, protocol.KindRequest, r); err != nil {
+		_ = c.Close()
+		return nil, c.explain(err)
+	}
+	return c, nil
+}
+
+// Close hangs up, and makes a waiting Receive fail.
+func (c *Call) Close() error {
+	c.unwatch()
+	return c.conn.Close()
+}
+
+// explain turns a broken connection into the reason why it broke.
+func (c *Call) explain(err error) error {
+	switch {
+	case c.ctx.Err() != nil:
+		return context.Cause(c.ctx)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		return c.folder.WhyGone()
+	}
+	return err
+}
+
+// Receive returns the next frame of the wanted kind, or the holder's refusal.
+func (c *Call) Receive(want frame.Kind) ([]byte, error) {
+	for {
+		kind, payload, err := c.frames.Next()
+		switch {
+		case err != nil:
+			return nil, c.explain(err)
+		case kind == want:
+			return payload, nil
+		case kind == protocol.KindError:
+			var r protocol.Refusal
+			if err := json.Unmarshal(payload, &r); err != nil {
+				return nil, err
+			}
+			return nil, r
+		}
+	}
+}
+
+// More asks for the next answer. If that fails, receiving says why.
+func (c *Call) More() { _, _ = c.conn.Write(frame.Append(nil, protocol.KindMore, nil)) }
+
+// Answer receives and decodes the next answer.
+func Answer[T any](c *Call) (answer T, err error) {
+	payload, err := c.Receive(protocol.KindAnswer)
+	if err != nil {
+		return answer, err
+	}
+	return answer, json.Unmarshal(payload, &answer)
+}
+
+// ask makes a request that has one answer.
+func ask[T any](ctx context.Context, f folder.Dir, r protocol.Request) (answer T, err error) {
+	c, err := Dial(ctx, f, r)
+	if err != nil {
+		return answer, err
+	}
+	defer c.Close()
+	return Answer[T](c)
+}
+
+func promptly() (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(context.Background(), answerTimeout,
+		fmt.Errorf("the child's holder does not answer, and may be stopped: %w", os.ErrDeadlineExceeded))
+}
+
+// Ask makes a request that has one answer, which must come in time.
+func Ask[T any](dir string, r protocol.Request) (T, error) {
+	ctx, cancel := promptly()
+	defer cancel()
+	return ask[T](ctx, folder.Dir(dir), r)
+}
+
+// IsOver reports whether an error only means that the child is no longer running.
+func IsOver(err error) bool {
+	return errors.Is(err, protocol.ErrEnded) || errors.Is(err, protocol.ErrLost)
+}
+
+// Write sends frames that follow the request.
+func (c *Call) Write(frames []byte) (int, error) { return c.conn.Write(frames) }

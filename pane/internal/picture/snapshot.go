@@ -1,0 +1,60 @@
+package picture
+
+import (
+	"encoding/json"
+
+	"shepherd/pane/internal/frame"
+	"shepherd/pane/internal/protocol"
+	"shepherd/pane/internal/screen"
+)
+
+// Snapshot is a screen at one moment. On the wire and on disk it is this record,
+// followed by its rows in data frames.
+type Snapshot struct {
+	protocol.Size
+	CursorX, CursorY int
+	CursorHidden     bool
+	HistoryEnd       int64 // where in the history these rows follow
+	RowBytes         int
+	Text             []byte `json:"-"` // the rows
+}
+
+// SnapshotOf takes a snapshot, with its rows written over buffer.
+func SnapshotOf(buffer []byte, s *screen.Screen, historyEnd int64) Snapshot {
+	shot := Snapshot{HistoryEnd: historyEnd, CursorHidden: s.Modes().CursorHidden, Text: AppendRows(buffer[:0], s)}
+	shot.Cols, shot.Rows = s.Size()
+	shot.CursorX, shot.CursorY = s.Cursor()
+	shot.RowBytes = len(shot.Text)
+	return shot
+}
+
+// Encode gives the frames of a snapshot.
+func (s Snapshot) Encode() []byte {
+	record, _ := json.Marshal(s) // numbers and a boolean cannot fail
+	return frame.AppendStream(frame.Append(nil, protocol.KindAnswer, record), protocol.KindData, s.Text)
+}
+
+// DecodeSnapshot reads what Encode gave.
+func DecodeSnapshot(receive func(frame.Kind) ([]byte, error)) (shot Snapshot, err error) {
+	payload, err := receive(protocol.KindAnswer)
+	if err == nil {
+		err = json.Unmarshal(payload, &shot)
+	}
+	for err == nil && len(shot.Text) < shot.RowBytes {
+		payload, err = receive(protocol.KindData)
+		shot.Text = append(shot.Text, payload...)
+	}
+	return shot, err
+}
+
+// NopHost is the host of a screen that only copies another.
+type NopHost struct{}
+
+// Answer does nothing.
+func (NopHost) Answer([]byte) {}
+
+// ScrolledOff does nothing.
+func (NopHost) ScrolledOff([]byte, bool) {}
+
+// StatusReport does nothing.
+func (NopHost) StatusReport([]byte) {}

@@ -1,0 +1,97 @@
+package protocol
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Limits of a screen's size.
+const (
+	DefaultCols = 120
+	DefaultRows = 40
+	MaxSide     = 1000
+)
+
+// The errors that keep their identity on the wire, and ErrLost.
+var (
+	ErrLost       = errors.New("the child was lost: its holder is gone and recorded no exit")
+	ErrEnded      = errors.New("the child has ended")
+	ErrUnknownKey = errors.New("unknown key")
+	ErrDialogGone = errors.New("that dialog is no longer showing")
+)
+
+// The wire and disk forms of package pane's types, which say what the fields mean.
+// They are not aliases, since the released types must stay in that package.
+//
+//nolint:revive // documented there
+type (
+	State   string
+	Source  string
+	Outcome string
+
+	Report struct {
+		Seq        uint64
+		State      State
+		Source     Source
+		Kind, Text string
+		Turns      uint64
+		TurnEnd    string
+	}
+	Exit struct {
+		Code         int
+		Signal, Tail string
+		Evicted      bool `json:",omitzero"`
+	}
+	Status struct {
+		PID        int
+		Report     Report
+		UnsentLine bool
+		Exit       *Exit
+	}
+	Typed struct {
+		Outcome Outcome
+		Reason  string
+	}
+	Pattern struct {
+		State  State
+		Title  bool
+		Regexp string
+	}
+	Spec struct {
+		// These need not be UTF-8, and JSON would alter them as strings.
+		Command, Env, Revive [][]byte
+		Path, Dir            []byte
+
+		Umask         *int
+		Cols, Rows    int
+		LogLimit      int64
+		CloseGrace    time.Duration
+		Patterns      []Pattern
+		DetectPrompts bool
+	}
+)
+
+// The values of State, Source and Outcome.
+const (
+	Working    State = "working"
+	Idle       State = "idle"
+	NeedsInput State = "needs_input"
+
+	FromOSC     Source = "osc"
+	FromReport  Source = "report"
+	FromPattern Source = "pattern"
+	FromPrompt  Source = "prompt"
+
+	Held        Outcome = "held"
+	Delivered   Outcome = "delivered"
+	Unconfirmed Outcome = "unconfirmed"
+)
+
+// CheckState returns an error unless state is one of the three.
+func CheckState(state State) error {
+	if state != Working && state != Idle && state != NeedsInput {
+		return fmt.Errorf("%q is not a state; use working, idle or needs_input", state)
+	}
+	return nil
+}
