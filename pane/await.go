@@ -46,7 +46,7 @@ func (s *search) look() (bool, error) {
 	if err := s.folder.WithSpool(folder.OutputFile, s.inOutput); s.found || err != nil {
 		return s.found, err
 	}
-	shot, err := client.Snapshot(s.folder)
+	shot, err := client.Snapshot(s.ctx, s.folder)
 	if err != nil {
 		return false, err
 	}

@@ -34,6 +34,9 @@ func link(dir string, r protocol.Request) (*Link, error) {
 	if err != nil && !errors.Is(err, ErrEnded) {
 		return nil, err
 	}
+	if c != nil {
+		c.Limit = client.Unlimited
+	}
 	return &Link{folder: folder.Dir(dir), call: c}, nil
 }
 
@@ -91,6 +94,9 @@ func End(dir string) error {
 	return nil
 }
 
+// Wake sends SIGCONT to the child's holder, in case it is stopped. Without a holder it does nothing.
+func Wake(dir string) error { return client.Wake(folder.Dir(dir)) }
+
 // Tell states, on the child's behalf, what its process is doing.
 func Tell(dir string, state State, text string) (Report, error) {
 	return client.Ask[Report](dir, protocol.Request{Op: protocol.OpTell, State: protocol.State(state), Text: []byte(protocol.ReportText(text))})
@@ -142,6 +148,7 @@ func Type(ctx context.Context, dir string, t Typing) (Typed, error) {
 		return Typed{Held, err.Error()}, err
 	}
 	defer c.Close()
+	c.Limit = client.WhileRunning // a slow reader can take any time
 	typed, err := client.Answer[Typed](c)
 	if _, refused := errors.AsType[protocol.Refusal](err); refused {
 		return Typed{Held, err.Error()}, err

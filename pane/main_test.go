@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,11 +20,17 @@ import (
 	"shepherd/pane/internal/folder"
 )
 
+// stopAtLaunch is a file that has the folder's holder stop as it starts.
+const stopAtLaunch = "stop-at-launch"
+
 // The test binary plays the holder, the agent, the views and a daemon.
 func TestMain(m *testing.M) {
 	var err error
 	switch args := slices.Concat(os.Args[1:], []string{""}); args[0] {
 	case HolderVerb:
+		if os.Remove(filepath.Join(args[1], stopAtLaunch)) == nil {
+			_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+		}
 		err = Hold(args[1])
 	case DaemonVerb:
 		time.Sleep(time.Minute)
@@ -31,6 +38,8 @@ func TestMain(m *testing.M) {
 		fakeagent.Main()
 	case "start":
 		err = Start(args[1], self())
+	case "press":
+		err = Press(args[1], Keys{})
 	case "open":
 		err = Open(context.Background(), args[1], os.Stdin, os.Stdout)
 	case "attach":

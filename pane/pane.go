@@ -5,6 +5,10 @@
 // else here is the holder's client, and finds it by the child's folder, called
 // dir throughout. The caller creates that folder and may keep outbox/, bin/ and
 // agent/ in it; the other names there are this package's.
+//
+// If the holder is stopped, a call that needs it fails within 10 s with an error
+// that wraps os.ErrDeadlineExceeded. The holder may still act on the request once
+// it is woken. Only Link.Next waits for ever.
 package pane
 
 import (

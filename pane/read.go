@@ -16,7 +16,7 @@ import (
 // the end: the screen's rows if lines is 0, or else that many of the last lines,
 // with history, and with wrapped rows joined.
 func Read(dir string, lines int) (string, error) {
-	shot, err := client.Snapshot(folder.Dir(dir))
+	shot, err := client.Snapshot(context.Background(), folder.Dir(dir))
 	if err != nil {
 		return "", err
 	}
@@ -31,7 +31,7 @@ func Read(dir string, lines int) (string, error) {
 
 // Picture returns the screen's rows, with no escape sequences but their styles.
 func Picture(dir string) ([]string, error) {
-	shot, err := client.Snapshot(folder.Dir(dir))
+	shot, err := client.Snapshot(context.Background(), folder.Dir(dir))
 	return protocol.Convert[string](picture.SplitRows(shot.Text)), err
 }
 
@@ -44,12 +44,13 @@ func LastLine(dir string) (string, error) {
 	if line, err := client.Ask[string](dir, protocol.Request{Op: protocol.OpLastLine}); !client.IsOver(err) {
 		return line, err
 	}
-	shot, err := client.Snapshot(folder.Dir(dir))
+	shot, err := client.Snapshot(context.Background(), folder.Dir(dir))
 	return string(picture.LastLineOf(nil, shot.Text)), err
 }
 
 // Changes signals whenever the screen has changed since the call or the last
-// signal taken. The channel closes when the child or ctx ends.
+// signal taken. The channel closes when the child or ctx ends, and when the
+// holder stays stopped, which a second call tells apart by its error.
 func Changes(ctx context.Context, dir string) (<-chan struct{}, error) {
-	return client.Changes(ctx, folder.Dir(dir))
+	return client.Changes(ctx, folder.Dir(dir), func(error) {})
 }

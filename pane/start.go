@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
+	"shepherd/pane/internal/client"
 	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/holder"
 )
@@ -30,6 +32,7 @@ func Start(dir, exe string) error {
 		return err
 	}
 	defer spec.Close()
+	defer keepAwake(f)()
 	if err := syscall.Flock(int(spec.Fd()), syscall.LOCK_EX); err != nil {
 		return &os.PathError{Op: "lock", Path: spec.Name(), Err: err}
 	}
@@ -42,6 +45,23 @@ func Start(dir, exe string) error {
 		return err
 	}
 	return nil
+}
+
+// keepAwake wakes the folder's holder every second, until stop is called. One that
+// is stopped before the child runs would hold up this Start and every later one.
+func keepAwake(f folder.Dir) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(time.Second):
+				_ = client.WakeBySearch(f)
+			}
+		}
+	}()
+	return func() { close(done) }
 }
 
 func launchOutcome(f folder.Dir) error {

@@ -205,7 +205,7 @@ func TestStalledViewHoldsNothingUpAndCatchesUp(t *testing.T) {
 	c.press("Enter")
 	eventually(t, "the flood is over", func() bool { return must(LastLine(c.dir)) == "flooded" })
 	received := 0
-	for want := string(must(client.Snapshot(folder.Dir(c.dir))).Text); string(picture.AppendRows(nil, terminal)) != want; {
+	for want := string(must(client.Snapshot(t.Context(), folder.Dir(c.dir))).Text); string(picture.AppendRows(nil, terminal)) != want; {
 		output := must(stalled.Receive(protocol.KindData))
 		terminal.Write(output)
 		received += len(output)

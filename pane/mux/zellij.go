@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"shepherd/pane/internal/proc"
 )
 
 // zellij gives each pane a tab. Its command line can close only the pane that
@@ -119,4 +121,12 @@ func zellijAction(target Target, args ...string) (string, error) {
 		time.Sleep(zellijPause)
 	}
 	return "", fmt.Errorf("the zellij session %q is %w", session, ErrGone)
+}
+
+// processStart tells a process from any other with its pid. It is "" if there is none.
+func processStart(pid int) string {
+	if id, ok := proc.Identify(pid); ok {
+		return id.Start
+	}
+	return ""
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"syscall"
 	"time"
 
@@ -18,11 +17,10 @@ import (
 	"shepherd/pane/internal/protocol"
 )
 
-// answerTimeout keeps a stopped holder from hanging its callers.
-const answerTimeout = 10 * time.Second
-
 // Call is a client's connection to a holder.
 type Call struct {
+	Limit Limit // Prompt at first
+
 	folder  folder.Dir
 	ctx     context.Context
 	conn    *net.UnixConn
@@ -38,14 +36,18 @@ func Dial(ctx context.Context, f folder.Dir, r protocol.Request) (*Call, error) 
 		time.Sleep(wait)
 		conn, err = socket.Dial(f.Path(folder.SocketFile))
 	}
-	if socket.Absent(err) && !f.Held() {
+	switch {
+	case socket.Absent(err) && !f.Held():
 		return nil, f.WhyGone()
-	} else if err != nil {
+	case socket.Absent(err), socket.Busy(err):
+		return nil, errNoAnswer
+	case err != nil:
 		return nil, fmt.Errorf("cannot reach the child's holder: %w", err)
 	}
-	c := &Call{f, ctx, conn, frame.NewReader(conn), context.AfterFunc(ctx, func() { _ = conn.Close() })}
+	c := &Call{folder: f, ctx: ctx, conn: conn, unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() })}
+	c.frames = frame.NewReader(limited{c})
 	r.Version, r.Writable = protocol.Version, r.Op.Writes()
-	if err := protocol.SendJSON(conn, protocol.KindRequest, r); err != nil {
+	if err := protocol.SendJSON(limited{c}, protocol.KindRequest, r); err != nil {
 		_ = c.Close()
 		return nil, c.explain(err)
 	}
@@ -100,26 +102,14 @@ func Answer[T any](c *Call) (answer T, err error) {
 	return answer, json.Unmarshal(payload, &answer)
 }
 
-// ask makes a request that has one answer.
-func ask[T any](ctx context.Context, f folder.Dir, r protocol.Request) (answer T, err error) {
-	c, err := Dial(ctx, f, r)
+// Ask makes a request that has one answer.
+func Ask[T any](dir string, r protocol.Request) (answer T, err error) {
+	c, err := Dial(context.Background(), folder.Dir(dir), r)
 	if err != nil {
 		return answer, err
 	}
 	defer c.Close()
 	return Answer[T](c)
-}
-
-func promptly() (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(context.Background(), answerTimeout,
-		fmt.Errorf("the child's holder does not answer, and may be stopped: %w", os.ErrDeadlineExceeded))
-}
-
-// Ask makes a request that has one answer, which must come in time.
-func Ask[T any](dir string, r protocol.Request) (T, error) {
-	ctx, cancel := promptly()
-	defer cancel()
-	return ask[T](ctx, folder.Dir(dir), r)
 }
 
 // IsOver reports whether an error only means that the child is no longer running.

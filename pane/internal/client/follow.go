@@ -8,8 +8,8 @@ import (
 	"shepherd/pane/internal/protocol"
 )
 
-// Changes is pane.Changes.
-func Changes(ctx context.Context, f folder.Dir) (<-chan struct{}, error) {
+// Changes is pane.Changes. Before it closes the channel for any reason but the child's end, it calls failed.
+func Changes(ctx context.Context, f folder.Dir, failed func(error)) (<-chan struct{}, error) {
 	changes := make(chan struct{})
 	c, err := watch(ctx, f)
 	if IsOver(err) {
@@ -21,11 +21,15 @@ func Changes(ctx context.Context, f folder.Dir) (<-chan struct{}, error) {
 	go func() {
 		defer close(changes)
 		defer c.Close()
-		for c.awaitChange() == nil {
+		err := c.awaitChange()
+		for ; err == nil; err = c.awaitChange() {
 			select {
 			case changes <- struct{}{}:
 			case <-ctx.Done():
 			}
+		}
+		if !IsOver(err) {
+			failed(err)
 		}
 	}()
 	return changes, nil
@@ -41,6 +45,7 @@ func watch(ctx context.Context, f folder.Dir) (*Call, error) {
 		_ = c.Close()
 		return nil, err
 	}
+	c.Limit = WhileRunning
 	return c, nil
 }
 
@@ -54,6 +59,10 @@ func (c *Call) awaitChange() error {
 // which gives ErrEnded or ErrLost. It stops sooner if look is done. Looks are at
 // least pace apart, so that following a flood does not slow it.
 func Follow(ctx context.Context, f folder.Dir, pace time.Duration, look func() (done bool, err error)) error {
+	// What is on disk does not wait for the holder's answer.
+	if done, err := look(); done || err != nil {
+		return err
+	}
 	c, err := watch(ctx, f)
 	if err == nil {
 		defer c.Close()

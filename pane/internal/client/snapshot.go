@@ -16,9 +16,7 @@ import (
 )
 
 // Snapshot returns the screen of a live, ended or lost child.
-func Snapshot(f folder.Dir) (picture.Snapshot, error) {
-	ctx, cancel := promptly()
-	defer cancel()
+func Snapshot(ctx context.Context, f folder.Dir) (picture.Snapshot, error) {
 	shot, err := liveSnapshot(ctx, f)
 	if !IsOver(err) {
 		return shot, err

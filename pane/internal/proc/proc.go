@@ -12,10 +12,24 @@ const (
 	DaemonVerb = "_daemon"
 )
 
+type status struct {
+	parent          int
+	started         int64 // in the system's own unit
+	stopped, zombie bool
+	tmux            bool // it is a tmux server
+}
+
 type process struct {
-	parent int
-	args   []string
-	tmux   bool // it is a tmux server
+	status
+	args []string
+}
+
+func inspect(pid int) (process, error) {
+	s, err := statusOf(pid)
+	if err != nil {
+		return process{}, err
+	}
+	return process{s, arguments(pid)}, nil
 }
 
 func (p process) holds() (dir string, ok bool) {

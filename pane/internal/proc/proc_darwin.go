@@ -2,6 +2,7 @@ package proc
 
 import (
 	"encoding/binary"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -19,17 +20,36 @@ func BlockedReading(string) bool { return false }
 // Polling reports false: macOS does not tell.
 func Polling([]int, string) bool { return false }
 
-func inspect(pid int) (process, error) {
+func statusOf(pid int) (status, error) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
-		return process{}, err
+		return status{}, err
 	}
 	const noTerminal = -1 // a tmux client has one
-	return process{
-		parent: int(info.Eproc.Ppid),
-		args:   arguments(pid),
-		tmux:   unix.ByteSliceToString(info.Proc.P_comm[:]) == "tmux" && info.Eproc.Tdev == noTerminal,
+	const stopped, zombie = 4, 5
+	return status{
+		parent:  int(info.Eproc.Ppid),
+		started: info.Proc.P_starttime.Nano(),
+		stopped: info.Proc.P_stat == stopped,
+		zombie:  info.Proc.P_stat == zombie,
+		tmux:    unix.ByteSliceToString(info.Proc.P_comm[:]) == "tmux" && info.Eproc.Tdev == noTerminal,
 	}, nil
+}
+
+// start needs no boot's id, since it is a time of day.
+func (s status) start() string { return strconv.FormatInt(s.started, 10) }
+
+func peer(socket int) int {
+	pid, _ := unix.GetsockoptInt(socket, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+	return pid
+}
+
+func all() (pids []int) {
+	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for i := range processes {
+		pids = append(pids, int(processes[i].Proc.P_pid))
+	}
+	return pids
 }
 
 // arguments reads kern.procargs2: a count, the executable's path, padding, then the arguments.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -44,24 +45,55 @@ func readSmall(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-func inspect(pid int) (process, error) {
-	stat, err := readSmall(procDir(pid) + "/stat")
+func statusOf(pid int) (status, error) { return readStatus(procDir(pid)) }
+
+// readStatus reads the folder of a process or of a thread.
+func readStatus(dir string) (status, error) {
+	stat, err := readSmall(dir + "/stat")
 	if err != nil {
-		return process{}, err
+		return status{}, err
 	}
 	// "PID (NAME) STATE PARENT ...", where the name may hold anything.
+	const startField = 19
 	start, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
 	fields := bytes.Fields(stat[end+1:])
-	if start < 0 || end < start || len(fields) < 2 {
-		return process{}, fmt.Errorf("process %d: unreadable stat", pid)
+	if start < 0 || end < start || len(fields) <= startField {
+		return status{}, fmt.Errorf("%s: unreadable stat", dir)
 	}
-	parent, err := strconv.Atoi(string(fields[1]))
+	state := fields[0][0]
+	s := status{stopped: state == 'T' || state == 't', zombie: state == 'Z' || state == 'X', tmux: string(stat[start+1:end]) == "tmux: server"}
+	s.started, _ = strconv.ParseInt(string(fields[startField]), 10, 64)
+	s.parent, err = strconv.Atoi(string(fields[1]))
+	return s, err
+}
+
+var bootID = sync.OnceValue(func() string {
+	id, _ := readSmall("/proc/sys/kernel/random/boot_id")
+	return string(bytes.TrimSpace(id))
+})
+
+func (s status) start() string { return bootID() + "/" + strconv.FormatInt(s.started, 10) }
+
+func arguments(pid int) []string {
 	line, _ := readSmall(procDir(pid) + "/cmdline")
-	return process{
-		parent: parent,
-		args:   strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00"),
-		tmux:   string(stat[start+1:end]) == "tmux: server",
-	}, err
+	return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
+}
+
+func peer(socket int) int {
+	if cred, err := unix.GetsockoptUcred(socket, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
+		return int(cred.Pid)
+	}
+	return 0
+}
+
+func all() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
 func threadDirs(pid int) []string {

@@ -27,13 +27,13 @@ const (
 func Attach(ctx context.Context, f folder.Dir, in, out *os.File, header <-chan string) error {
 	ctx, end, resized := viewContext(ctx)
 	defer end(nil)
-	changes, err := client.Changes(ctx, f)
+	changes, err := client.Changes(ctx, f, end)
 	if err != nil {
 		return unlessDetached(err)
 	}
 	a := attachment{pager: pager{folder: f}, out: out}
-	if a.shot, err = client.Snapshot(a.folder); err != nil {
-		return err
+	if a.shot, err = client.Snapshot(ctx, a.folder); err != nil {
+		return unlessDetached(err)
 	}
 	pressed := make(chan []keyboard.Key)
 	console, err := tty.TakeConsole(in, out, attachKeys(ctx, end, pressed))
@@ -74,7 +74,7 @@ func Attach(ctx context.Context, f folder.Dir, in, out *os.File, header <-chan s
 				changes, a.ended = nil, true
 			}
 			listening, nextFrame = nil, time.After(picture.FrameInterval)
-			a.shot, err = client.Snapshot(a.folder)
+			a.shot, err = client.Snapshot(ctx, a.folder)
 		}
 	}
 	return unlessDetached(err)

@@ -82,6 +82,7 @@ func Open(ctx context.Context, f folder.Dir, in, out *os.File) error {
 		return unlessDetached(err)
 	}
 	defer c.Close()
+	c.Limit = client.WhileRunning
 	go func() {
 		for {
 			select {
