@@ -12,6 +12,8 @@
 package pane
 
 import (
+	"time"
+
 	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/holder"
 	"shepherd/pane/internal/proc"
@@ -70,6 +72,9 @@ type Exit struct {
 	Tail   string // the last lines, as plain text of at most 8 KiB
 	// Evicted means that a signal told the holder to end, as when the machine shuts down.
 	Evicted bool `json:",omitzero"`
+	// At is when the child ended. It is zero if the holder was stopped and found the
+	// child dead on waking, or if the holder is of a release that did not record it.
+	At time.Time `json:",omitzero"`
 }
 
 // Status is all that a supervisor needs to know of a child.

@@ -2,7 +2,9 @@ package pane
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net"
@@ -20,6 +22,7 @@ import (
 	"github.com/creack/pty"
 
 	"shepherd/internal/sys/socket"
+	"shepherd/pane/internal/client"
 	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/protocol"
 )
@@ -210,4 +213,36 @@ func TestStartWakesAHolderThatStoppedMidLaunch(t *testing.T) {
 	defer cancel()
 	c.check(exec.CommandContext(ctx, self(), "start", c.dir).Run())
 	equal(t, "code", c.awaitExit().Code, 5)
+}
+
+func TestExitHasItsTimeThoughTheHolderWasOnceStopped(t *testing.T) {
+	t.Parallel()
+	c := start(t, shell(`echo holder $PPID; exec sleep 60`))
+	c.stopHolder()
+	// The request waits in the socket, and so races with the signal.
+	ending := must(client.Dial(t.Context(), folder.Dir(c.dir), protocol.Request{Op: protocol.OpEnd}))
+	defer ending.Close()
+	before := time.Now()
+	c.check(Wake(c.dir))
+	at := c.awaitExit().At
+	if at.Before(before) || at.After(time.Now()) {
+		t.Errorf("the child ended after %v, not at %v", before, at)
+	}
+	c.awaitHolderGone()
+	equal(t, "the time on disk is the same", c.awaitExit().At.Equal(at), true)
+}
+
+func TestExitHasNoTimeIfTheHolderWasStopped(t *testing.T) {
+	t.Parallel()
+	for range 20 { // SIGCHLD and SIGCONT come in either order
+		c := start(t, shell(`echo holder $PPID; exec sleep 60`))
+		pid := c.status().PID
+		c.stopHolder()
+		c.check(syscall.Kill(pid, syscall.SIGTERM))
+		c.awaitProcessState(pid, "Z")
+		c.check(Wake(c.dir))
+		exit := c.awaitExit()
+		equal(t, "time", exit.At, time.Time{})
+		equal(t, "it is in the JSON", bytes.Contains(must(json.Marshal(exit)), []byte(`"At"`)), false)
+	}
 }

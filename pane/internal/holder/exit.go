@@ -24,8 +24,8 @@ const (
 )
 
 // recordExit saves the last screen and the exit, and only then tells clients.
-func (h *holder) recordExit(status syscall.WaitStatus, evicted bool) (unsaved error) {
-	exit := &protocol.Exit{Code: status.ExitStatus(), Evicted: evicted}
+func (h *holder) recordExit(status syscall.WaitStatus, at time.Time, evicted bool) (unsaved error) {
+	exit := &protocol.Exit{Code: status.ExitStatus(), Evicted: evicted, At: at}
 	if status.Signaled() {
 		exit.Code, exit.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
 	}

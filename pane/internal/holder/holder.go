@@ -51,6 +51,7 @@ type holder struct {
 	pid          int
 	signals      chan os.Signal // those that ask the holder to end
 	childSignals chan os.Signal
+	continues    chan os.Signal
 	removals     chan os.Signal
 	endAsked     wakeup
 	linked       wakeup // the number of supervisors changed
@@ -105,6 +106,7 @@ func launch(f folder.Dir) (h *holder, err error) {
 	h = &holder{
 		folder: f, endAsked: newWakeup(), linked: newWakeup(), clientLeft: newWakeup(),
 		signals: make(chan os.Signal, 1), childSignals: make(chan os.Signal, 1), removals: make(chan os.Signal, 1),
+		continues: make(chan os.Signal, 1),
 	}
 	if h.spec, err = f.ReadSpec(); err != nil {
 		return nil, err
@@ -136,6 +138,7 @@ func launch(f folder.Dir) (h *holder, err error) {
 	// Catching a signal also undoes its being ignored, which the child would inherit.
 	signal.Notify(h.signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	signal.Notify(h.childSignals, syscall.SIGCHLD)
+	signal.Notify(h.continues, syscall.SIGCONT)
 	signal.Notify(h.removals, syscall.SIGIO, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	// A kernel without these still runs the child.
 	_, _ = proc.AdoptOrphans(), proc.SignalRemovals(string(f))

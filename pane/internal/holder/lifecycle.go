@@ -3,6 +3,7 @@ package holder
 import (
 	"math/rand/v2"
 	"os"
+	"os/signal"
 	"slices"
 	"syscall"
 	"time"
@@ -24,6 +25,7 @@ const (
 type lifecycle struct {
 	*holder
 	ended   *syscall.WaitStatus
+	endedAt time.Time // zero if it is not known
 	evicted bool
 
 	ending      syscall.Signal // the last signal of those that End sends, or 0
@@ -51,14 +53,16 @@ func (h *holder) run() {
 	<-drained
 	// A shutdown signals everyone at once, so the child may have gone first.
 	l.evicted = l.evicted || len(l.signals) > 0
-	l.leave(h.recordExit(*l.ended, l.evicted))
+	l.leave(h.recordExit(*l.ended, l.endedAt, l.evicted))
 }
 
 func (l *lifecycle) awaitEnd() {
 	for l.ended == nil || l.ending != 0 && time.Since(l.killAt) < killPatience && len(l.processes()) > 0 {
 		select {
 		case <-l.childSignals:
-			l.reap()
+			l.reap(false)
+		case <-l.continues:
+			l.reap(true)
 		case <-l.endAsked:
 			l.end()
 		case <-l.signals:
@@ -79,13 +83,39 @@ func (l *lifecycle) awaitEnd() {
 	}
 }
 
-func (l *lifecycle) reap() {
+// reap collects the processes that have ended. If the child is one and the holder
+// has just been continued, the child may have ended at any time since the stop.
+func (l *lifecycle) reap(continued bool) {
+	if running := l.ended == nil; l.collect() && running {
+		if now := time.Now(); !continued && !l.takeContinue() {
+			l.endedAt = now
+		}
+	}
+}
+
+// takeContinue reports whether a SIGCONT has come, even one that has yet to reach
+// its channel: on waking it races with SIGCHLD, on another thread.
+func (l *lifecycle) takeContinue() bool {
+	proc.AwaitSignalHandlers()
+	other := make(chan os.Signal, 1)
+	signal.Notify(other, syscall.SIGCONT)
+	signal.Stop(other) // this waits for the signals that are on their way to channels
+	select {
+	case <-l.continues:
+		return true
+	default:
+		return false
+	}
+}
+
+// collect reports whether the child has ended.
+func (l *lifecycle) collect() bool {
 	for {
 		var status syscall.WaitStatus
 		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
 		switch {
 		case pid <= 0:
-			return
+			return l.ended != nil
 		case pid == l.reviver:
 			l.reviver = 0
 		case pid == l.pid && l.ended == nil:
@@ -108,6 +138,7 @@ func (l *lifecycle) processes() []int {
 
 func (l *lifecycle) end() {
 	if l.ending == 0 {
+		l.reap(l.takeContinue()) // so that an earlier SIGCONT cannot hide when this ends the child
 		l.killAt = time.Now().Add(l.spec.CloseGrace)
 		l.signalAll(syscall.SIGHUP, l.spec.CloseGrace/2)
 	}

@@ -13,10 +13,10 @@ const (
 )
 
 type status struct {
-	parent          int
-	started         int64 // in the system's own unit
-	stopped, zombie bool
-	tmux            bool // it is a tmux server
+	parent                  int
+	started                 int64 // in the system's own unit
+	asleep, stopped, zombie bool
+	tmux                    bool // it is a tmux server
 }
 
 type process struct {

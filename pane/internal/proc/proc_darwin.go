@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,6 +20,9 @@ func BlockedReading(string) bool { return false }
 
 // Polling reports false: macOS does not tell.
 func Polling([]int, string) bool { return false }
+
+// AwaitSignalHandlers gives other threads a moment: macOS does not tell what they do.
+func AwaitSignalHandlers() { time.Sleep(time.Millisecond) }
 
 func statusOf(pid int) (status, error) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -61,7 +63,7 @@ func readStatus(dir string) (status, error) {
 		return status{}, fmt.Errorf("%s: unreadable stat", dir)
 	}
 	state := fields[0][0]
-	s := status{stopped: state == 'T' || state == 't', zombie: state == 'Z' || state == 'X', tmux: string(stat[start+1:end]) == "tmux: server"}
+	s := status{asleep: state == 'S', stopped: state == 'T' || state == 't', zombie: state == 'Z' || state == 'X', tmux: string(stat[start+1:end]) == "tmux: server"}
 	s.started, _ = strconv.ParseInt(string(fields[startField]), 10, 64)
 	s.parent, err = strconv.Atoi(string(fields[1]))
 	return s, err
@@ -103,6 +105,20 @@ func threadDirs(pid int) []string {
 		dirs[i] = procDir(pid) + "/task/" + entry.Name()
 	}
 	return dirs
+}
+
+// AwaitSignalHandlers returns once this process has handled the signals that it has
+// taken from the kernel. A thread that was seen asleep is not amid a handler.
+func AwaitSignalHandlers() {
+	deadline := time.Now().Add(time.Second)
+	for _, thread := range threadDirs(os.Getpid()) {
+		for filepath.Base(thread) != strconv.Itoa(unix.Gettid()) && time.Now().Before(deadline) {
+			if s, err := readStatus(thread); err != nil || s.asleep {
+				break
+			}
+			_ = unix.Nanosleep(&unix.Timespec{Nsec: 20_000}, nil) // time.Sleep would take a millisecond
+		}
+	}
 }
 
 func children(pid int) []int {

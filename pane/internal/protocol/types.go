@@ -41,7 +41,8 @@ type (
 	Exit struct {
 		Code         int
 		Signal, Tail string
-		Evicted      bool `json:",omitzero"`
+		Evicted      bool      `json:",omitzero"`
+		At           time.Time `json:",omitzero"`
 	}
 	Status struct {
 		PID        int
