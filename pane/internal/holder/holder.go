@@ -57,24 +57,26 @@ type holder struct {
 	linked       wakeup // the number of supervisors changed
 	typist       typist
 
-	mu       sync.Mutex
-	screen   *screen.Screen
-	output   *spool.Writer
-	history  *spool.Writer
-	scrolled []byte // rows not yet in the history
-	scratch  struct{ output, line, summary []byte }
-	views    []*view
-	outputs  uint64 // how many reads of output there have been
-	settling bool
-	settle   *time.Timer
-	prompts  promptWatch
-	sweeper  sweeper
-	state    tracker
-	draft    keyboard.Draft
-	presses  uint64    // how many keys people have pressed
-	answered uint64    // the Seq of the last dialog at which one was pressed
-	askedAt  time.Time // when the child told of its latest dialog
-	exit     *protocol.Exit
+	mu         sync.Mutex
+	screen     *screen.Screen
+	output     *spool.Writer
+	history    *spool.Writer
+	scrolled   []byte // rows not yet in the history
+	scratch    struct{ output, line, summary []byte }
+	views      []*view
+	outputs    uint64 // how many reads of output there have been
+	settling   bool
+	settle     *time.Timer
+	prompts    recheck
+	stops      recheck
+	sweeper    sweeper
+	state      tracker
+	draft      keyboard.Draft
+	presses    uint64    // how many keys people have pressed
+	answered   uint64    // the Seq of the last dialog at which one was pressed
+	askedAt    time.Time // when the child told of its latest dialog
+	childEnded bool      // its exit may still be waiting for filters
+	exit       *protocol.Exit
 
 	screenWatchers, statusWatchers watchers
 	supervisors, clients           int
@@ -126,11 +128,15 @@ func launch(f folder.Dir) (h *holder, err error) {
 	if h.pty, err = tty.Open(h.spec.Cols, h.spec.Rows); err != nil {
 		return nil, fmt.Errorf("cannot open a terminal: %w", err)
 	}
+	if err := h.pty.Control(); err != nil {
+		return nil, fmt.Errorf("cannot take control of the terminal: %w", err)
+	}
 	h.screen = screen.New(h.spec.Cols, h.spec.Rows, h)
 	h.output = spool.NewWriter(f.Path(folder.OutputFile), h.spec.LogLimit)
 	h.history = spool.NewWriter(f.Path(folder.HistoryFile), h.spec.LogLimit/2)
 	h.scrolled = make([]byte, 0, maxScrolled+4<<10)
 	h.settle, h.prompts.timer = h.stoppedTimer(h.settleScreen), h.stoppedTimer(h.checkForPrompt)
+	h.stops.timer = h.stoppedTimer(h.checkForStop)
 	h.sweeper = sweeper{timer: h.stoppedTimer(h.sweep), swept: allocated()}
 	h.writeSummary(true)
 	h.matchPatterns()
@@ -150,11 +156,14 @@ func (h *holder) startChild() (err error) {
 		defer syscall.Umask(syscall.Umask(*h.spec.Umask))
 	}
 	path, dir, terminal := string(h.spec.Path), string(h.spec.Dir), h.pty.Child.Fd()
+	job := &syscall.SysProcAttr{Foreground: true, Ctty: int(terminal)}
+	proc.HangUpWithParent(job) // the kernel hangs up only the foreground, which a shell is not in
 	h.pid, err = syscall.ForkExec(path, protocol.Convert[string](h.spec.Command), &syscall.ProcAttr{
 		Dir: dir, Env: childEnv(h.spec.Env), Files: []uintptr{terminal, terminal, terminal},
-		Sys: &syscall.SysProcAttr{Setsid: true, Setctty: true},
+		Sys: job,
 	})
 	h.spec.Env = nil
+	signal.Ignore(syscall.SIGTTOU) // the holder works its terminal from the background
 	if err == nil {
 		return nil
 	}

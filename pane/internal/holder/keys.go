@@ -78,6 +78,9 @@ func (h *holder) noteKeys(decoder *keyboard.Decoder, input []byte) bool {
 
 func (h *holder) noteKey(key keyboard.Key) {
 	h.presses++
+	if key == (keyboard.Key{Code: 'z', With: keyboard.Ctrl}) {
+		h.watchForStop()
+	}
 	report := h.state.report
 	if key == (keyboard.Key{Code: 'j', With: keyboard.Ctrl}) && !h.screen.Modes().BracketedPaste {
 		key = keyboard.Key{Code: keyboard.Enter} // only an editor that takes pastes takes several lines

@@ -49,6 +49,9 @@ func (h *holder) run() {
 	l := lifecycle{holder: h}
 	l.scheduleRevive(time.Second)
 	l.awaitEnd()
+	h.locked(func() { h.childEnded = true })
+	l.awaitFilters()
+	l.hangUpRest()
 	h.pty.StopPump()
 	<-drained
 	// A shutdown signals everyone at once, so the child may have gone first.
@@ -112,10 +115,14 @@ func (l *lifecycle) takeContinue() bool {
 func (l *lifecycle) collect() bool {
 	for {
 		var status syscall.WaitStatus
-		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WUNTRACED, nil)
 		switch {
 		case pid <= 0:
 			return l.ended != nil
+		case !status.Exited() && !status.Signaled():
+			if pid == l.pid && l.ended == nil {
+				l.resume(status.StopSignal())
+			}
 		case pid == l.reviver:
 			l.reviver = 0
 		case pid == l.pid && l.ended == nil:
@@ -129,7 +136,7 @@ func (l *lifecycle) collect() bool {
 
 // processes lists the processes that End ends.
 func (l *lifecycle) processes() []int {
-	pids := proc.Descendants(os.Getpid(), l.reviver)
+	pids := proc.Own(l.reviver)
 	if l.ended == nil && !slices.Contains(pids, l.pid) {
 		pids = append(pids, l.pid)
 	}
@@ -151,6 +158,7 @@ func (l *lifecycle) escalate() {
 	case l.ending == syscall.SIGTERM || time.Since(l.killAt) < killPatience:
 		l.signalAll(syscall.SIGKILL, 100*time.Millisecond) // again, for any that were being forked
 	default: // what is left may not be signalled by this user, as under sudo
+		signal.Ignore(syscall.SIGHUP)
 		_ = l.pty.HangUp()
 	}
 }

@@ -16,7 +16,8 @@ const (
 	lastPromptCheck  = time.Minute
 )
 
-type promptWatch struct {
+// recheck looks for something again and again, half as often each time.
+type recheck struct {
 	timer *time.Timer
 	delay time.Duration
 }
@@ -35,7 +36,7 @@ func (h *holder) watchForPrompt() {
 }
 
 func (h *holder) checkForPrompt() {
-	if h.exit != nil || h.settling || !h.state.admitsPrompt() {
+	if h.childEnded || h.settling || !h.state.admitsPrompt() {
 		return
 	}
 	h.state.prompt = claim{}

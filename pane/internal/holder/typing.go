@@ -75,7 +75,7 @@ func (d *delivery) deliver(r protocol.Request) (protocol.Typed, error) {
 		d.awaitQuiet(false)
 		d.draft.See(picture.CursorLine(d.screen))
 	}
-	if d.exit != nil {
+	if d.childEnded {
 		return protocol.Typed{}, protocol.ErrEnded
 	}
 	d.matchPatterns()
@@ -124,7 +124,7 @@ func (d *delivery) reasonToHold(force bool) string {
 func (d *delivery) interruption() string {
 	d.matchPatterns()
 	switch report := d.state.report; {
-	case d.exit != nil:
+	case d.childEnded:
 		return "it ended"
 	case d.presses != d.pressesBefore:
 		return "a person began to type"

@@ -4,6 +4,8 @@ package proc
 import (
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
 )
 
 // The first arguments that mark Shepherd's own long-lived processes.
@@ -66,13 +68,22 @@ func HolderOf(pid int) (dir string, ok bool) {
 
 // Descendants lists the processes below pid, parents first. It leaves out the
 // spared one and independent servers, with all that runs below them.
-func Descendants(pid, spared int) []int {
-	var found []int
-	for queue := children(pid); len(queue) > 0; queue = queue[1:] {
-		if p, err := inspect(queue[0]); err == nil && queue[0] != spared && !p.independent() {
-			found = append(found, queue[0])
+func Descendants(pid, spared int) []int { return withDescendants(children(pid), spared) }
+
+func withDescendants(queue []int, spared int) (found []int) {
+	for seen := map[int]bool{spared: true}; len(queue) > 0; queue = queue[1:] {
+		if p, err := inspect(queue[0]); err == nil && !seen[queue[0]] && !p.independent() {
+			seen[queue[0]], found = true, append(found, queue[0])
 			queue = append(queue, children(queue[0])...)
 		}
 	}
 	return found
+}
+
+// sessionMembers lists the processes of a session, but for its leader.
+func sessionMembers(session int) []int {
+	return slices.DeleteFunc(all(), func(pid int) bool {
+		id, err := unix.Getsid(pid)
+		return err != nil || id != session || pid == session
+	})
 }

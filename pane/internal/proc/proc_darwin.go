@@ -2,8 +2,10 @@ package proc
 
 import (
 	"encoding/binary"
+	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -11,6 +13,17 @@ import (
 
 // AdoptOrphans does nothing: macOS gives every orphan to launchd.
 func AdoptOrphans() error { return nil }
+
+// Own lists this process's Descendants, and the orphans in the session that it leads.
+func Own(spared int) []int {
+	return withDescendants(append(children(os.Getpid()), sessionMembers(os.Getpid())...), spared)
+}
+
+// HangUpWithParent does nothing: macOS has no such signal.
+func HangUpWithParent(*syscall.SysProcAttr) {}
+
+// AnyDraining reports false: macOS does not tell.
+func AnyDraining([]int) bool { return false }
 
 // SignalRemovals does nothing: macOS has no such signal.
 func SignalRemovals(string) error { return nil }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,6 +16,12 @@ import (
 
 // AdoptOrphans makes this process the parent of every descendant that loses its own.
 func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// Own lists this process's Descendants, which include the orphans that it adopted.
+func Own(spared int) []int { return Descendants(os.Getpid(), spared) }
+
+// HangUpWithParent has a new process sent SIGHUP if this one dies.
+func HangUpWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGHUP }
 
 // SignalRemovals has this process sent SIGIO whenever a name is removed from dir.
 // Unlike inotify instances, these watches have no limit for each user.

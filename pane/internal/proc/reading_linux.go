@@ -2,11 +2,12 @@ package proc
 
 import (
 	"encoding/binary"
-	"errors"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,10 +19,44 @@ func BlockedReading(terminal string) bool {
 		return false
 	}
 	defer unix.Close(fd)
-	// A terminal admits one reader at a time. An empty read takes no input, and
-	// fails only if it cannot have its turn.
-	_, err = unix.Read(fd, nil)
-	return errors.Is(err, unix.EAGAIN)
+
+	// The fork must run none of Go's signal handlers.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var every, before unix.Sigset_t
+	for i := range every.Val {
+		every.Val[i]--
+	}
+	if unix.PthreadSigmask(unix.SIG_SETMASK, &every, &before) != nil {
+		return false
+	}
+	pid, errno := forkEmptyRead(uintptr(fd))
+	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
+	if errno != 0 {
+		return false
+	}
+	var result unix.WaitStatus
+	_, err = unix.Wait4(int(pid), &result, unix.WCLONE, nil)
+	return err == nil && result.ExitStatus() == int(unix.EAGAIN)
+}
+
+// forkEmptyRead starts a process that exits with the error of an empty read. A
+// terminal admits one reader at a time, and such a read takes no input and fails
+// only if it cannot have its turn. The caller cannot try it, since job control
+// refuses any read to a process of the terminal's session that is in the background.
+//
+// The fork has no runtime, so it may only make system calls. It sends no SIGCHLD,
+// which hides it from a wait for any child.
+//
+//go:nosplit
+//go:norace
+func forkEmptyRead(fd uintptr) (pid uintptr, errno syscall.Errno) {
+	if pid, _, errno = syscall.RawSyscall6(unix.SYS_CLONE, 0, 0, 0, 0, 0, 0); pid == 0 && errno == 0 {
+		_, _, _ = syscall.RawSyscall6(unix.SYS_SETSID, 0, 0, 0, 0, 0, 0)
+		_, _, errno = syscall.RawSyscall6(unix.SYS_READ, fd, 0, 0, 0, 0, 0)
+		_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT_GROUP, uintptr(errno), 0, 0, 0, 0, 0)
+	}
+	return pid, errno
 }
 
 // Polling reports whether one of the processes sits in select, poll or epoll,

@@ -98,8 +98,25 @@ func (p *Pty) Pump(take func([]byte)) {
 // StopPump makes Pump finish.
 func (p *Pty) StopPump() { _ = p.master.SetReadDeadline(time.Unix(1, 0)) }
 
-// HangUp has the kernel send SIGHUP to the child, whichever user it runs as.
+// Control makes this the controlling terminal of the session that the caller leads.
+func (p *Pty) Control() error { return unix.IoctlSetInt(int(p.Child.Fd()), unix.TIOCSCTTY, 0) }
+
+// SetForeground gives the terminal to a process group. The caller must ignore SIGTTOU.
+func (p *Pty) SetForeground(group int) error {
+	return unix.IoctlSetPointerInt(int(p.Child.Fd()), unix.TIOCSPGRP, group)
+}
+
+// SignalForeground signals the process group that has the terminal.
+func (p *Pty) SignalForeground(signal syscall.Signal) {
+	if group, err := unix.IoctlGetInt(p.fd, unix.TIOCGPGRP); err == nil && group > 1 && group != unix.Getpgrp() {
+		_ = unix.Kill(-group, signal)
+	}
+}
+
+// HangUp reaches processes of any user: the kernel sends SIGINT to the foreground
+// and SIGHUP to the session's leader, and fails all further use of the terminal.
 func (p *Pty) HangUp() error {
+	_ = unix.IoctlSetInt(p.fd, unix.TIOCSIG, int(unix.SIGINT))
 	null, err := os.Open(os.DevNull)
 	if err != nil {
 		return err

@@ -9,8 +9,9 @@ import (
 )
 
 func TestHangUpEndsTheChildWithoutASignalFromUs(t *testing.T) {
-	// Under nohup, the child would inherit an ignored SIGHUP. Catching it undoes that.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	// The child would inherit a signal that is ignored, as under nohup. Catching it undoes that.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT)
+	defer signal.Reset(syscall.SIGINT)
 	p, err := Open(80, 24)
 	if err != nil {
 		t.Fatal(err)
@@ -24,7 +25,7 @@ func TestHangUpEndsTheChildWithoutASignalFromUs(t *testing.T) {
 		t.Error(err)
 	}
 	_ = child.Wait()
-	if got := child.ProcessState.Sys().(syscall.WaitStatus).Signal(); got != syscall.SIGHUP {
+	if got := child.ProcessState.Sys().(syscall.WaitStatus).Signal(); got != syscall.SIGINT {
 		t.Errorf("the child ended by %v", got)
 	}
 	p.StopPump()
