@@ -14,6 +14,7 @@ import (
 
 	"shepherd/internal/sys/disk"
 	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/proc"
 	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/spool"
 )
@@ -23,14 +24,15 @@ type Dir string
 
 // The files.
 const (
-	SpecFile    = "spec"    // the launch, until it is made
-	FailureFile = "failure" // why the launch failed
-	HolderFile  = "holder"  // locked while the holder lives; holds the summary
-	SocketFile  = "socket"
-	OutputFile  = "output"  // spool of raw output
-	HistoryFile = "history" // spool of rows that scrolled off
-	ScreenFile  = "screen"  // the last screen
-	ExitFile    = "exit"    // the last Status
+	SpecFile      = "spec"    // the launch, until it is made
+	FailureFile   = "failure" // why the launch failed
+	HolderFile    = "holder"  // locked while the holder lives; holds the summary
+	SocketFile    = "socket"
+	OutputFile    = "output"    // spool of raw output
+	HistoryFile   = "history"   // spool of rows that scrolled off
+	ScreenFile    = "screen"    // the last screen
+	ExitFile      = "exit"      // the last Status
+	ProcessesFile = "processes" // the child, and then its leftovers while it has any
 )
 
 // Path is that of a file in the folder.
@@ -108,22 +110,36 @@ func (f Dir) RecordFailure(err error) {
 }
 
 // WriteSpec saves the launch.
-func (f Dir) WriteSpec(spec protocol.Spec) error {
-	data, err := json.Marshal(spec)
+func (f Dir) WriteSpec(spec protocol.Spec) error { return writeJSON(f.Path(SpecFile), spec) }
+
+// ReadSpec returns what WriteSpec saved.
+func (f Dir) ReadSpec() (protocol.Spec, error) { return readJSON[protocol.Spec](f.Path(SpecFile)) }
+
+// WriteProcesses saves what may outlive the holder. It need not survive a power cut, as they do not.
+func (f Dir) WriteProcesses(record proc.Record) error {
+	return writeJSON(f.Path(ProcessesFile), record)
+}
+
+// ReadProcesses returns what WriteProcesses saved.
+func (f Dir) ReadProcesses() (proc.Record, error) {
+	return readJSON[proc.Record](f.Path(ProcessesFile))
+}
+
+func writeJSON[T any](path string, value T) error {
+	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return disk.Replace(f.Path(SpecFile), data)
+	return disk.Replace(path, data)
 }
 
-// ReadSpec returns what WriteSpec saved.
-func (f Dir) ReadSpec() (spec protocol.Spec, err error) {
-	data, err := os.ReadFile(f.Path(SpecFile))
+func readJSON[T any](path string) (value T, err error) {
+	data, err := os.ReadFile(path)
 	if err != nil {
-		return spec, err
+		return value, err
 	}
-	if err := json.Unmarshal(data, &spec); err != nil {
-		return spec, fmt.Errorf("%s is damaged: %w", f.Path(SpecFile), err)
+	if err := json.Unmarshal(data, &value); err != nil {
+		return value, fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	return spec, nil
+	return value, nil
 }

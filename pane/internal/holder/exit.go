@@ -14,6 +14,7 @@ import (
 
 	"shepherd/internal/sys/disk"
 	"shepherd/pane/internal/folder"
+	"shepherd/pane/internal/proc"
 	"shepherd/pane/internal/protocol"
 )
 
@@ -47,6 +48,15 @@ func (h *holder) recordExit(status syscall.WaitStatus, at time.Time, evicted boo
 		v.due.wake()
 	}
 	return unsaved
+}
+
+// recordProcesses saves the processes that may outlive the holder. The child runs even if that fails.
+func (h *holder) recordProcesses(pids ...int) {
+	if len(pids) == 0 {
+		_ = os.Remove(h.folder.Path(folder.ProcessesFile))
+	} else if !h.deleted() {
+		_ = h.folder.WriteProcesses(proc.NewRecord(pids...))
+	}
 }
 
 func (h *holder) saveExit() error {

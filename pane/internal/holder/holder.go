@@ -165,6 +165,7 @@ func (h *holder) startChild() (err error) {
 	h.spec.Env = nil
 	signal.Ignore(syscall.SIGTTOU) // the holder works its terminal from the background
 	if err == nil {
+		h.recordProcesses(h.pid) // in case the holder is killed
 		return nil
 	}
 	// The error is the same whether the folder or the command is at fault.

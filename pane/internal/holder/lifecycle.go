@@ -51,7 +51,7 @@ func (h *holder) run() {
 	l.awaitEnd()
 	h.locked(func() { h.childEnded = true })
 	l.awaitFilters()
-	l.hangUpRest()
+	l.recordProcesses(l.hangUpRest()...)
 	h.pty.StopPump()
 	<-drained
 	// A shutdown signals everyone at once, so the child may have gone first.

@@ -56,6 +56,8 @@ func statusOf(pid int) (status, error) {
 // start needs no boot's id, since it is a time of day.
 func (s status) start() string { return strconv.FormatInt(s.started, 10) }
 
+func sessionMark(int) string { return "" }
+
 func peer(socket int) int {
 	pid, _ := unix.GetsockoptInt(socket, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
 	return pid

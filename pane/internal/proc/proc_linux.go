@@ -83,6 +83,15 @@ var bootID = sync.OnceValue(func() string {
 
 func (s status) start() string { return bootID() + "/" + strconv.FormatInt(s.started, 10) }
 
+// sessionMark uses the scheduler's group, which has a new number for every session of a boot.
+func sessionMark(pid int) string {
+	line, _ := readSmall(procDir(pid) + "/autogroup")
+	if group, _, ok := bytes.Cut(line, []byte(" ")); ok {
+		return bootID() + string(group)
+	}
+	return ""
+}
+
 func arguments(pid int) []string {
 	line, _ := readSmall(procDir(pid) + "/cmdline")
 	return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
