@@ -42,7 +42,7 @@ func count(known *int) int {
 // SetActivity puts a harness's news on a child's record, and holds the child to its budget.
 func (r *Registry) SetActivity(now time.Time, id string, activity Activity) {
 	defer r.step(now)()
-	c := r.children[id]
+	c := r.Child(id)
 	if c == nil || reflect.DeepEqual(c.Activity, activity) {
 		return
 	}
@@ -52,7 +52,7 @@ func (r *Registry) SetActivity(now time.Time, id string, activity Activity) {
 	if compacted {
 		r.childEvent("child.compacted", c)
 	}
-	if t := c.OpenTask(); t != nil && !t.StartedAt.IsZero() && c.MaxTurns > 0 {
+	if t := c.OpenTask(); t != nil && t.Claimed == nil && !t.StartedAt.IsZero() && c.MaxTurns > 0 {
 		r.enforceBudget(t, activity.turns()-t.Prodding.FirstTurn)
 	}
 }
@@ -77,7 +77,7 @@ func (r *Registry) enforceBudget(t *Task, used int) {
 // wrap up unread. If it takes no mail in mid-turn, that turn must be interrupted.
 func (r *Registry) CutShort(now time.Time, id string) bool {
 	defer r.step(now)()
-	c := r.children[id]
+	c := r.Child(id)
 	if c == nil || c.State != Working {
 		return false
 	}
@@ -87,7 +87,7 @@ func (r *Registry) CutShort(now time.Time, id string) bool {
 	}
 	t.Prodding.CutShort = true
 	r.touch(t.ID)
-	return slices.ContainsFunc(r.inboxes[Caller{Herd: c.Herd, Party: id}], func(m *mailbox.Message) bool {
+	return slices.ContainsFunc(r.Unread(c.address()), func(m *mailbox.Message) bool {
 		return m.Kind == mailbox.Notice && m.Task == t.ID && m.Steer && m.Delivery == mailbox.Queued
 	})
 }

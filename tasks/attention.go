@@ -44,10 +44,10 @@ type prodding struct {
 // turn, with nothing on its way that would wake it.
 func (r *Registry) abandoned(c *Child) *Task {
 	t := c.OpenTask()
-	if !c.Typed || c.State != Idle || c.Report.Turns <= c.Watch.Prompted || t == nil || t.State != Running {
+	if !c.Typed || c.State != Idle || c.Report.Turns <= c.Watch.Prompted || t == nil || t.State != Running || t.Claimed != nil {
 		return nil
 	}
-	if r.subtasks[c.ID] > 0 || slices.ContainsFunc(r.inboxes[Caller{Herd: c.Herd, Party: c.ID}], c.Takes) {
+	if r.length(subtasksOf(c.ID)) > 0 || slices.ContainsFunc(r.Unread(c.address()), c.Takes) {
 		return nil
 	}
 	return t

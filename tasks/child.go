@@ -54,7 +54,9 @@ type Child struct {
 	OneShot   bool      `json:"oneShot,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
 	// Admitted means that the queue no longer holds the child back.
-	Admitted bool         `json:"admitted,omitempty"`
+	Admitted bool `json:"admitted,omitempty"`
+	// Started means that its process has run. PID is only for people to read.
+	Started  bool         `json:"started,omitempty"`
 	PID      int          `json:"pid,omitempty"`
 	State    ProcessState `json:"state"`
 	Since    time.Time    `json:"since"`
@@ -69,10 +71,14 @@ type Child struct {
 	// Tidied means that the ended child's worktree was removed, or kept for its work.
 	Tidied bool `json:"tidied,omitempty"`
 	// Successor is the child that a retry or a resume made of this one.
-	Successor string `json:"successor,omitempty"`
-	Watch     watch  `json:"watch,omitzero"`
+	Successor        string `json:"successor,omitempty"`
+	SuccessorCleared bool   `json:"successorCleared,omitempty"`
+	// LatestTask is the id of the newest of its tasks that are not cleared.
+	LatestTask string `json:"latestTask,omitempty"`
+	Watch      watch  `json:"watch,omitzero"`
 
-	tasks, open []*Task
+	registry *Registry
+	open     []*Task
 }
 
 // Ended reports whether the child's process is gone for good.
@@ -87,7 +93,17 @@ func (c *Child) OpenTask() *Task {
 }
 
 // Tasks returns the child's tasks, oldest first.
-func (c *Child) Tasks() []*Task { return c.tasks }
+func (c *Child) Tasks() []*Task {
+	if c.registry == nil {
+		return nil
+	}
+	return c.registry.allTasks(tasksOf(c.ID))
+}
+
+// Replaced reports whether a Successor stands in the child's place.
+func (c *Child) Replaced() bool { return c.Successor != "" && !c.SuccessorCleared }
+
+func (c *Child) address() Caller { return Caller{Herd: c.Herd, Party: c.ID} }
 
 func (c *Child) isAgent() bool { return c.Harness != "" || c.Agent != "" }
 
@@ -119,14 +135,14 @@ func (r *Registry) checkChild(caller Caller, spec ChildSpec) error {
 	if err := r.checkNameFree(caller.Herd, spec.Name); err != nil {
 		return err
 	}
-	if parent := r.children[caller.Party]; parent != nil && spec.MaxDepth > 0 && parent.Depth >= spec.MaxDepth {
+	if parent := r.Child(caller.Party); parent != nil && spec.MaxDepth > 0 && parent.Depth >= spec.MaxDepth {
 		return fmt.Errorf("%s is nested %d deep, which is the limit; do the work here, or raise max_depth", parent.Name, parent.Depth)
 	}
 	return nil
 }
 
 func (r *Registry) checkNameFree(herd, name string) error {
-	if bearers := r.bearers[herdName{herd, name}]; bearers != nil && !bearers[len(bearers)-1].Ended() {
+	if r.liveBearer(herd, name) != nil {
 		return fmt.Errorf("the name %q is in use in herd %s; choose another, or run: shepherd close %s", name, herd, name)
 	}
 	return nil
@@ -139,7 +155,7 @@ func (r *Registry) addChild(parent Caller, spec ChildSpec) *Child {
 	}
 	c.ID, c.Serial = r.newID(childPrefix)
 	c.Label = excerpt(c.Label, maxLabel)
-	if above := r.children[parent.Party]; above != nil {
+	if above := r.Child(parent.Party); above != nil {
 		c.Depth = above.Depth + 1
 	}
 	r.indexChild(c)
@@ -148,39 +164,23 @@ func (r *Registry) addChild(parent Caller, spec ChildSpec) *Child {
 }
 
 func (r *Registry) indexChild(c *Child) {
-	r.children[c.ID] = c
-	c.tasks, c.open = nil, nil
-	r.members[c.Herd] = append(r.members[c.Herd], c)
-	name := herdName{c.Herd, c.Name}
-	r.bearers[name] = append(r.bearers[name], c)
+	r.children[c.ID], c.registry, c.open = c, r, nil
 	if !c.Ended() {
 		r.live = append(r.live, c)
 	}
 }
 
-// Live returns the children of every herd that have not ended, oldest first.
-func (r *Registry) Live() []*Child { return r.live }
-
-// Children returns a herd's children, oldest first.
-func (r *Registry) Children(herd string) []*Child { return r.members[herd] }
-
-// Recent returns a herd's live children and its latest thousand, oldest first.
-func (r *Registry) Recent(herd string) []*Child {
-	const latest = 1000
-	all := r.members[herd]
-	tail := all[max(len(all)-latest, 0):]
-	return append(filter(r.live, func(c *Child) bool { return c.Herd == herd && c.Serial < tail[0].Serial }), tail...)
-}
-
 // Below returns the live children that the caller may end, but for itself.
 func (r *Registry) Below(caller Caller) []*Child {
-	return filter(r.live, func(c *Child) bool { return c.Herd == caller.Herd && c.ID != caller.Party && r.governs(caller, c.ID) })
+	return filter(r.live, func(c *Child) bool {
+		return c.Herd == caller.Herd && c.ID != caller.Party && r.may(caller, closing, target{child: c})
+	})
 }
 
 // heir is the party itself, or if it has ended, whoever took over from it.
 func (r *Registry) heir(party string) string {
 	for {
-		c := r.children[party]
+		c := r.Child(party)
 		switch {
 		case c != nil && c.Ended():
 			party = c.Parent
@@ -190,18 +190,4 @@ func (r *Registry) heir(party string) string {
 			return party
 		}
 	}
-}
-
-// governs reports whether the caller may end what belongs to party. Owners
-// may end anything; a child only what is its own or below it.
-func (r *Registry) governs(caller Caller, party string) bool {
-	if r.children[caller.Party] == nil {
-		return true
-	}
-	for c := r.children[party]; c != nil; c = r.children[c.Parent] {
-		if c.ID == caller.Party {
-			return true
-		}
-	}
-	return false
 }

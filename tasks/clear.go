@@ -2,7 +2,7 @@ package tasks
 
 import (
 	"fmt"
-	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -16,157 +16,196 @@ type Sweep struct{ Tasks, Children []string }
 // one, or else the caller's collected ones; and the ended children that would
 // have no task left. What an open task depends on stays.
 func (r *Registry) Clearable(caller Caller, refs []string, all bool) (Sweep, error) {
-	chosen, children, err := r.named(caller, refs)
-	if err != nil {
-		return Sweep{}, err
-	}
 	if len(refs) == 0 {
-		if chosen = r.Owned(caller, true); all {
-			chosen = r.Tasks(caller.Herd, true)
-		}
-		children = filter(r.Children(caller.Herd), func(c *Child) bool {
-			// A lost child is kept for a resume.
-			return len(c.tasks) == 0 && (all && r.governs(caller, c.ID) || r.heir(c.Parent) == caller.Party && (c.State == Exited || c.Successor != ""))
-		})
+		sweep, _ := r.clearableAfter(caller, all, 0, math.MaxInt)
+		return sweep, nil
 	}
-	needed := r.needed()
-	going := map[*Child]int{}
-	var sweep Sweep
-	for _, t := range chosen {
-		if by := needed[t.ID]; by != nil && len(refs) > 0 {
-			return Sweep{}, fmt.Errorf("%s's task is needed by %s, which has not settled", t.child.Name, by.child.Name)
-		}
-		if t.State.Settled() && needed[t.ID] == nil && r.governs(caller, t.Parent) {
-			sweep.Tasks = append(sweep.Tasks, t.ID)
-			if going[t.child]++; going[t.child] == len(t.child.tasks) {
-				children = append(children, t.child)
-			}
-		}
-	}
-	for _, c := range children {
-		if c.Ended() {
-			sweep.Children = append(sweep.Children, c.ID)
-		}
-	}
-	return sweep, nil
-}
-
-// named resolves refs to settled tasks, and to ended children that have none.
-func (r *Registry) named(caller Caller, refs []string) (settled []*Task, taskless []*Child, err error) {
-	var taskRefs []string
+	var chosen []*Task
+	var taskless []*Child
 	for _, ref := range refs {
-		switch c := r.LookUpChild(caller.Herd, ref); {
-		case c == nil || len(c.tasks) > 0:
-			taskRefs = append(taskRefs, ref)
-		case !c.Ended():
-			return nil, nil, fmt.Errorf("%s is still running; end it with: shepherd close %s", c.Name, c.Name)
-		case !r.governs(caller, c.ID):
-			return nil, nil, fmt.Errorf("cannot clear %s: a child may clear only what is below it", c.Name)
-		default:
+		c := r.LookUpChild(caller.Herd, ref)
+		switch {
+		case c != nil && c.LatestTask == "" && !c.Ended():
+			return Sweep{}, fmt.Errorf("%s is still running; end it with: shepherd close %s", c.Name, c.Name)
+		case c != nil && c.LatestTask == "":
+			if err := r.permit(caller, clearing, target{child: c}); err != nil {
+				return Sweep{}, err
+			}
 			taskless = append(taskless, c)
+		case c != nil && c.Ended() && c.Worktree != nil:
+			// Its worktree goes only with its last task.
+			chosen = append(chosen, r.allTasks(tasksOf(c.ID))...)
+		default:
+			t, err := r.FindTask(caller.Herd, ref)
+			if err != nil {
+				return Sweep{}, err
+			}
+			chosen = append(chosen, t)
 		}
 	}
-	if settled, err = r.FindTasks(caller.Herd, taskRefs); err != nil {
-		return nil, nil, err
-	}
-	for _, t := range settled {
-		if !t.State.Settled() {
-			return nil, nil, fmt.Errorf("%s's task is still %s; end it with: shepherd cancel %s", t.child.Name, t.State, t.ID)
-		}
-		if !r.governs(caller, t.Parent) {
-			return nil, nil, fmt.Errorf("cannot clear %s's task: a child may clear only what is below it", t.child.Name)
+	for _, t := range chosen {
+		if err := r.checkClear(caller, t); err != nil {
+			return Sweep{}, err
 		}
 	}
-	return settled, taskless, nil
+	return r.sweepOf(chosen, taskless), nil
 }
 
-// needed maps each dependency of an open task to that task.
-func (r *Registry) needed() map[string]*Task {
-	needed := map[string]*Task{}
-	for _, t := range r.open {
-		for _, id := range t.After {
-			needed[id] = t
+// ClearableAfter is a page of what Clearable chooses when nothing is named. The
+// first follows 0, and each gives the serial that the next follows, or 0 if it
+// is the last. A page must be forgotten before the next is chosen.
+func (r *Registry) ClearableAfter(caller Caller, all bool, serial uint64) (sweep Sweep, next uint64) {
+	return r.clearableAfter(caller, all, serial, PageSize)
+}
+
+func (r *Registry) clearableAfter(caller Caller, all bool, serial uint64, limit int) (_ Sweep, next uint64) {
+	list := ownedBy(caller, true)
+	if all {
+		list = tasksIn(caller.Herd)
+	}
+	chosen := recordsOf(r.ascending(list, serial), r.Task, limit)
+	taskless := recordsOf(r.ascending(tasklessIn(caller.Herd), serial), r.Child, limit)
+	end := uint64(math.MaxUint64)
+	if len(chosen) == limit {
+		end = chosen[limit-1].Serial
+	}
+	if len(taskless) == limit {
+		end = min(end, taskless[limit-1].Serial)
+	}
+	clearable := func(t *Task) bool {
+		return (all || t.Collected && t.Parent == caller.Party) && r.checkClear(caller, t) == nil
+	}
+	chosen = filter(chosen, func(t *Task) bool { return t.Serial <= end && clearable(t) })
+	// A worktree that must stay keeps all its child's tasks, so they share a page.
+	seen := map[*Child]bool{}
+	for _, t := range chosen {
+		if c := t.child; c.Ended() && c.Worktree != nil && !seen[c] {
+			seen[c], chosen = true, append(chosen, filter(r.allTasks(tasksOf(c.ID)), clearable)...)
 		}
 	}
-	return needed
+	taskless = filter(taskless, func(c *Child) bool {
+		// A lost child is kept for a resume.
+		return c.Serial <= end && (all && r.may(caller, clearing, target{child: c}) ||
+			r.heir(c.Parent) == caller.Party && (c.State == Exited || c.Successor != ""))
+	})
+	if end != math.MaxUint64 {
+		next = end
+	}
+	return r.sweepOf(chosen, taskless), next
+}
+
+func (r *Registry) checkClear(caller Caller, t *Task) error {
+	if !t.State.Settled() {
+		return fmt.Errorf("%s's task is still %s; end it with: shepherd cancel %s", t.child.Name, t.State, t.ID)
+	}
+	if by := r.neededBy(t); by != nil {
+		return fmt.Errorf("%s's task is needed by %s, which has not settled", t.child.Name, by.child.Name)
+	}
+	return r.permit(caller, clearing, target{task: t})
+}
+
+// neededBy returns an open task that depends on t, or nil. Open tasks are all in memory.
+func (r *Registry) neededBy(t *Task) *Task {
+	r.relist()
+	for _, entry := range r.lists[referrersOf(t.ID)] {
+		if other := r.tasks[entry.ID]; !other.State.Settled() {
+			return other
+		}
+	}
+	return nil
+}
+
+// sweepOf adds the ended children that would have no task left.
+func (r *Registry) sweepOf(chosen []*Task, taskless []*Child) (sweep Sweep) {
+	going := map[string]bool{}
+	for _, c := range taskless {
+		if !going[c.ID] {
+			going[c.ID], sweep.Children = true, append(sweep.Children, c.ID)
+		}
+	}
+	for _, t := range chosen {
+		if !going[t.ID] {
+			going[t.ID], sweep.Tasks = true, append(sweep.Tasks, t.ID)
+		}
+	}
+	for _, t := range chosen {
+		if c := t.child; c.Ended() && !going[c.ID] && c.LatestTask == t.ID && r.allGo(c, going) {
+			going[c.ID], sweep.Children = true, append(sweep.Children, c.ID)
+		}
+	}
+	return sweep
+}
+
+func (r *Registry) allGo(c *Child, going map[string]bool) bool {
+	for entry := range r.descending(tasksOf(c.ID)) {
+		if !going[entry.ID] {
+			return false
+		}
+	}
+	return true
 }
 
 // Forget drops those of the records that can still go, and returns them.
 func (r *Registry) Forget(now time.Time, sweep Sweep) (gone Sweep) {
 	defer r.step(now)()
-	needed := r.needed()
-	thinned, cleared := map[*Child]bool{}, map[string]*Task{}
 	for _, id := range sweep.Tasks {
-		if t := r.tasks[id]; t != nil && t.State.Settled() && needed[id] == nil {
-			r.collect(t)
-			r.tally(t, -1)
-			delete(r.tasks, id)
-			r.taskEvent("task.cleared", t)
-			thinned[t.child], gone.Tasks = true, append(gone.Tasks, id)
-			if t.State != Completed || t.Successor != "" {
-				cleared[id] = t
-			}
+		if t := r.Task(id); t != nil && t.State.Settled() && r.neededBy(t) == nil {
+			r.forgetTask(t)
+			gone.Tasks = append(gone.Tasks, id)
 		}
 	}
-	r.bridge(cleared)
-	for c := range thinned {
-		c.tasks = slices.DeleteFunc(c.tasks, func(t *Task) bool { return r.tasks[t.ID] == nil })
-	}
-	forgotten, herds := map[*Child]bool{}, map[string]bool{}
 	for _, id := range sweep.Children {
-		if c := r.children[id]; c != nil && c.Ended() && len(c.tasks) == 0 {
+		if c := r.Child(id); c != nil && c.Ended() && c.LatestTask == "" {
 			r.forgetChild(c)
-			forgotten[c], herds[c.Herd], gone.Children = true, true, append(gone.Children, id)
+			gone.Children = append(gone.Children, id)
 		}
-	}
-	for herd := range herds {
-		r.members[herd] = slices.DeleteFunc(r.members[herd], func(c *Child) bool { return forgotten[c] })
 	}
 	return gone
 }
 
-// bridge keeps what the remaining tasks knew through the cleared ones: which
-// task is whose retry, and that a dependency did not complete.
-func (r *Registry) bridge(cleared map[string]*Task) {
-	// onward follows retries to a task that remains, or else to the last that was cleared.
-	onward := func(id string) string {
-		for cleared[id] != nil && cleared[id].Successor != "" {
-			id = cleared[id].Successor
+// forgetTask keeps what the remaining tasks knew through this one: which task
+// is whose retry, and that a dependency did not complete.
+func (r *Registry) forgetTask(t *Task) {
+	r.collect(t)
+	delete(r.tasks, t.ID)
+	r.forget(t.ID)
+	r.taskEvent("task.cleared", t)
+	if c := t.child; c.LatestTask == t.ID {
+		c.LatestTask = ""
+		if earlier := first(r.descending(tasksOf(c.ID)), r.Task); earlier != nil {
+			c.LatestTask = earlier.ID
 		}
-		return id
+		r.touch(c.ID)
 	}
-	affected := map[*Task]bool{}
-	for id := range cleared {
-		maps.Copy(affected, r.referrers[id])
+	if t.State == Completed && t.Successor == "" {
+		return
 	}
-	for t := range affected {
-		r.reindex(t, func() {
-			t.Successor = onward(t.Successor)
-			for i, id := range t.After {
-				t.After[i] = onward(id)
-				if last := cleared[t.After[i]]; last != nil {
-					t.Lacks = last.child.Name
-				}
-			}
-		})
+	for _, other := range r.allTasks(referrersOf(t.ID)) {
+		if other.Successor == t.ID {
+			other.Successor = t.Successor
+		}
+		if at := slices.Index(other.After, t.ID); at >= 0 && t.Successor != "" {
+			other.After[at] = t.Successor
+		} else if at >= 0 {
+			other.Lacks = t.child.Name
+		}
+		r.touch(other.ID)
 	}
 }
 
 func (r *Registry) forgetChild(c *Child) {
-	for _, m := range slices.Clone(r.inboxes[Caller{Herd: c.Herd, Party: c.ID}]) {
+	for _, m := range slices.Clone(r.Unread(c.address())) {
 		r.dispose(m, mailbox.Withdrawn, "")
 	}
-	name := herdName{c.Herd, c.Name}
 	// The line of successors says whose a shared worktree is.
-	for _, earlier := range r.bearers[name] {
-		if earlier.Successor == c.ID && c.Successor != "" {
+	if earlier := first(r.ascending(referrersOf(c.ID), 0), r.Child); earlier != nil {
+		if earlier.SuccessorCleared = !c.Replaced(); c.Successor != "" {
 			earlier.Successor = c.Successor
-			r.touch(earlier.ID)
 		}
-	}
-	if r.bearers[name] = without(r.bearers[name], c); len(r.bearers[name]) == 0 {
-		delete(r.bearers, name)
+		r.touch(earlier.ID)
 	}
 	delete(r.children, c.ID)
+	delete(r.wholeInboxes, c.address())
+	r.forget(c.ID)
 	r.childEvent("child.cleared", c)
 }

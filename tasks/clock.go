@@ -3,21 +3,55 @@ package tasks
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"shepherd/mailbox"
 )
 
 // Tick does all that has fallen due by now, in the order in which it did.
-func (r *Registry) Tick(now time.Time) {
+func (r *Registry) Tick(now time.Time) { r.TickUntil(now, now) }
+
+// TickUntil is Tick for a caller that has taken in what happened only up to the horizon.
+func (r *Registry) TickUntil(now, horizon time.Time) {
 	defer r.step(now)()
 	for {
 		next, ok := r.nextAlarm()
-		if !ok || next.at.After(now) {
+		if !ok || next.at.After(horizon) {
 			return
 		}
 		next.ring(r)
 	}
+}
+
+// Overdue reports whether a timeout, deadline or reminder has fallen due, and
+// names the children whose word or exit may yet have come in time for it.
+func (r *Registry) Overdue(now time.Time) (children []string, due bool) {
+	for a := range r.alarms() {
+		q := a.expired
+		switch {
+		case a.at.IsZero() || a.at.After(now):
+			continue
+		case a.overdue != nil:
+			due, children = true, append(children, a.overdue.Child)
+		case a.stale != nil:
+			q = r.PendingFor(a.stale)
+		}
+		if q != nil {
+			due, children = true, append(children, q.From, q.To)
+		}
+	}
+	slices.Sort(children)
+	return slices.Compact(children), due
+}
+
+// missed reports whether a word or an exit, which the caller may learn of late, came after the task's timeout.
+func (r *Registry) missed(t *Task, at time.Time) bool {
+	return !t.Due.IsZero() && at.After(t.Due) && !t.Due.After(r.now)
+}
+
+func (r *Registry) timeOut(t *Task) {
+	r.abort(t, Outcome{State: TimedOut, Reason: fmt.Sprintf("timed out after %s", t.Timeout)})
 }
 
 // NextTick is when Tick next has something to do.
@@ -37,7 +71,7 @@ type alarm struct {
 func (a alarm) ring(r *Registry) {
 	switch {
 	case a.overdue != nil:
-		r.abort(a.overdue, Outcome{State: TimedOut, Reason: fmt.Sprintf("timed out after %s", a.overdue.Timeout)})
+		r.timeOut(a.overdue)
 	case a.stale != nil:
 		r.remindStale(a.stale)
 	case a.unreported != nil:

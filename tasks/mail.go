@@ -2,7 +2,7 @@ package tasks
 
 import (
 	"fmt"
-	"slices"
+	"math"
 	"time"
 
 	"shepherd/mailbox"
@@ -43,7 +43,7 @@ func (r *Registry) address(caller Caller, kind mailbox.Kind, letter Letter) (dra
 	if err != nil {
 		return draft, err
 	}
-	if inbox := r.inboxes[Caller{Herd: caller.Herd, Party: to}]; len(inbox) >= maxUnread && len(inbox)-len(notices(inbox)) >= maxUnread {
+	if inbox := r.Unread(Caller{Herd: caller.Herd, Party: to}); len(inbox) >= maxUnread && len(inbox)-len(notices(inbox)) >= maxUnread {
 		return draft, fmt.Errorf("%s's inbox is full with 10,000 unread messages; try again once it has read some", r.NameOf(to))
 	}
 	return mailbox.Message{
@@ -53,7 +53,7 @@ func (r *Registry) address(caller Caller, kind mailbox.Kind, letter Letter) (dra
 }
 
 func (r *Registry) recipient(caller Caller, ref string) (string, error) {
-	switch self := r.children[caller.Party]; {
+	switch self := r.Child(caller.Party); {
 	case ref == Person:
 		return Person, nil
 	case ref != parentName:
@@ -76,12 +76,10 @@ func (r *Registry) recipient(caller Caller, ref string) (string, error) {
 
 // correspondent is the outside agent that has sent mail under this name, or its heir if it has left.
 func (r *Registry) correspondent(herd, name string) (party string) {
-	for _, m := range r.messages {
-		if m.Herd == herd && m.FromName == name && (m.From == Owner(name) || m.From == Person && party == "") {
-			party = m.From
-		}
+	if m := first(r.descending(signedBy(herd, name)), r.Message); m != nil {
+		return m.From
 	}
-	return party
+	return ""
 }
 
 func (r *Registry) post(draft mailbox.Message) *mailbox.Message {
@@ -101,39 +99,42 @@ func (r *Registry) indexMessage(m *mailbox.Message) {
 	if m.Pending() {
 		r.pending = append(r.pending, m)
 	}
-	if !m.Unread() && !m.Pending() {
-		r.receipts = append(r.receipts, m)
-	}
 }
 
 // Unread returns a party's unread mail, oldest first.
-func (r *Registry) Unread(party Caller) []*mailbox.Message { return r.inboxes[party] }
+func (r *Registry) Unread(party Caller) []*mailbox.Message {
+	if r.archive != nil && !r.wholeInboxes[party] {
+		r.wholeInboxes[party] = true
+		for entry := range r.ascending(inboxOf(party), 0) {
+			r.Message(entry.ID)
+		}
+	}
+	return r.inboxes[party]
+}
 
 // Sent returns what is known of the mail that a party sent, oldest first.
 func (r *Registry) Sent(party Caller) []*mailbox.Message {
-	var sent []*mailbox.Message
-	for _, m := range r.messages {
-		if m.Herd == party.Herd && m.From == party.Party && m.Kind != mailbox.Notice {
-			sent = append(sent, m)
-		}
-	}
-	slices.SortFunc(sent, messageOrder)
-	return sent
+	return recordsOf(r.ascending(sentBy(party), 0), r.Message, math.MaxInt)
+}
+
+// SentAfter returns the page of Sent that follows the one with this serial.
+func (r *Registry) SentAfter(party Caller, serial uint64) []*mailbox.Message {
+	return recordsOf(r.ascending(sentBy(party), serial), r.Message, PageSize)
 }
 
 // Deliver moves a message in the party's inbox to another stage of delivery.
 // A message that has left the inbox stays as it is.
 func (r *Registry) Deliver(now time.Time, party Caller, id string, stage mailbox.Delivery, reason string) {
 	defer r.step(now)()
-	m := r.messages[id]
+	m := r.Message(id)
 	if m == nil || m.Recipient() != party || !m.Unread() || m.Delivery == stage && m.Reason == reason {
 		return
 	}
-	if c := r.children[m.To]; c != nil && m.Delivery == mailbox.Queued && stage != mailbox.Queued {
+	if c := r.Child(m.To); c != nil && m.Delivery == mailbox.Queued && stage != mailbox.Queued {
 		c.Watch.Prompted = c.Report.Turns
 		r.touch(c.ID)
 	}
-	if t := r.tasks[m.Task]; stage == mailbox.Queued && m.Kind == mailbox.Task && (t == nil || t.State.Settled()) {
+	if t := r.Task(m.Task); stage == mailbox.Queued && m.Kind == mailbox.Task && (t == nil || t.State.Settled()) {
 		stage = mailbox.Withdrawn
 	}
 	if stage == mailbox.Queued || stage == mailbox.Sending {
@@ -156,14 +157,14 @@ func (r *Registry) dispose(m *mailbox.Message, stage mailbox.Delivery, reason st
 	r.inboxes.Remove(m)
 	m.Delivery, m.Reason = stage, reason
 	r.messageEvent("message."+string(stage), m)
-	if t := r.tasks[m.Task]; t != nil && m.Kind == mailbox.Task && stage != mailbox.Withdrawn {
+	if t := r.Task(m.Task); t != nil && m.Kind == mailbox.Task && stage != mailbox.Withdrawn {
 		r.start(t)
 	}
-	r.archive(m)
+	r.keepReceipt(m)
 }
 
-// archive turns a message that nobody needs any more into a receipt.
-func (r *Registry) archive(m *mailbox.Message) {
+// keepReceipt turns a message that nobody needs any more into a receipt.
+func (r *Registry) keepReceipt(m *mailbox.Message) {
 	if m.Unread() || m.Pending() {
 		return
 	}
@@ -171,10 +172,16 @@ func (r *Registry) archive(m *mailbox.Message) {
 		m.Text = excerpt(m.Text, receiptText)
 	}
 	r.touch(m.ID)
-	if r.receipts = append(r.receipts, m); len(r.receipts) > maxReceipts {
-		r.touch(r.receipts[0].ID)
-		delete(r.messages, r.receipts[0].ID)
-		r.receipts = r.receipts[1:]
+	if r.length(receipts) <= maxReceipts {
+		return
+	}
+	// An old message that was read just now is still of use to its sender.
+	for _, oldest := range recordsOf(r.ascending(receipts, 0), r.Message, 2) {
+		if oldest != m {
+			delete(r.messages, oldest.ID)
+			r.forget(oldest.ID)
+			return
+		}
 	}
 }
 

@@ -56,16 +56,29 @@ func (r *Registry) unusedName(herd, hint string) string {
 	if stem = stem[:min(len(stem), maxName/2)]; stem == "" {
 		stem = "run"
 	}
-	if CheckName(stem) == nil && r.bearers[herdName{herd, stem}] == nil {
-		delete(r.nameCounts, herdName{herd, stem})
-		return stem
+	name := func(n int) string {
+		if n == 1 {
+			return stem
+		}
+		return stem + "-" + strconv.Itoa(n)
 	}
-	for n := max(2, r.nameCounts[herdName{herd, stem}]+1); ; n++ {
-		if name := stem + "-" + strconv.Itoa(n); r.bearers[herdName{herd, name}] == nil {
-			r.nameCounts[herdName{herd, stem}] = n
-			return name
+	free := func(n int) bool {
+		for range r.descending(bearersOf(herd, name(n))) {
+			return false
+		}
+		return CheckName(name(n)) == nil
+	}
+	// Doubling and then halving finds the end of a long series in few looks.
+	n := 1
+	for !free(n) {
+		n *= 2
+	}
+	for step := n / 4; step > 0; step /= 2 {
+		if free(n - step) {
+			n -= step
 		}
 	}
+	return name(n)
 }
 
 func (r *Registry) newID(prefix string) (id string, serial uint64) {
@@ -91,15 +104,6 @@ func (r *Registry) idOf(prefix string, serial uint64) string {
 
 func fullID(prefix, ref string) string { return prefix + strings.TrimPrefix(ref, prefix) }
 
-// Child returns the child with this id, or nil.
-func (r *Registry) Child(id string) *Child { return r.children[id] }
-
-// Task returns the task with this id, or nil.
-func (r *Registry) Task(id string) *Task { return r.tasks[id] }
-
-// Message returns the message with this id, or nil.
-func (r *Registry) Message(id string) *mailbox.Message { return r.messages[id] }
-
 // FindChild resolves a child's name or id.
 func (r *Registry) FindChild(herd, ref string) (*Child, error) {
 	if c := r.LookUpChild(herd, ref); c != nil {
@@ -110,11 +114,25 @@ func (r *Registry) FindChild(herd, ref string) (*Child, error) {
 
 // LookUpChild is FindChild, but gives nil for an unknown name and spends nothing on a suggestion.
 func (r *Registry) LookUpChild(herd, ref string) *Child {
-	if bearers := r.bearers[herdName{herd, ref}]; bearers != nil {
-		return bearers[len(bearers)-1]
-	}
-	if c := r.children[fullID(childPrefix, ref)]; c != nil && c.Herd == herd {
+	if c := r.liveBearer(herd, ref); c != nil {
 		return c
+	}
+	if c := first(r.descending(bearersOf(herd, ref)), r.Child); c != nil {
+		return c
+	}
+	if c := r.Child(fullID(childPrefix, ref)); c != nil && c.Herd == herd {
+		return c
+	}
+	return nil
+}
+
+// liveBearer is the live child of that name, or nil. It is always the newest that bears it.
+func (r *Registry) liveBearer(herd, name string) *Child {
+	r.relist()
+	if bearers := r.lists[bearersOf(herd, name)]; len(bearers) > 0 {
+		if c := r.children[bearers[len(bearers)-1].ID]; !c.Ended() {
+			return c
+		}
 	}
 	return nil
 }
@@ -122,15 +140,23 @@ func (r *Registry) LookUpChild(herd, ref string) *Child {
 // FindTask resolves a task's id, or a child's name to its latest task.
 func (r *Registry) FindTask(herd, ref string) (*Task, error) {
 	if c := r.LookUpChild(herd, ref); c != nil {
-		if len(c.tasks) == 0 {
+		if r.Task(c.LatestTask) == nil {
 			return nil, misuse("%s has no task; give it one with: shepherd delegate %s TEXT", c.Name, c.Name)
 		}
-		return c.tasks[len(c.tasks)-1], nil
+		return r.Task(c.LatestTask), nil
 	}
-	if t := r.tasks[fullID(taskPrefix, ref)]; t != nil && t.Herd == herd {
+	if t := r.LookUpTask(herd, ref); t != nil {
 		return t, nil
 	}
 	return nil, r.unknown("task or child", herd, ref)
+}
+
+// LookUpTask resolves a task's id, whole or short, or gives nil.
+func (r *Registry) LookUpTask(herd, ref string) *Task {
+	if t := r.Task(fullID(taskPrefix, ref)); t != nil && t.Herd == herd {
+		return t
+	}
+	return nil
 }
 
 // FindTasks resolves several references, and drops repeats.
@@ -151,7 +177,7 @@ func (r *Registry) FindTasks(herd string, refs []string) ([]*Task, error) {
 
 // FindMessage resolves a message's id.
 func (r *Registry) FindMessage(herd, ref string) (*mailbox.Message, error) {
-	if m := r.messages[fullID(messagePrefix, ref)]; m != nil && m.Herd == herd {
+	if m := r.Message(fullID(messagePrefix, ref)); m != nil && m.Herd == herd {
 		return m, nil
 	}
 	return nil, misuse("no message %q in herd %s", excerpt(ref, 2*maxName), herd)
@@ -160,7 +186,8 @@ func (r *Registry) FindMessage(herd, ref string) (*mailbox.Message, error) {
 func (r *Registry) unknown(what, herd, ref string) error {
 	ref = excerpt(ref, 2*maxName)
 	var names []string
-	for _, c := range r.Recent(herd) {
+	latest, _ := r.Latest(herd, PageSize)
+	for _, c := range latest {
 		names = append(names, c.Name)
 	}
 	if near, ok := suggest.Closest(ref, names); ok {
@@ -171,7 +198,7 @@ func (r *Registry) unknown(what, herd, ref string) error {
 
 // NameOf is what people call a party.
 func (r *Registry) NameOf(party string) string {
-	if c := r.children[party]; c != nil {
+	if c := r.Child(party); c != nil {
 		return c.Name
 	}
 	return strings.TrimPrefix(party, ownerPrefix)

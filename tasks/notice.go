@@ -28,7 +28,7 @@ func (r *Registry) notify(draft mailbox.Message, parties ...string) (first *mail
 		if first == nil {
 			first = m
 		}
-		if inbox := r.inboxes[m.Recipient()]; len(inbox) > maxNotices {
+		if inbox := r.Unread(m.Recipient()); len(inbox) > maxNotices {
 			if unread := notices(inbox); len(unread) > maxNotices {
 				r.dispose(unread[0], mailbox.Withdrawn, "")
 			}
@@ -45,7 +45,7 @@ func notices(inbox []*mailbox.Message) []*mailbox.Message {
 // hasCopy reports whether party was sent the same notice as m's recipient.
 // Copies are posted one after the other.
 func (r *Registry) hasCopy(m *mailbox.Message, party string) bool {
-	other := r.messages[r.idOf(messagePrefix, m.Serial+1)]
+	other := r.Message(r.idOf(messagePrefix, m.Serial+1))
 	return other != nil && other.To == party && other.Kind == mailbox.Notice && other.SentAt.Equal(m.SentAt) &&
 		excerpt(other.Text, receiptText) == excerpt(m.Text, receiptText)
 }
@@ -100,7 +100,7 @@ func (r *Registry) remindStale(t *Task) {
 	r.taskEvent("task.stale", t)
 	q := r.PendingFor(t)
 	text := fmt.Sprintf("%s has waited %s on %s (stale): %q", t.child.Name, span(r.now.Sub(t.Episode.Since)), q.ToName, excerpt(q.Text, maxLabel))
-	if other := r.children[q.To]; other != nil {
+	if other := r.Child(q.To); other != nil {
 		text += "; " + r.doing(other)
 	}
 	text += "; answer with: shepherd reply " + q.ID + " TEXT"

@@ -29,17 +29,21 @@ type Exit struct {
 	Signal string
 	// Tail is the end of its output.
 	Tail string
+	// At is when it ended. The zero time is in time for any timeout.
+	At time.Time
+	// Lost means that its holder is gone and left no status.
+	Lost bool
 }
 
 // Observe records that a child's process runs, and what it last reported.
 func (r *Registry) Observe(now time.Time, id string, pid int, report Report) {
 	defer r.step(now)()
-	c := r.children[id]
+	c := r.Child(id)
 	if c == nil || c.Ended() {
 		return
 	}
-	if c.PID != pid {
-		c.PID = pid
+	if !c.Started || c.PID != pid {
+		c.Started, c.PID = true, pid
 		r.touch(id)
 		if t := c.OpenTask(); t != nil && t.AtLaunch {
 			r.start(t)
@@ -56,7 +60,7 @@ func (r *Registry) Observe(now time.Time, id string, pid int, report Report) {
 
 // refresh derives a live child's state, and acts on its being idle.
 func (r *Registry) refresh(c *Child) {
-	if c.Ended() || c.PID == 0 {
+	if c.Ended() || !c.Started {
 		return
 	}
 	state := c.Report.State
@@ -85,8 +89,24 @@ func (r *Registry) refresh(c *Child) {
 // Exited records the end of a child's process.
 func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 	defer r.step(now)()
-	c := r.children[id]
+	c := r.Child(id)
 	if c == nil || c.Ended() {
+		return
+	}
+	if t := c.OpenTask(); t != nil && r.missed(t, exit.At) {
+		r.timeOut(t)
+	}
+	if t := r.Task(c.LatestTask); t != nil && t.lacksOutput() && exit.Tail != "" {
+		t.Result = exit.Tail
+		r.touch(t.ID)
+	}
+	outcome := Outcome{State: Failed}
+	if c.OneShot {
+		outcome.Result = exit.Tail
+	}
+	if exit.Lost {
+		outcome.Reason, outcome.Lost = c.Name+" was lost: its holder vanished", true
+		r.end(c, Lost, outcome, "was lost")
 		return
 	}
 	c.ExitCode = &exit.Code
@@ -94,9 +114,9 @@ func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 	if exit.Signal != "" {
 		how = "was killed by " + exit.Signal
 	}
-	outcome := Outcome{State: Failed, Reason: c.Name + " " + how + " without calling done"}
+	outcome.Reason = c.Name + " " + how + " without calling done"
 	if t := c.OpenTask(); t != nil && c.OneShot {
-		outcome.Result, outcome.ExitCode = exit.Tail, c.ExitCode
+		outcome.ExitCode = c.ExitCode
 		switch {
 		case !t.ByExit:
 		case exit.Code == 0:
@@ -112,17 +132,12 @@ func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 }
 
 // Vanished records that a child's holder is gone and left no exit status.
-func (r *Registry) Vanished(now time.Time, id string) {
-	defer r.step(now)()
-	if c := r.children[id]; c != nil && !c.Ended() {
-		r.end(c, Lost, Outcome{State: Failed, Reason: c.Name + " was lost: its holder vanished", Lost: true}, "was lost")
-	}
-}
+func (r *Registry) Vanished(now time.Time, id string) { r.Exited(now, id, Exit{Lost: true}) }
 
 // FailedToStart records why a child's process never ran.
 func (r *Registry) FailedToStart(now time.Time, id, cause string) {
 	defer r.step(now)()
-	if c := r.children[id]; c != nil && !c.Ended() {
+	if c := r.Child(id); c != nil && !c.Ended() {
 		c.Failure = cause
 		r.end(c, Exited, Outcome{State: Failed, Reason: "could not start: " + cause}, "could not start")
 	}
@@ -132,8 +147,8 @@ func (r *Registry) FailedToStart(now time.Time, id, cause string) {
 func (r *Registry) Close(now time.Time, caller Caller, children []*Child) error {
 	defer r.step(now)()
 	for _, c := range children {
-		if !r.governs(caller, c.ID) {
-			return fmt.Errorf("cannot close %s: a child may close only itself and the children below it", c.Name)
+		if err := r.permit(caller, closing, target{child: c}); err != nil {
+			return err
 		}
 	}
 	for _, c := range children {
@@ -153,12 +168,9 @@ func (r *Registry) close(c *Child) {
 		r.end(c, Exited, cancelled, "was closed")
 		return
 	}
-	r.settleAll(c, cancelled)
-}
-
-func (r *Registry) settleAll(c *Child, outcome Outcome) {
-	for len(c.open) > 0 {
-		r.settle(c.open[0], outcome)
+	// One that is finishing has its outcome already.
+	for _, t := range filter(c.open, func(t *Task) bool { return t.Claimed == nil }) {
+		r.settle(t, cancelled)
 	}
 }
 
@@ -167,8 +179,10 @@ func (r *Registry) end(c *Child, state ProcessState, outcome Outcome, how string
 	c.State, c.Since = state, r.now
 	r.live = without(r.live, c)
 	r.childEvent("child.exited", c)
-	r.settleAll(c, outcome)
-	r.retire(Caller{Herd: c.Herd, Party: c.ID}, r.heir(c.ID), how)
+	for _, t := range slices.Clone(c.open) {
+		r.finish(t, outcome)
+	}
+	r.retire(c.address(), r.heir(c.ID), how)
 	if !c.OneShot && !c.Closing && c.Failure == "" {
 		r.notify(mailbox.Message{Herd: c.Herd, Text: c.Name + " " + how}, r.heir(c.ID))
 	}
@@ -177,9 +191,9 @@ func (r *Registry) end(c *Child, state ProcessState, outcome Outcome, how string
 // Leave passes what belongs to an outside agent on to the person.
 func (r *Registry) Leave(now time.Time, owner Caller) {
 	defer r.step(now)()
-	if owner.Party != Person && r.children[owner.Party] == nil {
+	if owner.Party != Person && r.Child(owner.Party) == nil {
 		r.retire(owner, Person, "has left")
-		for _, m := range slices.Clone(r.inboxes[owner]) {
+		for _, m := range slices.Clone(r.Unread(owner)) {
 			r.redirect(m, Person)
 		}
 		for _, m := range r.Sent(owner) {
@@ -187,6 +201,26 @@ func (r *Registry) Leave(now time.Time, owner Caller) {
 			r.touch(m.ID)
 		}
 	}
+}
+
+// PassOn hands a page of the tasks of a party that is about to end to its heir,
+// if it has that many, and reports whether it did. That keeps the end itself short.
+func (r *Registry) PassOn(party Caller) bool {
+	heir := Person
+	if c := r.Child(party.Party); c != nil {
+		heir = r.heir(c.Parent)
+	}
+	for _, collected := range []bool{true, false} {
+		page := recordsOf(r.ascending(ownedBy(party, collected), 0), r.Task, PageSize)
+		if len(page) == PageSize && heir != party.Party {
+			for _, t := range page {
+				t.Parent = heir
+				r.touch(t.ID)
+			}
+			return true
+		}
+	}
+	return false
 }
 
 // retire ends a party's questions and hands its children, tasks and notices to its heir.
@@ -207,9 +241,10 @@ func (r *Registry) retire(gone Caller, heir, how string) {
 		}
 	}
 	for _, t := range append(r.Owned(gone, false), r.Owned(gone, true)...) {
-		r.reindex(t, func() { t.Parent = heir })
+		t.Parent = heir
+		r.touch(t.ID)
 	}
-	for _, m := range slices.Clone(r.inboxes[gone]) {
+	for _, m := range slices.Clone(r.Unread(gone)) {
 		switch {
 		case m.Delivery == mailbox.Sending:
 			r.dispose(m, mailbox.Unconfirmed, m.ToName+" "+how)

@@ -2,6 +2,8 @@ package tasks
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"shepherd/mailbox"
@@ -35,9 +37,9 @@ func (r *Registry) Ask(now time.Time, caller Caller, letter Letter, terms Terms)
 		draft.Inquiry.Deadline = now.Add(terms.Deadline)
 	}
 	var t *Task
-	if c := r.children[caller.Party]; c != nil {
-		if t = r.current(c); t != nil {
-			draft.Task = t.ID
+	if c := r.Child(caller.Party); c != nil {
+		if inHand := r.current(c); inHand != nil && inHand.Claimed == nil {
+			t, draft.Task = inHand, inHand.ID
 		}
 	}
 	if terms.Wait {
@@ -91,13 +93,13 @@ func (r *Registry) Reply(now time.Time, caller Caller, letter Letter) (*mailbox.
 }
 
 func (r *Registry) questionToAnswer(caller Caller, ref string) (*mailbox.Message, error) {
-	mayAnswer := func(q *mailbox.Message) bool { return q.To == caller.Party || caller.Party == Person }
+	mayAnswer := func(q *mailbox.Message) bool { return r.may(caller, answering, target{question: q}) }
 	if q, err := r.FindMessage(caller.Herd, ref); err == nil {
 		switch {
 		case q.Inquiry == nil:
 			return nil, fmt.Errorf("%s is a %s, not a question; write back with: shepherd send %s TEXT", q.ID, q.Kind, q.FromName)
 		case !mayAnswer(q):
-			return nil, fmt.Errorf("that question was put to %s; only it or shepherd may answer", q.ToName)
+			return nil, r.permit(caller, answering, target{question: q})
 		case !q.Pending():
 			return nil, fmt.Errorf("%s's question is no longer pending: it %s", q.FromName, fate(q.Inquiry.State))
 		}
@@ -152,9 +154,9 @@ func (r *Registry) conclude(q *mailbox.Message, state mailbox.InquiryState) {
 	if q.Delivery == mailbox.Queued {
 		r.dispose(q, mailbox.Withdrawn, "")
 	} else {
-		r.archive(q)
+		r.keepReceipt(q)
 	}
-	if t := r.tasks[q.Task]; t != nil && t.State == Waiting && r.PendingFor(t) == nil {
+	if t := r.Task(q.Task); t != nil && t.State == Waiting && r.PendingFor(t) == nil {
 		t.State, t.Episode = Running, nil
 		r.taskEvent("task.resumed", t)
 	}
@@ -162,7 +164,7 @@ func (r *Registry) conclude(q *mailbox.Message, state mailbox.InquiryState) {
 
 // failQuestion tells the asker that no reply will come.
 func (r *Registry) failQuestion(q *mailbox.Message, state mailbox.InquiryState, cause string) {
-	t := r.tasks[q.Task]
+	t := r.Task(q.Task)
 	text := fmt.Sprintf("No reply will come to your question %q: %s.", excerpt(q.Text, defaultLabel), cause)
 	if t != nil && state == mailbox.Expired {
 		text += " Your task is settled as blocked."
@@ -212,14 +214,12 @@ func (r *Registry) QuestionFrom(c *Child) *mailbox.Message {
 func (r *Registry) Pending() []*mailbox.Message { return r.pending }
 
 // Awaited returns the questions whose asker may still be blocking for the answer.
-func (r *Registry) Awaited() (questions []*mailbox.Message) {
-	for _, q := range r.messages {
-		if q.Inquiry == nil || !q.Inquiry.Awaited {
-			continue
-		}
-		if answer := r.messages[q.Inquiry.Answer]; q.Pending() || answer != nil && answer.Unread() {
-			questions = append(questions, q)
+func (r *Registry) Awaited() []*mailbox.Message {
+	questions := slices.Clone(r.pending)
+	for _, answer := range slices.Collect(maps.Values(r.messages)) {
+		if answer.Unread() && r.Message(answer.ReplyTo) != nil {
+			questions = append(questions, r.Message(answer.ReplyTo))
 		}
 	}
-	return questions
+	return filter(questions, func(q *mailbox.Message) bool { return q.Inquiry.Awaited })
 }

@@ -27,7 +27,7 @@ func (r *Registry) advanceQueue() {
 		case failed != nil:
 			reason := fmt.Sprintf("its dependency %s %s", failed.child.Name, failed.verdict())
 			r.settle(t, Outcome{State: Blocked, Reason: reason, BlockedBy: failed.ID})
-		case unsettled != nil, t.child.OpenTask() != t, t.child.Watch.Busy:
+		case unsettled != nil, t.child.OpenTask() != t, t.child.Watch.Busy, r.inspects && t.child.Worktree != nil && r.length(uninspectedOf(t.Child)) > 0:
 		case !t.child.OneShot:
 			r.release(t)
 		case t.Urgent || r.Herd(t.Herd).MaxRunning == 0 || atWork[t.Herd] < r.Herd(t.Herd).MaxRunning:
@@ -38,18 +38,19 @@ func (r *Registry) advanceQueue() {
 }
 
 // placesTaken counts, by herd, the run tasks that are at work. One that waits
-// for an answer or for other tasks is not, or it could starve them.
+// for an answer, other tasks or another child is not, or it could starve them.
 func (r *Registry) placesTaken() map[string]int {
 	taken := map[string]int{}
 	for _, t := range r.open {
-		if t.child.OneShot && (t.State == Created || t.State == Running) && r.subtasks[t.Child] == 0 && r.awaitedBy(t.child) == nil {
+		if t.child.OneShot && (t.State == Created || t.State == Running) && r.length(subtasksOf(t.Child)) == 0 && !r.waitsForOthers(t.child) {
 			taken[t.Herd]++
 		}
 	}
 	return taken
 }
 
-// dependencies returns the first one that did not complete, and the first that is still open.
+// dependencies returns the first one that did not complete, and the first that
+// is still open. It needs no archive: a failure blocks its dependants at once.
 func (r *Registry) dependencies(t *Task) (failed, unsettled *Task) {
 	for _, id := range t.After {
 		switch dependency := r.tasks[id]; {
@@ -100,7 +101,7 @@ func (r *Registry) Brief(t *Task) string {
 	var brief strings.Builder
 	brief.WriteString(t.Text)
 	for _, id := range t.After {
-		dependency := r.tasks[id]
+		dependency := r.Task(id)
 		if dependency == nil {
 			continue
 		}
@@ -129,6 +130,8 @@ func (r *Registry) Hold(t *Task) string {
 		return fmt.Sprintf("it is number %d in line at %s", slices.Index(t.child.open, t)+1, t.child.Name)
 	case t.child.Watch.Busy:
 		return t.child.Name + " has not been idle since its last task was ended"
+	case !t.child.OneShot:
+		return "the work of the task before it is being looked at"
 	default:
 		return fmt.Sprintf("max_running is %d and that many are at work; raise it with --max-running N on a run, or for later runs in config.toml", r.Herd(t.Herd).MaxRunning)
 	}

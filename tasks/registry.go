@@ -4,10 +4,12 @@
 // I/O, clock or goroutine.
 //
 // The records that a Registry returns are its own; callers only read them.
+// Given an Archive, it keeps in memory only the work that is not finished.
 package tasks
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -35,6 +37,9 @@ type Records struct {
 	Children     []*Child
 	Tasks        []*Task
 	Messages     []*mailbox.Message
+	// With an Archive, only the Unfinished records need be given, and Totals must be.
+	Archive Archive        `json:"-"`
+	Totals  map[string]int `json:"-"`
 }
 
 // Registry holds every herd of one home. It is not safe for concurrent use.
@@ -42,42 +47,29 @@ type Registry struct {
 	now          time.Time
 	salt, serial uint64
 	herds        map[string]*Herd
-	children     map[string]*Child
-	tasks        map[string]*Task
-	messages     map[string]*mailbox.Message
+	// These hold every unfinished record, and the finished ones that were used of late.
+	children map[string]*Child
+	tasks    map[string]*Task
+	messages map[string]*mailbox.Message
+	archive  Archive
+	cached   int
 
-	// The indexes keep a command's cost apart from the size of history.
-	// Their slices are in order of creation.
+	// lists index the records in memory, and entries say where each is.
+	lists, entries map[string][]Entry
+	totals         map[string]int
+	// These are in order of creation.
 	live        []*Child
-	members     map[string][]*Child
-	bearers     map[herdName][]*Child
-	nameCounts  map[herdName]int
 	open        []*Task
 	unannounced []*Task
-	owned       map[ownership]map[*Task]bool
-	// referrers are, by a task's id, those that name it as a dependency or as their retry.
-	referrers map[string]map[*Task]bool
-	subtasks  map[string]int
-	outcomes  map[herdOutcome]int
-	inboxes   mailbox.Inboxes
-	pending   []*mailbox.Message
-	receipts  []*mailbox.Message
+	pending     []*mailbox.Message
+	inboxes     mailbox.Inboxes
+	// wholeInboxes are those of which the archive has no more.
+	wholeInboxes map[Caller]bool
 
 	// waits belong to running commands, and are not stored.
-	waits   map[string][]*Wait
-	journal journal
-}
-
-type herdName struct{ herd, name string }
-
-type herdOutcome struct {
-	herd  string
-	state State
-}
-
-type ownership struct {
-	parent    Caller
-	collected bool
+	waits    map[string][]*Wait
+	inspects bool
+	journal  journal
 }
 
 // New returns a registry that holds records.
@@ -90,31 +82,41 @@ func New(records Records) *Registry {
 // Reset replaces all that the registry holds, but for its waits, with records.
 func (r *Registry) Reset(records Records) {
 	*r = Registry{
-		salt: records.Salt, serial: records.Serial, waits: r.waits,
-		herds:      map[string]*Herd{},
-		children:   make(map[string]*Child, len(records.Children)),
-		tasks:      make(map[string]*Task, len(records.Tasks)),
-		messages:   make(map[string]*mailbox.Message, len(records.Messages)),
-		members:    map[string][]*Child{},
-		bearers:    map[herdName][]*Child{},
-		nameCounts: map[herdName]int{},
-		owned:      map[ownership]map[*Task]bool{},
-		referrers:  map[string]map[*Task]bool{},
-		subtasks:   map[string]int{},
-		outcomes:   map[herdOutcome]int{},
-		inboxes:    mailbox.Inboxes{},
+		salt: records.Salt, serial: records.Serial, archive: records.Archive, waits: r.waits, inspects: r.inspects,
+		herds: map[string]*Herd{}, children: map[string]*Child{}, tasks: map[string]*Task{}, messages: map[string]*mailbox.Message{},
+		lists: map[string][]Entry{}, entries: map[string][]Entry{}, totals: map[string]int{},
+		inboxes: mailbox.Inboxes{}, wholeInboxes: map[Caller]bool{},
 	}
 	for _, herd := range records.Herds {
 		r.herds[herd.Name] = herd
 	}
-	for _, child := range slices.SortedFunc(slices.Values(records.Children), childOrder) {
-		r.indexChild(child)
+	for _, c := range slices.SortedFunc(slices.Values(records.Children), childOrder) {
+		r.indexChild(c)
+		r.touch(c.ID)
 	}
-	for _, task := range slices.SortedFunc(slices.Values(records.Tasks), taskOrder) {
-		r.indexTask(task)
+	for _, t := range slices.SortedFunc(slices.Values(records.Tasks), taskOrder) {
+		if r.indexTask(t) && r.archive == nil {
+			t.child.LatestTask = t.ID
+		}
+		r.touch(t.ID)
 	}
-	for _, message := range slices.SortedFunc(slices.Values(records.Messages), messageOrder) {
-		r.indexMessage(message)
+	for _, m := range slices.SortedFunc(slices.Values(records.Messages), messageOrder) {
+		r.indexMessage(m)
+		r.touch(m.ID)
+	}
+	// Without an archive, all that follows from the records is worked out from them.
+	if r.archive == nil {
+		for _, c := range r.children {
+			c.Started, c.SuccessorCleared = c.Started || c.PID != 0, c.Successor != "" && r.children[c.Successor] == nil
+		}
+	}
+	r.relist()
+	if r.journal = (journal{}); r.archive != nil {
+		clear(r.totals)
+		maps.Copy(r.totals, records.Totals)
+	}
+	for _, c := range r.live {
+		r.Unread(c.address())
 	}
 }
 

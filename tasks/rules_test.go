@@ -23,13 +23,22 @@ func TestMain(m *testing.M) {
 
 func TestRulesHoldAfterAnyCommands(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w := newWorld()
+		w, twin := newWorld(false), newWorld(true)
 		actions := map[string]func(*rapid.T){"": w.checkRules}
 		for name, command := range w.commands() {
 			actions[name] = func(t *rapid.T) {
+				tape.choices, tape.replaying = nil, false
 				err := command(t)
-				if changes := w.save(t); err != nil && !changes.Empty() {
+				changes := w.save(t)
+				if err != nil && !changes.Empty() {
 					t.Fatalf("refused (%v), yet changed %+v", err, changes)
+				}
+				// The twin has no finished record in memory, and must not be told apart.
+				tape.replaying, twin.history = true, w.history
+				twinErr := twin.commands()[name](t)
+				twinChanges := twin.save(t)
+				if (err == nil) != (twinErr == nil) || w.seen != twin.seen || !slices.Equal(changes.Events, twinChanges.Events) || !reflect.DeepEqual(w.disk, twin.disk) {
+					t.Fatalf("with an archive it went otherwise:\n%v %s %+v\n%v %s %+v", err, w.seen, changes, twinErr, twin.seen, twinChanges)
 				}
 			}
 		}
@@ -59,7 +68,7 @@ func newHistory() history {
 // reachedFrom lists the states that each event may follow; "" is before the first.
 var reachedFrom = map[string][]State{
 	"task.queued": {""}, "task.created": {"", Queued}, "task.started": {Created}, "task.waiting": {Running},
-	"task.stale": {Waiting}, "task.resumed": {Waiting}, "task.settled": {"", Queued, Created, Running, Waiting},
+	"task.finishing": {Running}, "task.stale": {Waiting}, "task.resumed": {Waiting}, "task.settled": {"", Queued, Created, Running, Waiting},
 	"task.cleared": {Completed, Failed, Blocked, Cancelled, TimedOut},
 }
 
@@ -124,9 +133,10 @@ func (w *world) checkTask(t *rapid.T, task *Task) {
 		"it starts only after its dependencies":        task.StartedAt.IsZero() || failed == nil && unsettled == nil,
 		"a cleared failure is remembered": task.BlockedBy == "" || task.Lacks != "" ||
 			!slices.ContainsFunc(task.After, func(id string) bool { return w.tasks[id] == nil && id == task.BlockedBy }),
-		"a failed dependency blocks it": failed == nil || task.State.Settled(),
-		"a child has one task in hand":  task.State.Settled() || task.State == Queued || task.child.OpenTask() == task,
-		"its parent has not ended":      w.heir(task.Parent) == task.Parent,
+		"a failed dependency blocks it":  failed == nil || task.State.Settled(),
+		"it finishes only while it runs": task.Claimed == nil || task.State == Running && task.Due.IsZero(),
+		"a child has one task in hand":   task.State.Settled() || task.State == Queued || task.child.OpenTask() == task,
+		"its parent has not ended":       w.heir(task.Parent) == task.Parent,
 		"it is queued only for a reason": task.State != Queued || !task.child.OneShot || unsettled != nil ||
 			!task.Urgent && limit > 0 && w.placesTaken()[task.Herd] >= limit,
 	} {
@@ -138,7 +148,7 @@ func (w *world) checkTask(t *rapid.T, task *Task) {
 
 func (w *world) checkChild(t *rapid.T, c *Child) {
 	for rule, holds := range map[string]bool{
-		"an ended or closing child has no open task": !c.Ended() && !c.Closing || c.OpenTask() == nil,
+		"an ended or closing child has no open task": !c.Ended() && !c.Closing || len(c.open) == 0 || len(c.open) == 1 && c.open[0].Claimed != nil,
 		"a live child's name means that child":       c.Ended() || w.LookUpChild(c.Herd, c.Name) == c,
 		"a live child's parent has not ended":        c.Ended() || w.heir(c.Parent) == c.Parent,
 		"it does not run while it is queued":         c.PID == 0 || c.Admitted,
@@ -175,10 +185,9 @@ func (w *world) checkStored(t *rapid.T) {
 			t.Fatalf("a change was not flushed:\n%s\n%s", record.data, w.disk[id].data)
 		}
 	}
-	rebuilt := New(Records{Children: clones(w.allChildren()), Tasks: clones(w.allTasks())})
-	maps.DeleteFunc(w.outcomes, func(_ herdOutcome, n int) bool { return n == 0 })
-	if len(inMemory) != len(w.disk) || !maps.Equal(w.outcomes, rebuilt.outcomes) || !maps.Equal(w.subtasks, rebuilt.subtasks) ||
-		!maps.EqualFunc(w.referrers, rebuilt.referrers, func(a, b map[*Task]bool) bool { return len(a) == len(b) }) ||
+	rebuilt := New(Records{Children: clones(w.allChildren()), Tasks: clones(w.allTasks()), Messages: clones(slices.Collect(maps.Values(w.messages)))})
+	maps.DeleteFunc(w.Registry.totals, func(_ string, n int) bool { return n == 0 })
+	if len(inMemory) != len(w.disk) || !maps.Equal(w.Registry.totals, rebuilt.totals) || !reflect.DeepEqual(w.Registry.lists, rebuilt.lists) ||
 		len(w.open) != len(rebuilt.open) || len(w.live) != len(rebuilt.live) || len(w.unannounced) != len(rebuilt.unannounced) {
 		t.Fatalf("the indexes differ from the records:\n%+v\n%+v", w.Registry, rebuilt)
 	}

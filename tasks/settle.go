@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,6 +17,8 @@ type Completion struct {
 	Result string `json:"result,omitempty"`
 	// Force completes the task although a question is pending.
 	Force bool `json:"force,omitempty"`
+	// At is when the child said it. The zero time is in time for any timeout.
+	At time.Time `json:"-"`
 }
 
 // Done settles the caller's own task. Repeating an outcome changes nothing.
@@ -31,12 +34,16 @@ func (r *Registry) Done(now time.Time, caller Caller, done Completion) (*Task, e
 	if err != nil {
 		return nil, err
 	}
-	if t.State.Settled() {
-		if t.State != done.State {
-			return nil, fmt.Errorf("task %s already %s; the first outcome stands", t.ID, t.verdict())
+	earlier := *cmp.Or(t.Claimed, &t.Outcome)
+	if !earlier.State.Settled() && r.missed(t, done.At) {
+		earlier.State = TimedOut
+	}
+	if earlier.State.Settled() {
+		if earlier.State != done.State {
+			return nil, fmt.Errorf("task %s already %s; the first outcome stands", t.ID, earlier.verdict())
 		}
-		if done.Result != "" && done.Result != t.Result {
-			return nil, fmt.Errorf("task %s already %s with another result; the first outcome stands", t.ID, t.verdict())
+		if done.Result != "" && done.Result != earlier.Result {
+			return nil, fmt.Errorf("task %s already %s with another result; the first outcome stands", t.ID, earlier.verdict())
 		}
 		return t, nil
 	}
@@ -44,22 +51,23 @@ func (r *Registry) Done(now time.Time, caller Caller, done Completion) (*Task, e
 		return nil, fmt.Errorf("cannot complete: the question to %s is still pending; wait for the reply, or pass --force", q.ToName)
 	}
 	r.takeUp(t)
-	r.settle(t, Outcome{State: done.State, Result: done.Result})
+	r.finish(t, Outcome{State: done.State, Result: done.Result})
 	return t, nil
 }
 
 func (r *Registry) taskToSettle(caller Caller, ref string) (*Task, error) {
-	c := r.children[caller.Party]
+	c := r.Child(caller.Party)
 	if c == nil {
 		return nil, misuse("done works only inside a child; to end a task from outside, use: shepherd cancel TASK")
 	}
 	if ref != "" {
 		t, err := r.FindTask(c.Herd, ref)
+		if err == nil {
+			err = r.permit(caller, settling, target{task: t})
+		}
 		switch {
 		case err != nil:
 			return nil, err
-		case t.child != c:
-			return nil, fmt.Errorf("task %s belongs to %s; a child settles only its own", t.ID, t.child.Name)
 		case !t.State.Settled() && t != r.current(c):
 			return nil, fmt.Errorf("task %s has not been handed over; take it with: shepherd recv", t.ID)
 		}
@@ -68,8 +76,8 @@ func (r *Registry) taskToSettle(caller Caller, ref string) (*Task, error) {
 	if t := r.current(c); t != nil {
 		return t, nil
 	}
-	for _, t := range slices.Backward(c.tasks) {
-		if t.State.Settled() && !t.StartedAt.IsZero() {
+	for entry := range r.descending(tasksOf(c.ID)) {
+		if t := r.Task(entry.ID); t != nil && t.State.Settled() && !t.StartedAt.IsZero() {
 			return t, nil
 		}
 	}
@@ -83,7 +91,7 @@ func (r *Registry) current(c *Child) *Task {
 	if t == nil || t.State == Queued {
 		return nil
 	}
-	if handover := r.messages[t.Handover]; handover != nil && handover.Delivery == mailbox.Queued {
+	if handover := r.Message(t.Handover); handover != nil && handover.Delivery == mailbox.Queued {
 		return nil
 	}
 	return t
@@ -91,7 +99,7 @@ func (r *Registry) current(c *Child) *Task {
 
 // takeUp confirms the handover of a task that its child has acted on.
 func (r *Registry) takeUp(t *Task) {
-	if handover := r.messages[t.Handover]; handover != nil {
+	if handover := r.Message(t.Handover); handover != nil {
 		r.dispose(handover, mailbox.Delivered, "")
 	}
 	r.start(t)
@@ -105,8 +113,8 @@ func (r *Registry) Cancel(now time.Time, caller Caller, refs []string) ([]*Task,
 		return nil, err
 	}
 	for _, t := range found {
-		if !r.governs(caller, t.Parent) && !r.governs(caller, t.Child) {
-			return nil, fmt.Errorf("cannot cancel %s's task: a child may cancel only its own and those below it", t.child.Name)
+		if err := r.permit(caller, cancelling, target{task: t}); err != nil {
+			return nil, err
 		}
 	}
 	open := filter(found, func(t *Task) bool { return !t.State.Settled() })
@@ -121,7 +129,12 @@ func (r *Registry) Cancel(now time.Time, caller Caller, refs []string) ([]*Task,
 
 // abort settles a task against its child's will, and stops the work on it.
 func (r *Registry) abort(t *Task, outcome Outcome) {
-	c, inHand := t.child, r.current(t.child) == t
+	c, inHand := t.child, r.current(t.child) == t && t.Claimed == nil
+	if t.Claimed != nil {
+		outcome.Result = t.Claimed.Result
+	} else if c.OneShot && !t.ByExit && !t.StartedAt.IsZero() {
+		outcome.Result = c.Activity.Response
+	}
 	r.settle(t, outcome)
 	switch {
 	case c.OneShot:
@@ -145,40 +158,43 @@ func (r *Registry) settle(t *Task, outcome Outcome) {
 	if outcome.State == Completed {
 		r.start(t)
 	}
-	r.reindex(t, func() { t.Outcome = outcome })
-	t.EndedAt, t.Episode = r.now, nil
+	t.Outcome, t.EndedAt, t.Episode, t.Claimed = outcome, r.now, nil, nil
 	r.open, t.child.open = without(r.open, t), without(t.child.open, t)
 	r.unannounced = append(r.unannounced, t)
 	r.taskEvent("task.settled", t)
-
-	for _, q := range filter(r.pending, func(q *mailbox.Message) bool { return q.Task == t.ID }) {
-		r.conclude(q, mailbox.Dropped)
-	}
-	for _, m := range slices.Clone(r.inboxes[Caller{Herd: t.Herd, Party: t.Child}]) {
-		aboutTask := m.Task == t.ID && (m.Kind == mailbox.Task || m.Kind == mailbox.Notice && m.ReplyTo == "" && !m.Quiet)
-		if aboutTask && m.Delivery == mailbox.Queued {
-			r.dispose(m, mailbox.Withdrawn, "")
-		}
-	}
+	r.dropMail(t)
 	if !t.child.Admitted {
 		r.close(t.child)
 	}
 	r.refresh(t.child)
 }
 
-// verdict completes the sentence "the task ...".
-func (t *Task) verdict() string {
-	if t.State == Blocked || t.State == Cancelled {
-		return "was " + string(t.State)
+// dropMail withdraws the questions of a task that is over, and what was still to be said of it.
+func (r *Registry) dropMail(t *Task) {
+	for _, q := range filter(r.pending, func(q *mailbox.Message) bool { return q.Task == t.ID }) {
+		r.conclude(q, mailbox.Dropped)
 	}
-	return words(t.State)
+	for _, m := range slices.Clone(r.Unread(Caller{Herd: t.Herd, Party: t.Child})) {
+		aboutTask := m.Task == t.ID && (m.Kind == mailbox.Task || m.Kind == mailbox.Notice && m.ReplyTo == "" && !m.Quiet)
+		if aboutTask && m.Delivery == mailbox.Queued {
+			r.dispose(m, mailbox.Withdrawn, "")
+		}
+	}
+}
+
+// verdict completes the sentence "the task ...".
+func (o Outcome) verdict() string {
+	if o.State == Blocked || o.State == Cancelled {
+		return "was " + string(o.State)
+	}
+	return words(o.State)
 }
 
 // Collect marks outcomes as seen, if the caller is their parent or the person.
 func (r *Registry) Collect(now time.Time, caller Caller, ids []string) {
 	defer r.step(now)()
 	for _, id := range ids {
-		if t := r.tasks[id]; t != nil && t.Herd == caller.Herd && (caller.Party == t.Parent || caller.Party == Person) {
+		if t := r.Task(id); t != nil && r.may(caller, collecting, target{task: t}) {
 			r.collect(t)
 		}
 	}
@@ -188,15 +204,16 @@ func (r *Registry) collect(t *Task) {
 	if !t.State.Settled() || t.Collected {
 		return
 	}
-	r.reindex(t, func() { t.Collected = true })
+	t.Collected = true
+	r.touch(t.ID)
 	r.unannounced = without(r.unannounced, t)
-	notice := r.messages[t.Notice]
+	notice := r.Message(t.Notice)
 	if notice == nil || notice.Delivery != mailbox.Queued {
 		return
 	}
 	// Outcomes tend to be collected oldest first.
 	for _, id := range slices.Backward(notice.Outcomes) {
-		if other := r.tasks[id]; other != nil && !other.Collected {
+		if other := r.Task(id); other != nil && !other.Collected {
 			return
 		}
 	}

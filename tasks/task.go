@@ -3,8 +3,6 @@ package tasks
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 )
 
@@ -81,6 +79,8 @@ type Task struct {
 	// Due is when the task times out.
 	Due     time.Time `json:"due,omitzero"`
 	Episode *Episode  `json:"episode,omitempty"`
+	// Claimed is the outcome that the child gave, while the task is finishing.
+	Claimed *Outcome `json:"claimed,omitempty"`
 	// Handover is the message that carries the task, and Notice the one that announced its outcome.
 	Handover  string `json:"handover,omitempty"`
 	Notice    string `json:"notice,omitempty"`
@@ -112,7 +112,9 @@ func (r *Registry) Run(now time.Time, caller Caller, child ChildSpec, spec TaskS
 	}
 	c := r.addChild(caller, child)
 	c.OneShot = true
-	return r.addTask(caller.Party, c, spec), nil
+	t := r.addTask(caller.Party, c, spec)
+	r.enqueue(t)
+	return t, nil
 }
 
 // Delegate gives a lasting child a task, behind any that it has.
@@ -131,7 +133,9 @@ func (r *Registry) Delegate(now time.Time, caller Caller, ref string, spec TaskS
 	if err := r.checkTask(caller, &spec); err != nil {
 		return nil, err
 	}
-	return r.addTask(caller.Party, c, spec), nil
+	t := r.addTask(caller.Party, c, spec)
+	r.enqueue(t)
+	return t, nil
 }
 
 func checkReachable(c *Child) error {
@@ -160,88 +164,38 @@ func (r *Registry) checkTask(caller Caller, spec *TaskSpec) error {
 	return err
 }
 
+// addTask must be followed by enqueue.
 func (r *Registry) addTask(parent string, c *Child, spec TaskSpec) *Task {
 	spec.Label = cmp.Or(excerpt(spec.Label, maxLabel), excerpt(spec.Text, defaultLabel))
 	t := &Task{Herd: c.Herd, Child: c.ID, Parent: r.heir(parent), Maker: parent, TaskSpec: spec, Outcome: Outcome{State: Queued}, CreatedAt: r.now}
 	t.ID, t.Serial = r.newID(taskPrefix)
+	c.LatestTask = t.ID
 	r.indexTask(t)
-	r.advanceQueue()
-	if t.State == Queued {
-		r.taskEvent("task.queued", t)
-	}
+	r.touch(c.ID)
+	r.touch(t.ID)
 	return t
 }
 
-func (r *Registry) indexTask(t *Task) {
+// enqueue releases those of the new tasks that can go, and tells of the rest.
+func (r *Registry) enqueue(added ...*Task) {
+	r.advanceQueue()
+	for _, t := range added {
+		if t.State == Queued {
+			r.taskEvent("task.queued", t)
+		}
+	}
+}
+
+// indexTask reports false for a task whose child the archive cannot give.
+func (r *Registry) indexTask(t *Task) bool {
+	if t.child = r.Child(t.Child); t.child == nil {
+		return false
+	}
 	r.tasks[t.ID] = t
-	t.child = r.children[t.Child]
-	t.child.tasks = append(t.child.tasks, t)
 	if !t.State.Settled() {
 		r.open, t.child.open = append(r.open, t), append(t.child.open, t)
 	} else if t.Notice == "" && !t.Collected {
 		r.unannounced = append(r.unannounced, t)
 	}
-	r.tally(t, 1)
-}
-
-// reindex makes a change to a task's parent, outcome, collection, dependencies or retry.
-func (r *Registry) reindex(t *Task, change func()) {
-	r.tally(t, -1)
-	change()
-	r.tally(t, 1)
-	r.touch(t.ID)
-}
-
-func (r *Registry) tally(t *Task, by int) {
-	enter(r.owned, ownership{Caller{Herd: t.Herd, Party: t.Parent}, t.Collected}, t, by)
-	for _, id := range t.After {
-		enter(r.referrers, id, t, by)
-	}
-	if t.Successor != "" {
-		enter(r.referrers, t.Successor, t, by)
-	}
-	if !t.State.Settled() {
-		if r.subtasks[t.Parent] += by; r.subtasks[t.Parent] == 0 {
-			delete(r.subtasks, t.Parent)
-		}
-	} else if !t.Collected {
-		r.outcomes[herdOutcome{t.Herd, t.State}] += by
-	}
-}
-
-// enter adds a task to an index, or with a negative by, takes it out.
-func enter[K comparable](index map[K]map[*Task]bool, key K, t *Task, by int) {
-	if by > 0 {
-		if index[key] == nil {
-			index[key] = map[*Task]bool{}
-		}
-		index[key][t] = true
-	} else if delete(index[key], t); len(index[key]) == 0 {
-		delete(index, key)
-	}
-}
-
-// Owned returns a parent's tasks, oldest first: those that were collected, or the rest.
-func (r *Registry) Owned(parent Caller, collected bool) []*Task {
-	return slices.SortedFunc(maps.Keys(r.owned[ownership{parent, collected}]), taskOrder)
-}
-
-// Tasks returns a herd's tasks, oldest first: the uncollected ones, and if asked the collected ones too.
-func (r *Registry) Tasks(herd string, collectedToo bool) []*Task {
-	var all []*Task
-	for key, owned := range r.owned {
-		if key.parent.Herd == herd && (collectedToo || !key.collected) {
-			all = slices.AppendSeq(all, maps.Keys(owned))
-		}
-	}
-	slices.SortFunc(all, taskOrder)
-	return all
-}
-
-// Open returns the unsettled tasks of every herd, oldest first.
-func (r *Registry) Open() []*Task { return r.open }
-
-// Uncollected counts a herd's tasks that have this outcome and were not collected.
-func (r *Registry) Uncollected(herd string, outcome State) int {
-	return r.outcomes[herdOutcome{herd, outcome}]
+	return true
 }

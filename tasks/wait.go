@@ -10,7 +10,7 @@ import (
 )
 
 // Wait is a command that blocks. With none of Mail, Question and Tasks it
-// waits for something that the registry does not follow.
+// waits for something of another child's that the registry does not follow.
 type Wait struct {
 	Mail     bool
 	Question string
@@ -25,7 +25,7 @@ type Wait struct {
 
 // Block records that the caller blocks, unless the wait could never end.
 func (r *Registry) Block(now time.Time, caller Caller, w *Wait) error {
-	c := r.children[caller.Party]
+	c := r.Child(caller.Party)
 	if c == nil {
 		return nil
 	}
@@ -49,7 +49,7 @@ func (r *Registry) Unblock(now time.Time, caller Caller, w *Wait) {
 	if r.waits[caller.Party] = without(r.waits[caller.Party], w); len(r.waits[caller.Party]) == 0 {
 		delete(r.waits, caller.Party)
 	}
-	if c := r.children[caller.Party]; c != nil {
+	if c := r.Child(caller.Party); c != nil {
 		r.refresh(c)
 	}
 }
@@ -64,6 +64,11 @@ func (r *Registry) awaitedBy(c *Child) *Task {
 		}
 	}
 	return nil
+}
+
+func (r *Registry) waitsForOthers(c *Child) bool {
+	forChild := func(w *Wait) bool { return !w.Mail && w.Question == "" && w.Tasks == nil }
+	return r.awaitedBy(c) != nil || slices.ContainsFunc(r.waits[c.ID], forChild)
 }
 
 // Needed says what the caller must do before these tasks can settle, or is empty.
@@ -99,7 +104,7 @@ func (r *Registry) questionFor(party Caller) *mailbox.Message {
 // checkCycle refuses a child's new wait, on tasks or on the question that it
 // is about to ask, if nothing could end it.
 func (r *Registry) checkCycle(party string, w *Wait, question *mailbox.Message) error {
-	if r.children[party] == nil {
+	if r.Child(party) == nil {
 		return nil
 	}
 	r.waits[party] = append(r.waits[party], w)
@@ -141,7 +146,7 @@ type cycleSearch struct {
 // way out until none is left.
 func (s *cycleSearch) findStuck() {
 	for party := range s.waits {
-		if c := s.children[party]; c != nil && !c.Ended() {
+		if c := s.Child(party); c != nil && !c.Ended() {
 			s.stuck[party] = party
 		}
 	}
@@ -149,7 +154,7 @@ func (s *cycleSearch) findStuck() {
 		freed, s.blockers = false, map[*Task]string{}
 		for party := range s.stuck {
 			for _, w := range s.waits[party] {
-				if s.stuck[party] = s.blockerOfWait(s.children[party], w); s.stuck[party] == "" {
+				if s.stuck[party] = s.blockerOfWait(s.Child(party), w); s.stuck[party] == "" {
 					delete(s.stuck, party)
 					freed = true
 					break
@@ -160,24 +165,24 @@ func (s *cycleSearch) findStuck() {
 }
 
 func (s *cycleSearch) blockerOfWait(c *Child, w *Wait) string {
-	q := s.messages[w.Question]
+	q := s.Message(w.Question)
 	if w == s.newWait {
 		q = s.newQuestion
 	}
 	if q != nil {
-		t := s.tasks[q.Task]
+		t := s.Task(q.Task)
 		if !q.Pending() || !q.Inquiry.Deadline.IsZero() || t != nil && t.Timeout > 0 || s.stuck[q.To] == "" {
 			return ""
 		}
 		return q.To
 	}
-	asked := s.questionFor(Caller{Herd: c.Herd, Party: c.ID}) != nil || s.newQuestion != nil && s.newQuestion.To == c.ID
+	asked := s.questionFor(c.address()) != nil || s.newQuestion != nil && s.newQuestion.To == c.ID
 	if w.Timed || asked && !w.Patient {
 		return ""
 	}
 	blocker := ""
 	for _, id := range w.Tasks {
-		next := s.blockerOfTask(s.tasks[id])
+		next := s.blockerOfTask(s.Task(id))
 		if next == "" && w.Any {
 			return ""
 		}
@@ -198,7 +203,7 @@ func (s *cycleSearch) blockerOfTask(t *Task) string {
 	}
 	for _, id := range t.After {
 		if blocker == "" {
-			blocker = s.blockerOfTask(s.tasks[id])
+			blocker = s.blockerOfTask(s.Task(id))
 		}
 	}
 	if at := slices.Index(t.child.open, t); blocker == "" && at > 0 {

@@ -13,6 +13,8 @@ type Explanation struct {
 	Links []string `json:"links"`
 	// Remedy is the command that would free it, if one would.
 	Remedy string `json:"remedy,omitempty"`
+	// Children are the ids of those that the chain passes.
+	Children []string `json:"-"`
 }
 
 // Why explains a child, a task or a message.
@@ -33,8 +35,7 @@ func (r *Registry) Why(now time.Time, herd, ref string) (Explanation, error) {
 type explainer struct {
 	*Registry
 	Explanation
-	now     time.Time
-	visited []*Child
+	now time.Time
 }
 
 func (e *explainer) link(format string, args ...any) {
@@ -42,18 +43,20 @@ func (e *explainer) link(format string, args ...any) {
 }
 
 func (e *explainer) child(c *Child) {
-	if slices.Contains(e.visited, c) {
+	if slices.Contains(e.Explanation.Children, c.ID) {
 		e.link("back to %s", c.Name)
 		return
 	}
-	e.visited = append(e.visited, c)
+	e.Explanation.Children = append(e.Explanation.Children, c.ID)
 	t := c.OpenTask()
 	switch {
 	case e.NeedsPerson(c):
 		e.link("%s", e.doing(c))
 		e.Remedy = "shepherd open " + c.Name
-	case c.Ended() && len(c.tasks) > 0:
-		e.task(c.tasks[len(c.tasks)-1])
+	case t != nil && t.Claimed != nil:
+		e.task(t)
+	case c.Ended() && e.Task(c.LatestTask) != nil:
+		e.task(e.Task(c.LatestTask))
 	case c.Ended():
 		e.link("%s", e.doing(c))
 		e.Remedy = "shepherd resume " + c.Name
@@ -72,7 +75,7 @@ func (e *explainer) child(c *Child) {
 func (e *explainer) question(q *mailbox.Message) {
 	e.link("%s waits %s on %s (%q)", q.FromName, span(e.now.Sub(q.SentAt)), q.ToName, excerpt(q.Text, defaultLabel))
 	e.Remedy = "shepherd reply " + q.ID + " TEXT"
-	if other := e.children[q.To]; other != nil {
+	if other := e.Child(q.To); other != nil {
 		e.child(other)
 	}
 }
@@ -80,14 +83,12 @@ func (e *explainer) question(q *mailbox.Message) {
 // process ends a chain at a child that waits on no other.
 func (e *explainer) process(c *Child) {
 	e.link("%s", e.doing(c))
-	if unread := e.inboxes[Caller{Herd: c.Herd, Party: c.ID}]; len(unread) > 0 {
+	if unread := e.Unread(c.address()); len(unread) > 0 {
 		e.link("%d unread, the first a %s from %s: %s", len(unread), unread[0].Kind, unread[0].FromName, e.HeldFor(unread[0]))
 	}
-	if subtasks := e.Owned(Caller{Herd: c.Herd, Party: c.ID}, false); c.State == Idle {
-		if at := slices.IndexFunc(subtasks, func(t *Task) bool { return !t.State.Settled() }); at >= 0 {
-			e.link("its subtask at %s is open", subtasks[at].child.Name)
-			e.task(subtasks[at])
-		}
+	if subtask := first(e.ascending(subtasksOf(c.ID), 0), e.Task); subtask != nil && c.State == Idle {
+		e.link("its subtask at %s is open", subtask.child.Name)
+		e.task(subtask)
 	}
 }
 
@@ -101,9 +102,11 @@ func (e *explainer) task(t *Task) {
 			e.Links[len(e.Links)-1] += ": " + t.Reason
 		}
 		e.Remedy = "shepherd retry " + t.ID
-		if cause := e.tasks[t.BlockedBy]; cause != nil {
+		if cause := e.Task(t.BlockedBy); cause != nil {
 			e.task(cause)
 		}
+	case t.Claimed != nil:
+		e.link("%s's task is finishing: git is looking at its worktree", name)
 	case t.State != Queued:
 		e.child(t.child)
 	default:
@@ -125,14 +128,14 @@ func (e *explainer) message(m *mailbox.Message) {
 		return
 	}
 	e.link("the %s to %s is queued: %s", m.Kind, m.ToName, e.HeldFor(m))
-	if c := e.children[m.To]; c != nil && e.NeedsPerson(c) {
+	if c := e.Child(m.To); c != nil && e.NeedsPerson(c) {
 		e.child(c)
 	}
 }
 
 // HeldFor says why a message is still queued.
 func (r *Registry) HeldFor(m *mailbox.Message) string {
-	switch c := r.children[m.To]; {
+	switch c := r.Child(m.To); {
 	case !m.Unread():
 		return m.Reason
 	case m.Delivery == mailbox.Sending:

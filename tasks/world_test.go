@@ -22,9 +22,15 @@ type world struct {
 	*Registry
 	now time.Time
 	// disk holds each record as JSON, by id, and a herd by its name.
-	disk    map[string]stored
-	serial  uint64
-	history history
+	disk map[string]stored
+	// lists and totals are the rest of an archive.
+	lists    map[string][]Entry
+	totals   map[string]int
+	archived bool
+	serial   uint64
+	history  history
+	// seen is what the last look gave.
+	seen string
 }
 
 type stored struct {
@@ -32,23 +38,51 @@ type stored struct {
 	data []byte
 }
 
-func newWorld() *world {
-	return &world{Registry: New(Records{}), now: epoch, disk: map[string]stored{}, history: newHistory()}
+func newWorld(archived bool) *world {
+	w := &world{now: epoch, disk: map[string]stored{}, lists: map[string][]Entry{}, totals: map[string]int{}, history: newHistory(), archived: archived}
+	w.restart()
+	return w
+}
+
+func (w *world) restart() {
+	w.Registry = New(w.load())
+	w.AwaitInspections()
+}
+
+// tape holds the choices of one command, for a second world to make the same.
+var tape struct {
+	choices   []int
+	replaying bool
 }
 
 func pick[V any](t *rapid.T, from []V) V {
 	if len(from) == 0 {
 		t.Skip("nothing to pick")
 	}
-	return from[rapid.IntRange(0, len(from)-1).Draw(t, "index")]
+	if !tape.replaying {
+		tape.choices = append(tape.choices, rapid.IntRange(0, len(from)-1).Draw(t, "index"))
+		return from[tape.choices[len(tape.choices)-1]]
+	}
+	choice := tape.choices[0]
+	tape.choices = tape.choices[1:]
+	return from[choice]
 }
 
-func coin(t *rapid.T) bool { return rapid.Bool().Draw(t, "coin") }
+func coin(t *rapid.T) bool { return pick(t, []bool{false, true}) }
 
-func rarely(t *rapid.T) bool { return rapid.IntRange(0, 3).Draw(t, "quarter") == 3 }
+func rarely(t *rapid.T) bool { return pick(t, []bool{false, false, false, true}) }
 
 func (w *world) allChildren() []*Child { return slices.SortedFunc(maps.Values(w.children), childOrder) }
 func (w *world) allTasks() []*Task     { return slices.SortedFunc(maps.Values(w.tasks), taskOrder) }
+
+// anyTask and anyChild are copies, so that picking one brings none out of the archive.
+func (w *world) anyTask(t *rapid.T) *Task {
+	return pick(t, slices.SortedFunc(slices.Values(decodeAll[Task](w.disk, "task")), taskOrder))
+}
+
+func (w *world) anyChild(t *rapid.T) *Child {
+	return pick(t, slices.SortedFunc(slices.Values(decodeAll[Child](w.disk, "child")), childOrder))
+}
 
 func (w *world) running(t *rapid.T) *Child {
 	return pick(t, filter(w.live, func(c *Child) bool { return c.PID != 0 }))
@@ -69,8 +103,8 @@ func (w *world) anyone(t *rapid.T) Caller {
 
 func (w *world) taskSpec(t *rapid.T) TaskSpec {
 	spec := TaskSpec{Text: "work", Timeout: pick(t, []time.Duration{0, 0, 0, time.Hour})}
-	if len(w.tasks) > 0 && rarely(t) {
-		spec.After = []string{pick(t, w.allTasks()).ID}
+	if rarely(t) && len(decodeAll[Task](w.disk, "task")) > 0 {
+		spec.After = []string{w.anyTask(t).ID}
 	}
 	return spec
 }
@@ -142,7 +176,7 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 			c := w.running(t)
 			done := Completion{State: pick(t, []State{Completed, Completed, Failed, Blocked}), Force: rarely(t)}
 			if rarely(t) {
-				done.Task = pick(t, w.allTasks()).ID
+				done.Task = w.anyTask(t).ID
 			}
 			waited := c.OpenTask() != nil && c.OpenTask().State == Waiting
 			open := c.OpenTask()
@@ -169,7 +203,7 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 		"block": func(t *rapid.T) error {
 			caller, wait := as(w.running(t)), &Wait{Mail: true}
 			if coin(t) {
-				wait = &Wait{Tasks: []string{pick(t, w.allTasks()).ID}}
+				wait = &Wait{Tasks: []string{w.anyTask(t).ID}}
 			}
 			return w.Block(w.now, caller, wait)
 		},
@@ -178,14 +212,14 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 			return nil
 		},
 		"cancel": func(t *rapid.T) error {
-			return refusal(w.Cancel(w.now, w.anyone(t), []string{pick(t, w.allTasks()).ID}))
+			return refusal(w.Cancel(w.now, w.anyone(t), []string{w.anyTask(t).ID}))
 		},
 		"close": func(t *rapid.T) error {
 			c := pick(t, w.live)
 			return w.Close(w.now, Caller{Herd: c.Herd, Party: Person}, []*Child{c})
 		},
 		"collect": func(t *rapid.T) error {
-			w.Collect(w.now, w.anyone(t), []string{pick(t, w.allTasks()).ID})
+			w.Collect(w.now, w.anyone(t), []string{w.anyTask(t).ID})
 			return nil
 		},
 		"clear": func(t *rapid.T) error {
@@ -194,14 +228,14 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 			return err
 		},
 		"retry": func(t *rapid.T) error {
-			return refusal(w.Retry(w.now, w.anyone(t), []string{pick(t, w.allTasks()).ID}))
+			return refusal(w.Retry(w.now, w.anyone(t), []string{w.anyTask(t).ID}))
 		},
 		"resume": func(t *rapid.T) error {
 			if coin(t) {
 				w.ResumeLost(w.now, w.anyone(t), func(*Child) bool { return !rarely(t) })
 				return nil
 			}
-			return refusal(w.Resume(w.now, w.anyone(t), pick(t, w.allChildren()).ID, TaskSpec{Text: pick(t, []string{"", "more"})}))
+			return refusal(w.Resume(w.now, w.anyone(t), w.anyChild(t).ID, TaskSpec{Text: pick(t, []string{"", "more"})}))
 		},
 		"leave": func(t *rapid.T) error {
 			w.Leave(w.now, Caller{Herd: pick(t, testHerds), Party: Owner("lead")})
@@ -218,14 +252,47 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 		"restart": func(t *rapid.T) error {
 			w.unblockAll()
 			w.save(t)
-			w.Registry = New(w.load())
+			w.restart()
+			return nil
+		},
+		"worktree": func(t *rapid.T) error {
+			w.SetWorktree(w.running(t).ID, Worktree{Path: "/tree"})
+			return nil
+		},
+		"inspect": func(t *rapid.T) error {
+			c := w.anyChild(t)
+			for _, task := range w.Uninspected(c.ID) {
+				w.Inspected(c.ID, []string{task.ID}, "no changes", c.Ended())
+				w.Finish(w.now, task.ID)
+			}
+			return nil
+		},
+		"clear one": func(t *rapid.T) error {
+			sweep, err := w.Clearable(w.anyone(t), []string{pick(t, []string{w.anyTask(t).ID, w.anyChild(t).Name})}, false)
+			w.Forget(w.now, sweep)
+			return err
+		},
+		"look": func(t *rapid.T) error {
+			caller := w.anyone(t)
+			latest, older := w.Latest(caller.Herd, 2)
+			why, _ := w.Why(w.now, caller.Herd, w.anyChild(t).Name)
+			w.seen = string(encode(struct {
+				Latest, All  []*Child
+				Tasks, Owned []*Task
+				Sent, Unread []*mailbox.Message
+				Counts       []int
+				Why          Explanation
+			}{
+				latest, w.Children(caller.Herd), w.Tasks(caller.Herd, coin(t)), w.Owned(caller, coin(t)), w.Sent(caller), append([]*mailbox.Message{}, w.Unread(caller)...),
+				[]int{older, w.Uncollected(caller.Herd, Failed), len(w.Awaited())}, why,
+			}))
 			return nil
 		},
 	}
 }
 
 func (w *world) unblockAll() {
-	for _, c := range w.allChildren() {
+	for _, c := range slices.Clone(w.live) {
 		for _, wait := range slices.Clone(w.waits[c.ID]) {
 			w.Unblock(w.now, as(c), wait)
 		}
@@ -242,10 +309,17 @@ func (w *world) save(t *rapid.T) Changes {
 	changes := w.Flush()
 	w.serial = changes.Serial
 	maps.Copy(w.disk, asStored(changes.Records))
+	maps.Copy(w.lists, changes.Entries)
+	maps.Copy(w.totals, changes.Totals)
 	for _, id := range changes.Forgotten {
 		delete(w.disk, id)
+		delete(w.lists, id)
 	}
-	w.history.add(t, w.Registry, changes)
+	if w.archived {
+		w.shed()
+	} else {
+		w.history.add(t, w.Registry, changes)
+	}
 	return changes
 }
 
@@ -276,8 +350,32 @@ func decodeAll[V any](disk map[string]stored, kind string) (records []*V) {
 }
 
 func (w *world) load() Records {
-	return Records{
-		Serial: w.serial, Herds: decodeAll[Herd](w.disk, "herd"), Children: decodeAll[Child](w.disk, "child"),
-		Tasks: decodeAll[Task](w.disk, "task"), Messages: decodeAll[mailbox.Message](w.disk, "message"),
+	records, disk := Records{Serial: w.serial}, maps.Clone(w.disk)
+	if w.archived {
+		records.Archive, records.Totals = archive{w}, w.totals
+		maps.DeleteFunc(disk, func(id string, s stored) bool { return s.kind != "herd" && w.lists[id][0].List != Unfinished })
 	}
+	records.Herds, records.Children = decodeAll[Herd](disk, "herd"), decodeAll[Child](disk, "child")
+	records.Tasks, records.Messages = decodeAll[Task](disk, "task"), decodeAll[mailbox.Message](disk, "message")
+	return records
+}
+
+type archive struct{ *world }
+
+func fetch[V any](a archive, id, kind string) *V {
+	return append(decodeAll[V](map[string]stored{id: a.disk[id]}, kind), nil)[0]
+}
+
+func (a archive) Child(id string) *Child             { return fetch[Child](a, id, "child") }
+func (a archive) Task(id string) *Task               { return fetch[Task](a, id, "task") }
+func (a archive) Message(id string) *mailbox.Message { return fetch[mailbox.Message](a, id, "message") }
+
+func (a archive) List(list string, from uint64, descending bool, limit int) []Entry {
+	entries := filter(slices.Concat(slices.Collect(maps.Values(a.lists))...), func(e Entry) bool {
+		return e.List == list && (e.Rank == from || e.Rank < from == descending)
+	})
+	if slices.SortFunc(entries, func(a, b Entry) int { return byRank(a, b.Rank) }); descending {
+		slices.Reverse(entries)
+	}
+	return entries[:min(limit, len(entries))]
 }

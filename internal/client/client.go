@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"shepherd/internal/config/home"
-	"shepherd/internal/daemon"
 	"shepherd/internal/sys/socket"
 	"shepherd/internal/sys/watch"
 	"shepherd/internal/wire"
@@ -23,8 +22,11 @@ import (
 const (
 	// maxQuickFailures is how many daemons in a row may die on one request.
 	maxQuickFailures = 50
-	// timeoutGrace is how long the daemon has to say itself that time is up.
-	timeoutGrace = 2 * time.Second
+	// timeoutGrace is how long the daemon has to say itself that time is up, and
+	// leastPatience how long it has to start and answer, however short the timeout.
+	timeoutGrace, leastPatience = 300 * time.Millisecond, 2 * time.Second
+	// silenceLimit is how long a call goes unanswered before the daemon is pinged, and how long that ping may take.
+	silenceLimit = 15 * time.Second
 )
 
 // Client is a caller's way to one herd. It is safe to copy and to share.
@@ -39,6 +41,8 @@ type Client struct {
 	Passive bool
 	// Stalled, if set, is called when a call begins to wait for such a daemon.
 	Stalled func()
+	// AnswerUnused stands in for the daemon of a home that has never been used, so that a look creates nothing.
+	AnswerUnused func(wire.Request) wire.Response
 
 	deadline time.Time
 }
@@ -87,7 +91,7 @@ func newRequest[Q, A any](c Client, op wire.Op[Q, A], question Q) (wire.Request,
 		err = fmt.Errorf("the request is over the limit of %d MiB", wire.MaxRequest>>20)
 	}
 	return wire.Request{
-		Version: wire.Version, ID: fmt.Sprintf("%016x-%s", time.Now().UnixNano(), rand.Text()[:12]), Op: op.Name,
+		Version: wire.Version, ID: fmt.Sprintf("%016x-%s", time.Now().UnixNano(), rand.Text()[:12]), Op: op.Name, SentAt: time.Now(),
 		Herd: c.Herd, HerdChosen: c.HerdChosen, Owner: c.Owner, Child: c.claimedChild(), Body: body,
 	}, err
 }
@@ -113,8 +117,14 @@ var errTimeout = wire.Fail(wire.StatusTimeout, "timed out, with no answer from t
 func (c Client) exchange(ctx context.Context, request wire.Request, traits wire.Traits) (wire.Response, io.Closer, error) {
 	if !c.deadline.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, c.deadline.Add(timeoutGrace), errTimeout)
+		ctx, cancel = context.WithTimeoutCause(ctx, max(time.Until(c.deadline)+timeoutGrace, leastPatience), errTimeout)
 		defer cancel()
+	}
+	if !traits.Has(wire.Blocks) {
+		var giveUp context.CancelCauseFunc
+		ctx, giveUp = context.WithCancelCause(ctx)
+		defer giveUp(nil)
+		defer time.AfterFunc(silenceLimit, func() { giveUp(c.awaitSilence(ctx)) }).Stop()
 	}
 	reached, failures, pause := false, 0, time.Millisecond
 	for {
@@ -123,8 +133,8 @@ func (c Client) exchange(ctx context.Context, request wire.Request, traits wire.
 		}
 		began := time.Now()
 		conn, err := c.connect(ctx, traits, reached)
-		if errors.Is(err, errUnused) {
-			return daemon.AnswerUnused(c.Home, request), io.NopCloser(nil), nil
+		if errors.Is(err, errUnused) && c.AnswerUnused != nil {
+			return c.AnswerUnused(request), io.NopCloser(nil), nil
 		}
 		if err != nil && !errors.Is(err, errDaemonDied) && !socket.Busy(err) {
 			return c.fallBack(ctx, request, traits, err)
@@ -152,6 +162,19 @@ func (c Client) exchange(ctx context.Context, request wire.Request, traits wire.
 	}
 }
 
+// awaitSilence returns once ctx ends or the daemon fails to answer a ping. One that is only busy with a call answers.
+func (c Client) awaitSilence(ctx context.Context) error {
+	for ctx.Err() == nil {
+		ping, cancel := context.WithTimeout(ctx, silenceLimit)
+		_, err := CallRunning(ping, c, wire.Ping, wire.None{})
+		<-ping.Done()
+		if cancel(); errors.Is(err, context.DeadlineExceeded) {
+			break
+		}
+	}
+	return wire.Fail(wire.StatusRefused, "the daemon does not answer, and may be stopped; if it goes on, it may still carry this out; see: shepherd doctor")
+}
+
 var errUnused = errors.New("the home is unused")
 
 // connect starts a daemon if none listens and this call may. Reached says that one did earlier.
@@ -171,7 +194,7 @@ func (c Client) connect(ctx context.Context, traits wire.Traits, reached bool) (
 			return nil, err
 		case unused && (reached || c.Passive):
 			return nil, wire.Fail(wire.StatusRefused, "the home %s was deleted", c.Home)
-		case unused && !traits.Has(wire.Founds):
+		case unused && !traits.Has(wire.CreatesHome):
 			return nil, errUnused
 		case patient && c.Home.ShutDown():
 			return nil, wire.ErrShutDown

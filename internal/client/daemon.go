@@ -176,7 +176,7 @@ func Shutdown(ctx context.Context, c Client) error {
 	if _, err := os.Stat(c.Home.Children()); err != nil && c.Home.Unused() {
 		return ErrNoDaemon
 	}
-	response, held, err := c.exchange(ctx, request, wire.Founds)
+	response, held, err := c.exchange(ctx, request, wire.CreatesHome)
 	if err != nil {
 		return err
 	}

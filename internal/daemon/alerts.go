@@ -36,18 +36,6 @@ type surroundings struct {
 	dir string
 }
 
-func (d *daemon) queueAlerts(messages []*mailbox.Message) {
-	for _, m := range messages {
-		a := alert{message: d.messageView(m), command: d.registry.Herd(m.Herd).Notify, surroundings: d.notifyAs[m.Herd]}
-		if len(d.bars) > 0 {
-			d.flashes.offer(a)
-		}
-		if a.command != "" {
-			d.notifications.offer(a)
-		}
-	}
-}
-
 type alertQueue chan alert
 
 func (q alertQueue) offer(a alert) {
@@ -58,34 +46,24 @@ func (q alertQueue) offer(a alert) {
 }
 
 // raiseAlerts returns a function that gives the notify commands a last moment, and then kills them.
-func (d *daemon) raiseAlerts() (stop func()) {
+func (p *publisher) raiseAlerts() (stop func()) {
+	p.notifications = make(alertQueue, maxAlerts)
 	ctx, kill := context.WithCancel(context.Background())
 	var notifiers jobs
 	for range maxNotifiers {
 		notifiers.Go(func() {
-			for a := range d.notifications {
+			for a := range p.notifications {
 				if err := a.notify(ctx); err != nil && ctx.Err() == nil {
 					log.Printf("notify: %v", err)
 				}
 			}
 		})
 	}
-	go d.flash()
 	return func() {
-		close(d.notifications)
-		notifiers.Wait(time.Second)
+		close(p.notifications)
+		notifiers.Wait(context.Background(), time.Second)
 		kill()
-		notifiers.Wait(time.Second)
-	}
-}
-
-func (d *daemon) flash() {
-	for a := range d.flashes {
-		for _, b := range d.allBars() {
-			if b.AllHerds || b.Herd == a.message.Herd {
-				_ = b.Server.Flash(a.headline())
-			}
-		}
+		notifiers.Wait(context.Background(), time.Second)
 	}
 }
 

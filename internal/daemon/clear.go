@@ -1,58 +1,104 @@
 package daemon
 
 import (
+	"context"
 	"errors"
-	"os"
 	"slices"
 	"time"
 
+	"shepherd/internal/host"
 	"shepherd/internal/wire"
 	"shepherd/tasks"
 )
 
-// clear keeps a child whose worktree stays, with its tasks, as they are the way to find it.
-func (d *daemon) clear(c *call, q wire.ClearRequest) (wire.Cleared, error) {
-	chosen, refusal := look(d, func() (tasks.Sweep, error) { return d.registry.Clearable(c.caller, q.Refs, q.All) })
-	kept, reasons := map[string]bool{}, []string(nil)
-	for _, id := range chosen.Children {
-		if err := d.removeWorktree(id, q.Force); err != nil {
-			kept[id], reasons = true, append(reasons, err.Error())
-		}
+// clearer forgets finished work, with its worktrees and its output.
+type clearer struct {
+	*ledger
+	host     host.Host
+	finisher *finisher
+}
+
+func (e clearer) routes() []route {
+	return []route{
+		on(wire.Clear, e.clear),
 	}
+}
+
+func (e clearer) clear(c *call, q wire.ClearRequest) (wire.Cleared, error) {
+	cleared := wire.Cleared{Tasks: []string{}, Children: []string{}}
+	if len(q.Refs) == 0 {
+		return cleared, e.clearInPages(c, q, &cleared)
+	}
+	chosen, refusal := read(e.ledger, func() (tasks.Sweep, error) { return e.registry.Clearable(c.caller, q.Refs, false) })
+	chosen, cleared.Kept = e.removeWorktrees(c.ctx, chosen, q.Force)
 	// The refusal waits until here, as a repeat after a crash finds its tasks gone and must get its answer.
-	cleared, err := commit(d, c, func(now time.Time) (wire.Cleared, error) {
-		chosen.Children = slices.DeleteFunc(chosen.Children, func(id string) bool { return kept[id] })
-		chosen.Tasks = slices.DeleteFunc(chosen.Tasks, func(id string) bool {
-			t := d.registry.Task(id)
-			return t == nil || kept[t.Child]
-		})
-		gone := d.registry.Forget(now, chosen)
-		return wire.Cleared{Tasks: append([]string{}, gone.Tasks...), Children: append([]string{}, gone.Children...), Kept: reasons}, refusal
+	cleared, err := commit(e.ledger, c, func(now time.Time) (wire.Cleared, error) {
+		gone := e.registry.Forget(now, chosen)
+		return wire.Cleared{Tasks: append(cleared.Tasks, gone.Tasks...), Children: append(cleared.Children, gone.Children...), Kept: cleared.Kept}, refusal
 	})
 	if err != nil {
 		return wire.Cleared{}, err
 	}
-	return cleared, d.removeFolders(cleared.Children)
+	return cleared, e.removeTraces(cleared.Children)
 }
 
-// discard forgets a launch that failed.
-func (d *daemon) discard(failed made) error {
-	if err := d.removeWorktree(failed.Children[0], false); err != nil {
-		return err
+// clearInPages commits each page by itself, so that other commands get their turn.
+func (e clearer) clearInPages(c *call, q wire.ClearRequest, cleared *wire.Cleared) error {
+	for after, more := uint64(0), true; more; more = after != 0 {
+		chosen, err := read(e.ledger, func() (chosen tasks.Sweep, _ error) {
+			chosen, after = e.registry.ClearableAfter(c.caller, q.All, after)
+			return chosen, c.ctx.Err()
+		})
+		if err != nil {
+			return err
+		}
+		gone, kept, err := e.forget(c.ctx, chosen, q.Force)
+		if err != nil {
+			return err
+		}
+		cleared.Tasks, cleared.Children = append(cleared.Tasks, gone.Tasks...), append(cleared.Children, gone.Children...)
+		for _, reason := range kept {
+			if !slices.Contains(cleared.Kept, reason) {
+				cleared.Kept = append(cleared.Kept, reason)
+			}
+		}
 	}
-	var gone tasks.Sweep
-	if err := d.apply(func(now time.Time) error {
-		gone = d.registry.Forget(now, tasks.Sweep{Tasks: failed.Tasks, Children: failed.Children})
-		return nil
-	}); err != nil {
-		return err
-	}
-	return d.removeFolders(gone.Children)
+	return nil
 }
 
-func (d *daemon) removeFolders(children []string) (err error) {
+func (e clearer) forget(ctx context.Context, chosen tasks.Sweep, force bool) (gone tasks.Sweep, kept []string, err error) {
+	chosen, kept = e.removeWorktrees(ctx, chosen, force)
+	if err := e.apply(func(now time.Time) { gone = e.registry.Forget(now, chosen) }); err != nil {
+		return tasks.Sweep{}, kept, err
+	}
+	return gone, kept, e.removeTraces(gone.Children)
+}
+
+// removeWorktrees spares a child whose worktree stays, with its tasks, as they are the way to find it.
+func (e clearer) removeWorktrees(ctx context.Context, chosen tasks.Sweep, force bool) (rest tasks.Sweep, reasons []string) {
+	withWorktrees, _ := readEach(e.ledger, chosen.Children, func(id string) (string, bool, error) {
+		c := e.registry.Child(id)
+		return id, c != nil && c.Worktree != nil, nil
+	})
+	kept := map[string]bool{}
+	for _, id := range withWorktrees {
+		if err := e.finisher.removeWorktree(ctx, id, force); err != nil {
+			kept[id], reasons = true, append(reasons, err.Error())
+		}
+	}
+	if len(kept) > 0 {
+		chosen.Children = slices.DeleteFunc(chosen.Children, func(id string) bool { return kept[id] })
+		chosen.Tasks, _ = readEach(e.ledger, chosen.Tasks, func(id string) (string, bool, error) {
+			t := e.registry.Task(id)
+			return id, t != nil && !kept[t.Child], nil
+		})
+	}
+	return chosen, reasons
+}
+
+func (e clearer) removeTraces(children []string) (err error) {
 	for _, id := range children {
-		err = errors.Join(err, os.RemoveAll(d.home.Child(id)))
+		err = errors.Join(err, e.host.Child(id).Remove())
 	}
 	return err
 }

@@ -7,81 +7,134 @@ import (
 	"slices"
 	"time"
 
-	"shepherd/internal/ui/present"
+	"shepherd/internal/host"
 	"shepherd/internal/wire"
 	"shepherd/statusline"
 	"shepherd/tasks"
 )
 
-func (d *daemon) herdsIn(c *call, scope wire.Scope) []string {
-	if scope.AllHerds && !c.sandboxed {
-		return d.registry.Herds()
-	}
-	return []string{c.caller.Herd}
+// recentlyEnded is how many ended children of each herd a snapshot has, unless it is of all.
+const recentlyEnded = 200
+
+// lookDesk answers the requests that change nothing.
+type lookDesk struct {
+	*ledger
+	view       views
+	host       host.Host
+	supervisor *supervisor
+	draw       DrawRows
 }
 
-func (d *daemon) status(c *call, q wire.Ref) (wire.Child, error) {
-	return look(d, func() (wire.Child, error) {
-		child, err := d.registry.FindChild(c.caller.Herd, q.Ref)
+func (k lookDesk) routes() []route {
+	return []route{
+		on(wire.Status, k.status),
+		on(wire.List, k.list),
+		on(wire.ChildPage, k.children),
+		on(wire.Rows, k.rows),
+		on(wire.Watch, k.watch),
+		on(wire.Counts, k.counts),
+		on(wire.Tasks, k.listTasks),
+		on(wire.TaskPage, k.tasks),
+		on(wire.Why, k.why),
+		on(wire.Events, k.events),
+		on(wire.FollowEvents, k.followEvents),
+		on(wire.WhoAmI, k.whoAmI),
+		on(wire.Panes, k.panes),
+		on(wire.Examine, k.examine),
+	}
+}
+
+func (k lookDesk) status(c *call, q wire.Ref) (wire.Child, error) {
+	view, err := read(k.ledger, func() (wire.Child, error) {
+		child, err := k.registry.FindChild(c.caller.Herd, q.Ref)
 		if err != nil {
 			return wire.Child{}, err
 		}
-		return d.childView(child, time.Now()), nil
+		return k.view.child(child, time.Now()), nil
 	})
+	if err == nil && view.Ended() {
+		view.Leftovers = k.host.Child(view.ID).Leftovers()
+	}
+	return view, err
 }
 
-func (d *daemon) list(c *call, q wire.ListRequest) (wire.Snapshot, error) {
-	return look(d, func() (wire.Snapshot, error) {
-		if q.Recent {
-			return d.snapshot(d.herdsIn(c, q.Scope), d.registry.Recent), nil
+func (k lookDesk) list(c *call, q wire.ListRequest) (wire.Snapshot, error) {
+	snapshot, err := read(k.ledger, func() (wire.Snapshot, error) { return k.snapshot(c.herds(k.registry, q.Scope), recentlyEnded), nil })
+	if err == nil && !q.Recent && snapshot.Older > 0 {
+		snapshot.Older = 0
+		snapshot.Children, err = readPages(k.ledger, c, func(at wire.Cursor) wire.Page[wire.Child] { return k.childrenAt(c, q.Scope, at) })
+	}
+	return snapshot, err
+}
+
+func (k lookDesk) children(c *call, q wire.PageRequest) (wire.Page[wire.Child], error) {
+	return read(k.ledger, func() (wire.Page[wire.Child], error) { return k.childrenAt(c, q.Scope, q.Cursor), nil })
+}
+
+func (k lookDesk) childrenAt(c *call, scope wire.Scope, at wire.Cursor) (page wire.Page[wire.Child]) {
+	for _, herd := range c.herds(k.registry, scope) {
+		if herd < at.Herd {
+			continue
+		} else if herd > at.Herd {
+			at = wire.Cursor{Herd: herd}
 		}
-		return d.snapshot(d.herdsIn(c, q.Scope), d.registry.Children), nil
+		children := k.registry.ChildrenAfter(herd, at.Serial)
+		if page.Items = append(page.Items, k.view.children(children)...); len(children) == tasks.PageSize {
+			page.Next = &wire.Cursor{Herd: herd, Serial: children[len(children)-1].Serial}
+			break
+		}
+	}
+	return page
+}
+
+func (k lookDesk) rows(c *call, q wire.RowsRequest) ([]string, error) {
+	snapshot, err := read(k.ledger, func() (wire.Snapshot, error) {
+		return k.snapshot(c.herds(k.registry, q.Scope), min(cmp.Or(q.Ended, recentlyEnded), recentlyEnded)), nil
 	})
+	if err != nil || q.Whole && snapshot.Older > 0 {
+		return nil, err
+	}
+	return append([]string{}, k.draw(k.host, snapshot, q)...), nil
 }
 
-// rows draws the list here because a fresh process takes longer to decode a snapshot than this one to draw it.
-func (d *daemon) rows(c *call, q wire.RowsRequest) ([]string, error) {
-	snapshot, err := d.list(c, wire.ListRequest{Scope: q.Scope})
-	rows := present.Arrange(snapshot.Children)
-	present.ReadScreens(d.home, rows)
-	return statusline.Rows(present.Glances(rows, time.Now(), q.AllHerds), q.Width, statusline.Style{Format: q.Format, ASCII: q.ASCII}), err
-}
-
-func (d *daemon) snapshot(herds []string, childrenOf func(herd string) []*tasks.Child) wire.Snapshot {
-	snapshot := wire.Snapshot{Version: d.version, Children: []wire.Child{}, Counts: d.count(herds...)}
-	now := time.Now()
+func (k lookDesk) snapshot(herds []string, ended int) wire.Snapshot {
+	snapshot := wire.Snapshot{Version: k.version, Children: []wire.Child{}, Counts: k.view.counts(herds...)}
 	for _, herd := range herds {
-		for _, child := range childrenOf(herd) {
-			if child.Successor == "" || d.registry.Child(child.Successor) == nil {
-				snapshot.Children = append(snapshot.Children, d.childView(child, now))
-			}
-		}
+		children, older := k.registry.Latest(herd, ended)
+		snapshot.Children, snapshot.Older = append(snapshot.Children, k.view.children(children)...), snapshot.Older+older
 	}
 	return snapshot
 }
 
-func (d *daemon) watch(c *call, q wire.WatchRequest) (snapshot wire.Snapshot, err error) {
+func (k lookDesk) watch(c *call, q wire.WatchRequest) (snapshot wire.Snapshot, err error) {
 	if q.Child != "" {
-		return d.watchChild(c, q)
+		return k.watchChild(c, q)
 	}
-	childrenOf := d.registry.Children
-	if q.Tasks != nil {
-		childrenOf = func(herd string) []*tasks.Child { return d.childrenWith(herd, q.Tasks) }
-	}
-	err = d.await(c.ctx, anyChange, func() (bool, error) {
-		if d.version != q.Version {
-			snapshot = d.snapshot(d.herdsIn(c, q.Scope), childrenOf)
+	err = k.await(c.ctx, anyChange, func() (bool, error) {
+		switch {
+		case k.version == q.Version:
+			return false, nil
+		case q.Tasks == nil:
+			snapshot = k.snapshot(c.herds(k.registry, q.Scope), recentlyEnded)
+		default:
+			snapshot = wire.Snapshot{Version: k.version, Children: k.view.children(k.childrenWith(c.caller.Herd, q.Tasks))}
 		}
-		return d.version != q.Version, nil
+		return true, nil
 	})
 	return snapshot, err
 }
 
-// childrenWith returns the children that have these tasks, oldest first.
-func (d *daemon) childrenWith(herd string, taskIDs []string) (children []*tasks.Child) {
-	for _, id := range taskIDs {
-		if t := d.registry.Task(id); t != nil && t.Herd == herd {
-			children = append(children, d.registry.Child(t.Child))
+// childrenWith returns the children that have these tasks, oldest first. Of many that have settled, it takes the last.
+func (k lookDesk) childrenWith(herd string, taskIDs []string) (children []*tasks.Child) {
+	wanted := map[string]bool{}
+	for i, id := range taskIDs {
+		if wanted[id] = true; i >= len(taskIDs)-recentlyEnded && k.registry.LookUpTask(herd, id) != nil {
+			children = append(children, k.registry.Child(k.registry.LookUpTask(herd, id).Child))
+		}
+	}
+	for _, t := range k.registry.Open() {
+		if wanted[t.ID] && t.Herd == herd {
+			children = append(children, k.registry.Child(t.Child))
 		}
 	}
 	slices.SortFunc(children, func(a, b *tasks.Child) int { return cmp.Compare(a.Serial, b.Serial) })
@@ -89,119 +142,116 @@ func (d *daemon) childrenWith(herd string, taskIDs []string) (children []*tasks.
 }
 
 // watchChild takes a digest of the child for its version, so that a neighbour's change is no news.
-func (d *daemon) watchChild(c *call, q wire.WatchRequest) (snapshot wire.Snapshot, err error) {
-	err = d.await(c.ctx, herdTopic(c.caller.Herd), func() (bool, error) {
-		child := d.registry.Child(q.Child)
+func (k lookDesk) watchChild(c *call, q wire.WatchRequest) (snapshot wire.Snapshot, err error) {
+	err = k.await(c.ctx, herdTopic(c.caller.Herd), func() (bool, error) {
+		child := k.registry.Child(q.Child)
 		if child == nil {
 			return true, nil
 		}
 		digest := fnv.New64a()
-		if err := json.NewEncoder(digest).Encode(d.childView(child, time.Time{})); err != nil || digest.Sum64() == q.Version {
+		if err := json.NewEncoder(digest).Encode(k.view.child(child, time.Time{})); err != nil || digest.Sum64() == q.Version {
 			return false, err
 		}
-		snapshot = wire.Snapshot{Version: digest.Sum64(), Children: []wire.Child{d.childView(child, time.Now())}}
+		snapshot = wire.Snapshot{Version: digest.Sum64(), Children: []wire.Child{k.view.child(child, time.Now())}}
 		return true, nil
 	})
 	return snapshot, err
 }
 
-func (d *daemon) counts(c *call, scope wire.Scope) (statusline.Counts, error) {
-	return look(d, func() (statusline.Counts, error) { return d.count(d.herdsIn(c, scope)...), nil })
+func (k lookDesk) counts(c *call, scope wire.Scope) (statusline.Counts, error) {
+	return read(k.ledger, func() (statusline.Counts, error) { return k.view.counts(c.herds(k.registry, scope)...), nil })
 }
 
-func (d *daemon) count(herds ...string) (counts statusline.Counts) {
-	for _, herd := range herds {
-		for _, c := range d.registry.Live() {
-			if c.Herd != herd || c.Closing {
-				continue
-			}
-			glance := statusline.Child{Process: c.State, NeedsPerson: d.registry.NeedsPerson(c)}
-			if t := c.OpenTask(); t != nil {
-				glance.Task, glance.Stale = t.State, t.Episode != nil && t.Episode.Stale
-			}
-			counts.Add(glance)
-		}
-		for _, t := range d.registry.Open() {
-			if t.State == tasks.Queued && t.Herd == herd {
-				counts.Queued++
-			}
-		}
-		counts.Completed += d.registry.Uncollected(herd, tasks.Completed)
-		counts.Failed += d.registry.Uncollected(herd, tasks.Failed)
-		counts.Blocked += d.registry.Uncollected(herd, tasks.Blocked)
-		counts.TimedOut += d.registry.Uncollected(herd, tasks.TimedOut)
-		counts.Cancelled += d.registry.Uncollected(herd, tasks.Cancelled)
+func (k lookDesk) listTasks(c *call, q wire.TasksRequest) ([]wire.Task, error) {
+	if q.Child != "" {
+		k.withLock(func() { q.Only = append([]string{}, k.registry.TaskIDs(c.caller.Herd, q.Child)...) })
 	}
-	return counts
+	if q.Only != nil {
+		return k.view.tasksByID(k.ledger, q.Only)
+	}
+	return readPages(k.ledger, c, func(at wire.Cursor) wire.Page[wire.Task] { return k.tasksAt(c, q.Uncollected, at) })
 }
 
-func (d *daemon) listTasks(c *call, q wire.TasksRequest) ([]wire.Task, error) {
-	return look(d, func() ([]wire.Task, error) {
-		if q.Only != nil {
-			return d.taskViews(q.Only), nil
-		}
-		views := []wire.Task{}
-		for _, t := range d.registry.Tasks(c.caller.Herd, !q.Uncollected) {
-			if t.State.Settled() || !q.Uncollected {
-				views = append(views, d.taskView(t))
-			}
-		}
-		return views, nil
+func (k lookDesk) tasks(c *call, q wire.PageRequest) (wire.Page[wire.Task], error) {
+	return read(k.ledger, func() (wire.Page[wire.Task], error) { return k.tasksAt(c, q.Uncollected, q.Cursor), nil })
+}
+
+func (k lookDesk) tasksAt(c *call, uncollected bool, at wire.Cursor) wire.Page[wire.Task] {
+	return taskPage(k.registry.TasksAfter(c.caller.Herd, !uncollected, at.Serial), func(t *tasks.Task) (wire.Task, bool) {
+		return k.view.task(t), t.State.Settled() || !uncollected
 	})
 }
 
-func (d *daemon) result(c *call, q wire.Ref) (view wire.Task, err error) {
-	err = d.await(c.ctx, herdTopic(c.caller.Herd), func() (bool, error) {
-		t, err := d.registry.FindTask(c.caller.Herd, q.Ref)
-		if err != nil {
-			return false, err
+func taskPage[A any](records []*tasks.Task, view func(*tasks.Task) (item A, shown bool)) (page wire.Page[A]) {
+	for _, t := range records {
+		if item, shown := view(t); shown {
+			page.Items = append(page.Items, item)
 		}
-		q.Ref, view = t.ID, d.taskView(t)
-		return !t.Uninspected(), nil
-	})
-	return view, err
+	}
+	if len(records) == tasks.PageSize {
+		page.Next = &wire.Cursor{Serial: records[len(records)-1].Serial}
+	}
+	return page
 }
 
-func (d *daemon) why(c *call, q wire.Ref) (tasks.Explanation, error) {
-	return look(d, func() (tasks.Explanation, error) { return d.registry.Why(time.Now(), c.caller.Herd, q.Ref) })
+func (k lookDesk) why(c *call, q wire.Ref) (tasks.Explanation, error) {
+	chain, err := read(k.ledger, func() (tasks.Explanation, error) { return k.registry.Why(time.Now(), c.caller.Herd, q.Ref) })
+	for _, name := range k.supervisor.silent(c.ctx, chain.Children) {
+		chain.Links, chain.Remedy = append(chain.Links, name+"'s holder does not answer, and may be stopped"), "shepherd close "+name
+	}
+	return chain, err
 }
 
-func (d *daemon) events(c *call, q wire.EventsRequest) ([]tasks.Event, error) {
-	if d.store == nil {
+func (k lookDesk) events(c *call, q wire.EventsRequest) ([]tasks.Event, error) {
+	if k.store == nil {
 		return nil, nil
 	}
-	return d.store.Events(c.caller.Herd, q.Since)
+	return k.store.Events(c.caller.Herd, q.Since)
 }
 
-func (d *daemon) followEvents(c *call, q wire.EventsRequest) (events []tasks.Event, err error) {
-	err = d.await(c.ctx, herdTopic(c.caller.Herd), func() (bool, error) {
-		events, err = d.events(c, q)
-		return len(events) > 0, err
-	})
-	return events, err
+func (k lookDesk) followEvents(c *call, q wire.EventsRequest) (events []tasks.Event, err error) {
+	for {
+		var seen uint64
+		k.withLock(func() { seen = k.version })
+		if events, err = k.events(c, q); len(events) > 0 || err != nil {
+			return events, err
+		}
+		if err := k.await(c.ctx, herdTopic(c.caller.Herd), func() (bool, error) { return k.version != seen, nil }); err != nil {
+			return nil, err
+		}
+	}
 }
 
-func (d *daemon) whoAmI(c *call, _ wire.None) (wire.Identity, error) {
-	return look(d, func() (wire.Identity, error) {
-		self := wire.Identity{Name: d.registry.NameOf(c.caller.Party), Herd: c.caller.Herd}
-		if !c.child {
-			return self, nil
-		}
-		plan, err := d.store.Plan(c.caller.Party)
-		if self.Child, self.Lead = c.caller.Party, plan.Lead; plan.Role != nil {
-			self.Harness, self.Model, self.Thinking = plan.Role.Harness, plan.Role.Model, plan.Role.Thinking
-		}
-		return self, err
-	})
+func (k lookDesk) whoAmI(c *call, _ wire.None) (self wire.Identity, _ error) {
+	k.withLock(func() { self = wire.Identity{Name: k.registry.NameOf(c.caller.Party), Herd: c.caller.Herd} })
+	if !c.child {
+		return self, nil
+	}
+	plan, err := k.store.Plan(c.caller.Party)
+	if self.Child, self.Lead = c.caller.Party, plan.Lead; plan.Role != nil {
+		self.Harness, self.Model, self.Thinking = plan.Role.Harness, plan.Role.Model, plan.Role.Thinking
+	}
+	return self, err
 }
 
-func (d *daemon) panes(c *call, _ wire.None) ([]wire.ChildPane, error) {
-	return look(d, func() (panes []wire.ChildPane, err error) {
-		for _, child := range d.registry.Live() {
-			if plan, err := d.store.Plan(child.ID); err == nil && plan.Pane != nil && child.Herd == c.caller.Herd {
-				panes = append(panes, wire.ChildPane{Child: child.Name, Pane: plan.Pane.String()})
-			}
+func (k lookDesk) panes(c *call, _ wire.None) (panes []wire.ChildPane, _ error) {
+	var live []*tasks.Child
+	k.withLock(func() { live, _ = k.registry.Latest(c.caller.Herd, 0) })
+	for _, child := range live {
+		if plan, err := k.store.Plan(child.ID); err == nil && plan.Pane != nil {
+			panes = append(panes, wire.ChildPane{Child: child.Name, Pane: plan.Pane.String()})
 		}
-		return panes, nil
-	})
+	}
+	return panes, nil
+}
+
+func (k lookDesk) examine(c *call, _ wire.None) (found wire.Examination, _ error) {
+	var live []string
+	k.withLock(func() { live = idsOf(k.registry.Live()) })
+	if found.Silent = k.supervisor.silent(c.ctx, live); k.store != nil {
+		if err := k.store.Check(); err != nil {
+			found.Damage = err.Error()
+		}
+	}
+	return found, nil
 }

@@ -2,114 +2,95 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	"shepherd/internal/daemon/store"
+	"shepherd/internal/launch/harness"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
 	"shepherd/tasks"
 )
 
-const (
-	// askerGrace is how long the answer to an awaited question is kept for an asker that is not connected.
-	askerGrace = 3 * time.Second
-	// receiptPatience is how long a sender waits to learn what became of mail that is being typed.
-	receiptPatience = 2 * time.Second
-)
+// receiptPatience is how long a sender waits to learn what became of mail that is being typed.
+const receiptPatience = 2 * time.Second
 
-func (d *daemon) send(c *call, letter tasks.Letter) (wire.Message, error) {
-	letter.Sandboxed = c.sandboxed
-	return d.post(c, func(now time.Time) (*mailbox.Message, error) { return d.registry.Send(now, c.caller, letter) })
+// mailDesk answers the requests that send and read mail.
+type mailDesk struct {
+	*ledger
+	view       views
+	courier    *courier
+	supervisor *supervisor
 }
 
-func (d *daemon) reply(c *call, letter tasks.Letter) (wire.Message, error) {
-	letter.Sandboxed = c.sandboxed
-	return d.post(c, func(now time.Time) (*mailbox.Message, error) { return d.registry.Reply(now, c.caller, letter) })
+func (k mailDesk) routes() []route {
+	return []route{
+		on(wire.Send, k.send),
+		on(wire.Ask, k.ask),
+		on(wire.Reply, k.reply),
+		on(wire.AwaitReply, k.awaitReply),
+		on(wire.Recv, k.recv),
+		on(wire.Inbox, k.inbox),
+		on(wire.InboxPage, k.inboxPage),
+		on(wire.Ack, k.ack),
+		on(wire.Sent, k.sent),
+		on(wire.Hook, k.hook),
+		on(wire.Feed, k.feed),
+	}
 }
 
-func (d *daemon) ask(c *call, q wire.AskRequest) (wire.Message, error) {
+func (k mailDesk) send(c *call, letter tasks.Letter) (wire.Message, error) {
+	letter.Sandboxed = c.sandboxed
+	return k.post(c, func(now time.Time) (*mailbox.Message, error) { return k.registry.Send(now, c.caller, letter) })
+}
+
+func (k mailDesk) reply(c *call, letter tasks.Letter) (wire.Message, error) {
+	letter.Sandboxed = c.sandboxed
+	return k.post(c, func(now time.Time) (*mailbox.Message, error) { return k.registry.Reply(now, c.caller, letter) })
+}
+
+func (k mailDesk) ask(c *call, q wire.AskRequest) (wire.Message, error) {
 	q.Sandboxed = c.sandboxed
-	return d.post(c, func(now time.Time) (*mailbox.Message, error) {
-		question, err := d.registry.Ask(now, c.caller, q.Letter, q.Terms)
+	return k.post(c, func(now time.Time) (*mailbox.Message, error) {
+		question, err := k.registry.Ask(now, c.caller, q.Letter, q.Terms)
 		if err == nil && q.Wait {
-			d.claimBriefly(question.ID)
+			k.afterCommit(func() { k.courier.claimBriefly(question) })
 		}
 		return question, err
 	})
 }
 
 // post sends a message and returns its receipt.
-func (d *daemon) post(c *call, write func(time.Time) (*mailbox.Message, error)) (wire.Message, error) {
-	receipt, err := commit(d, c, func(now time.Time) (wire.Message, error) {
+func (k mailDesk) post(c *call, write func(time.Time) (*mailbox.Message, error)) (wire.Message, error) {
+	receipt, err := commit(k.ledger, c, func(now time.Time) (wire.Message, error) {
 		m, err := write(now)
 		if err != nil {
 			return wire.Message{}, err
 		}
-		return d.receiptView(m), nil
+		return k.view.receipt(m), nil
 	})
 	if err != nil {
 		return receipt, err
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, receiptPatience)
 	defer cancel()
-	_ = d.await(ctx, recordTopic(receipt.ID), func() (bool, error) {
-		m := d.registry.Message(receipt.ID)
+	_ = k.await(ctx, recordTopic(receipt.ID), func() (bool, error) {
+		m := k.registry.Message(receipt.ID)
 		if m == nil {
 			return true, nil
 		}
-		receipt = d.receiptView(m)
-		s := d.supervisors[m.To]
-		return !m.Unread() || s == nil || !s.typing || m.Delivery == mailbox.Queued && (m.Reason != "" || d.nextToType(s) != m), nil
+		receipt = k.view.receipt(m)
+		return !k.courier.underWay(m), nil
 	})
 	return receipt, nil
 }
 
-// claim keeps a message, or a question's answer, from other readers while the call lasts.
-func (d *daemon) claim(c *call, id string) {
-	d.claims[id]++
-	c.releases = append(c.releases, func() { d.unclaim(id, c.caller) })
-}
-
-func (d *daemon) unclaim(id string, reader tasks.Caller) {
-	if d.claims[id]--; d.claims[id] == 0 {
-		delete(d.claims, id)
-	}
-	d.wake(inboxTopic(reader))
-	d.offerMail(reader.Party)
-}
-
-func (d *daemon) claimBriefly(question string) {
-	q := d.registry.Message(question)
-	asker := tasks.Caller{Herd: q.Herd, Party: q.From}
-	d.claims[answerClaim(question)]++
-	d.graces[question] = time.AfterFunc(askerGrace, func() { d.locked(func() { d.endGrace(question, asker) }) })
-}
-
-func (d *daemon) endGrace(question string, asker tasks.Caller) {
-	if grace := d.graces[question]; grace != nil {
-		grace.Stop()
-		delete(d.graces, question)
-		d.unclaim(answerClaim(question), asker)
-	}
-}
-
-// available reports whether a message may be handed to a reader.
-func (d *daemon) available(m *mailbox.Message) bool {
-	return m.Delivery == mailbox.Queued && d.claims[m.ID] == 0 && !d.awaitedElsewhere(m)
-}
-
-func (d *daemon) awaitedElsewhere(m *mailbox.Message) bool {
-	return m.ReplyTo != "" && d.claims[answerClaim(m.ReplyTo)] > 0
-}
-
-// answerClaim tells a claim on a question's answer from one on the question.
-func answerClaim(question string) string { return "answer to " + question }
-
-func (d *daemon) awaitReply(c *call, q wire.Ref) (answer wire.Answer, err error) {
-	if _, err := look(d, func() (wire.None, error) {
-		question, err := d.registry.FindMessage(c.caller.Herd, q.Ref)
+func (k mailDesk) awaitReply(c *call, q wire.Ref) (answer wire.Answer, err error) {
+	if _, err := read(k.ledger, func() (wire.None, error) {
+		question, err := k.registry.FindMessage(c.caller.Herd, q.Ref)
 		if err != nil {
 			return wire.None{}, err
 		}
@@ -117,20 +98,20 @@ func (d *daemon) awaitReply(c *call, q wire.Ref) (answer wire.Answer, err error)
 			return wire.None{}, fmt.Errorf("%s is not a question of yours", q.Ref)
 		}
 		q.Ref = question.ID
-		d.claim(c, answerClaim(q.Ref))
-		d.endGrace(q.Ref, c.caller)
+		k.courier.claim(c, answerClaim(q.Ref))
+		k.courier.endGrace(q.Ref, c.caller)
 		return wire.None{}, nil
 	}); err != nil {
 		return answer, err
 	}
-	err = d.block(c, &tasks.Wait{Question: q.Ref}, recordTopic(q.Ref), func() (bool, error) {
-		question, err := d.registry.FindMessage(c.caller.Herd, q.Ref)
+	err = k.block(c, &tasks.Wait{Question: q.Ref}, recordTopic(q.Ref), func() (bool, error) {
+		question, err := k.registry.FindMessage(c.caller.Herd, q.Ref)
 		if err != nil || question.Pending() {
 			return false, err
 		}
 		answer.State = question.Inquiry.State
-		if reply := d.registry.Message(question.Inquiry.Answer); reply != nil && reply.Unread() {
-			answer.Reply = new(d.messageView(reply))
+		if reply := k.registry.Message(question.Inquiry.Answer); reply != nil && reply.Unread() {
+			answer.Reply = new(k.view.message(reply))
 		} else if answer.State == mailbox.Answered {
 			return false, fmt.Errorf("the reply to %s was read by another command", q.Ref)
 		}
@@ -139,19 +120,19 @@ func (d *daemon) awaitReply(c *call, q wire.Ref) (answer wire.Answer, err error)
 	return answer, err
 }
 
-func (d *daemon) recv(c *call, q wire.RecvRequest) (view wire.Message, err error) {
-	d.locked(func() { d.pulling[c.caller.Party]++ })
-	defer d.locked(func() {
-		if d.pulling[c.caller.Party]--; d.pulling[c.caller.Party] == 0 {
-			delete(d.pulling, c.caller.Party)
+func (k mailDesk) recv(c *call, q wire.RecvRequest) (view wire.Message, err error) {
+	k.withLock(func() { k.courier.pulling[c.caller.Party]++ })
+	defer k.withLock(func() {
+		if k.courier.pulling[c.caller.Party]--; k.courier.pulling[c.caller.Party] == 0 {
+			delete(k.courier.pulling, c.caller.Party)
 		}
-		d.offerMail(c.caller.Party)
+		k.courier.offerMail(c.caller.Party)
 	})
-	err = d.block(c, &tasks.Wait{Mail: true}, inboxTopic(c.caller), func() (bool, error) {
-		for _, m := range d.registry.Unread(c.caller) {
-			if d.available(m) && (q.Kind == "" || q.Kind == m.Kind) {
-				d.claim(c, m.ID)
-				view = d.messageView(m)
+	err = k.block(c, &tasks.Wait{Mail: true}, inboxTopic(c.caller), func() (bool, error) {
+		for _, m := range k.registry.Unread(c.caller) {
+			if k.courier.available(m) && (q.Kind == "" || q.Kind == m.Kind) {
+				k.courier.claim(c, m.ID)
+				view = k.view.message(m)
 				return true, nil
 			}
 		}
@@ -163,63 +144,114 @@ func (d *daemon) recv(c *call, q wire.RecvRequest) (view wire.Message, err error
 	return view, err
 }
 
-func (d *daemon) inbox(c *call, q wire.InboxRequest) ([]wire.Message, error) {
-	return look(d, func() ([]wire.Message, error) {
-		views := []wire.Message{}
-		for _, herd := range d.herdsIn(c, q.Scope) {
+func (k mailDesk) inbox(c *call, q wire.InboxRequest) ([]wire.Message, error) {
+	page, err := k.inboxPage(c, wire.InboxPageRequest{InboxRequest: q, Size: math.MaxInt})
+	return page.Messages, err
+}
+
+func (k mailDesk) inboxPage(c *call, q wire.InboxPageRequest) (page wire.Mail, _ error) {
+	return read(k.ledger, func() (wire.Mail, error) {
+		paged := q.Size != math.MaxInt
+		var unread, unanswered []*mailbox.Message
+		for _, herd := range c.herds(k.registry, q.Scope) {
 			reader := tasks.Caller{Herd: herd, Party: c.caller.Party}
-			d.registry.Announce(d.now(), reader)
-			if err := d.save(store.Batch{}); err != nil {
-				return nil, err
+			k.registry.Announce(k.now(), reader)
+			if err := k.save(store.Batch{}); err != nil {
+				return page, err
 			}
-			for _, question := range d.registry.Pending() {
+			unread = append(unread, k.registry.Unread(reader)...)
+			for _, question := range k.registry.Pending() {
 				if question.Recipient() == reader && !question.Unread() {
-					views = append(views, d.messageView(question))
-				}
-			}
-			for _, m := range d.registry.Unread(reader) {
-				if !d.available(m) {
-					continue
-				}
-				if views = append(views, d.messageView(m)); !q.Peek {
-					d.claim(c, m.ID)
+					unanswered = append(unanswered, question)
 				}
 			}
 		}
-		slices.SortStableFunc(views, func(a, b wire.Message) int { return a.SentAt.Compare(b.SentAt) })
-		return views, nil
+		page.Messages = []wire.Message{}
+		for _, m := range unread {
+			switch {
+			case !k.courier.available(m):
+			case q.Size < 0:
+				page.More++
+			default:
+				q.Size -= len(m.ID) + len(m.Text)
+				if page.Messages = append(page.Messages, k.view.message(m)); !q.Peek {
+					k.courier.claim(c, m.ID)
+				}
+			}
+		}
+		for _, question := range unanswered {
+			view := k.view.message(question)
+			if paged {
+				view.Text = preview(view.Text)
+			}
+			page.Messages = append(page.Messages, view)
+		}
+		slices.SortStableFunc(page.Messages, func(a, b wire.Message) int { return a.SentAt.Compare(b.SentAt) })
+		return page, nil
 	})
 }
 
-func (d *daemon) ack(c *call, q wire.Refs) (wire.None, error) {
-	return wire.None{}, d.apply(func(now time.Time) error {
+func (k mailDesk) ack(c *call, q wire.Refs) (wire.None, error) {
+	return wire.None{}, k.apply(func(now time.Time) {
 		for _, id := range q.Refs {
-			if m := d.registry.Message(id); m != nil {
-				d.registry.Deliver(now, tasks.Caller{Herd: m.Herd, Party: c.caller.Party}, id, mailbox.Delivered, "")
+			if m := k.registry.Message(id); m != nil {
+				k.registry.Deliver(now, tasks.Caller{Herd: m.Herd, Party: c.caller.Party}, id, mailbox.Delivered, "")
 			}
 		}
-		return nil
 	})
 }
 
-func (d *daemon) sent(c *call, q wire.Refs) ([]wire.Message, error) {
-	return look(d, func() ([]wire.Message, error) {
-		views := []wire.Message{}
-		if len(q.Refs) == 0 {
-			for _, m := range d.registry.Sent(c.caller) {
-				views = append(views, d.receiptView(m))
+func (k mailDesk) sent(c *call, q wire.Refs) ([]wire.Message, error) {
+	if len(q.Refs) == 0 {
+		return readPages(k.ledger, c, func(at wire.Cursor) (page wire.Page[wire.Message]) {
+			sent := k.registry.SentAfter(c.caller, at.Serial)
+			for _, m := range sent {
+				page.Items = append(page.Items, k.view.receipt(m))
 			}
+			if len(sent) == tasks.PageSize {
+				page.Next = &wire.Cursor{Serial: sent[len(sent)-1].Serial}
+			}
+			return page
+		})
+	}
+	return readEach(k.ledger, q.Refs, func(ref string) (wire.Message, bool, error) {
+		m, err := k.registry.FindMessage(c.caller.Herd, ref)
+		if err != nil {
+			return wire.Message{}, false, err
 		}
-		for _, ref := range q.Refs {
-			m, err := d.registry.FindMessage(c.caller.Herd, ref)
-			if err != nil {
-				return nil, err
-			}
-			if c.child && m.From != c.caller.Party {
-				return nil, fmt.Errorf("%s was sent by %s", m.ID, m.FromName)
-			}
-			views = append(views, d.receiptView(m))
+		if c.child && m.From != c.caller.Party {
+			return wire.Message{}, false, fmt.Errorf("%s was sent by %s", m.ID, m.FromName)
 		}
-		return views, nil
+		return k.view.receipt(m), true, nil
 	})
+}
+
+var errNoAgent = errors.New("only a running agent calls this")
+
+func (k mailDesk) hook(c *call, event harness.Event) ([]wire.Handover, error) {
+	s := k.supervisor.find(c.caller.Party)
+	if s == nil {
+		return nil, errNoAgent
+	}
+	k.supervisor.recordActivity(s, event)
+	return read(k.ledger, func() ([]wire.Handover, error) {
+		if child := k.registry.Child(s.id); child != nil && event.CarriesMail() {
+			return k.courier.handOver(c, child, event.EndsTurn()), nil
+		}
+		return nil, nil
+	})
+}
+
+func (k mailDesk) feed(c *call, _ wire.None) (handed []wire.Handover, err error) {
+	err = k.await(c.ctx, inboxTopic(c.caller), func() (bool, error) {
+		child := k.registry.Child(c.caller.Party)
+		if child == nil {
+			return false, errNoAgent
+		}
+		if state := child.Report.State; state == tasks.Idle || state == tasks.Working {
+			handed = k.courier.handOver(c, child, state == tasks.Idle)
+		}
+		return len(handed) > 0, nil
+	})
+	return handed, err
 }

@@ -16,14 +16,14 @@ import (
 
 // scene is a daemon with no store and no process, in which victim's task waits on a question to the person.
 type scene struct {
-	*daemon
+	*server
 	began           time.Time
 	victim, meddler *tasks.Child
 	victims         *tasks.Task
 }
 
 func newScene(t *testing.T, dir string) scene {
-	s := scene{daemon: newDaemon(home.Home(dir), tasks.Records{}), began: time.Now().Round(0)}
+	s := scene{server: assemble(home.Home(dir), newFakeHost(), newLedger(tasks.Records{}), nil).server, began: time.Now().Round(0)}
 	person := tasks.Caller{Herd: "default", Party: tasks.Person}
 	run := func(name string, spec tasks.TaskSpec) (*tasks.Child, *tasks.Task) {
 		spec.Text, spec.AtLaunch = "work", true
@@ -77,7 +77,7 @@ func FuzzRequest(f *testing.F) {
 	// These would start a process, stop the daemon or read the store.
 	leftOut := []string{
 		wire.Launch.Name, wire.Retry.Name, wire.Resume.Name, wire.OpenPane.Name, wire.Publish.Name,
-		wire.Stop.Name, wire.Shutdown.Name, wire.WhoAmI.Name, wire.Panes.Name,
+		wire.Stop.Name, wire.Shutdown.Name, wire.WhoAmI.Name, wire.Panes.Name, wire.Rows.Name,
 	}
 	for _, seed := range [][2]string{
 		{"done", `{"task":"victim","state":"failed","result":"x","force":true}`}, {"done", `{"state":"completed"}`},
@@ -101,7 +101,7 @@ func FuzzRequest(f *testing.F) {
 		s := newScene(t, dir)
 		gone, leave := context.WithCancel(t.Context())
 		leave()
-		answer, err := json.Marshal(s.answer(&call{ctx: gone, sandboxed: sandboxed}, s.meddler.ID, request))
+		answer, err := json.Marshal(s.answer(&call{ctx: gone, sandboxed: sandboxed, heard: func() {}}, s.meddler.ID, request))
 		if err != nil || bytes.Contains(answer, []byte(`"message":"the daemon met a fault`)) {
 			t.Fatalf("%s: %v", answer, err)
 		}

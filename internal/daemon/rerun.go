@@ -3,7 +3,6 @@ package daemon
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -13,123 +12,137 @@ import (
 	"shepherd/tasks"
 )
 
-func (d *daemon) retry(c *call, q wire.RerunRequest) (wire.Reran, error) {
-	for _, ref := range q.Refs {
-		err := d.awaitClosing(c, func() (*tasks.Child, error) {
-			t, err := d.registry.FindTask(c.caller.Herd, ref)
-			if err != nil {
-				return nil, err
-			}
-			return d.registry.Child(t.Child), nil
-		})
-		if err != nil {
-			return wire.Reran{}, err
-		}
-	}
-	return d.rerun(c, q, false, func(now time.Time) (tasks.Rerun, error) { return d.registry.Retry(now, c.caller, q.Refs) })
+func (l launcher) retry(c *call, q wire.RerunRequest) (wire.Reran, error) {
+	return l.rerun(c, q, tasks.RerunSpec{Retry: q.Refs})
 }
 
-func (d *daemon) resume(c *call, q wire.RerunRequest) (wire.Reran, error) {
+func (l launcher) resume(c *call, q wire.RerunRequest) (wire.Reran, error) {
 	if q.All {
-		return d.resumeLost(c, q)
+		return l.rerun(c, q, tasks.RerunSpec{Lost: true})
 	}
-	if len(q.Refs) != 1 {
+	if len(q.Refs) != 1 || q.Refs[0] == "" {
 		return wire.Reran{}, wire.Misuse("resume takes one child, or --all")
 	}
-	if err := d.awaitClosing(c, func() (*tasks.Child, error) { return d.registry.FindChild(c.caller.Herd, q.Refs[0]) }); err != nil {
-		return wire.Reran{}, err
+	return l.rerun(c, q, tasks.RerunSpec{Resume: q.Refs[0], Task: q.Task})
+}
+
+// relaunch is an ended child's launch in the caller's environment, or why it cannot be had.
+type relaunch struct {
+	child, name string
+	plan        launch.Plan
+	// overrides are the values of --env that the child had.
+	overrides launch.Words
+	err       error
+}
+
+// rerun asks the registry who would come back, prepares them outside the lock, and only then changes anything.
+func (l launcher) rerun(c *call, q wire.RerunRequest, spec tasks.RerunSpec) (reran wire.Reran, err error) {
+	if err := l.awaitNames(c, q.Refs...); err != nil {
+		return reran, err
 	}
-	return d.rerun(c, q, true, func(now time.Time) (tasks.Rerun, error) { return d.registry.Resume(now, c.caller, q.Refs[0], q.Task) })
-}
-
-// resumeLost lets no child that cannot come back keep the others from it.
-func (d *daemon) resumeLost(c *call, q wire.RerunRequest) (wire.Reran, error) {
-	var skipped []string
-	reran, err := d.rerun(c, q, true, func(now time.Time) (tasks.Rerun, error) {
-		return d.registry.ResumeLost(now, c.caller, func(child *tasks.Child) bool {
-			_, _, err := d.relaunch(child, q)
-			if err != nil {
-				skipped = append(skipped, err.Error())
-			}
-			return err == nil
-		}), nil
-	})
-	reran.Skipped = skipped
-	return reran, err
-}
-
-func (d *daemon) rerun(c *call, q wire.RerunRequest, continued bool, again func(time.Time) (tasks.Rerun, error)) (wire.Reran, error) {
-	added, err := addWork(d, c, q.Limits, func(now time.Time) (added made, err error) {
-		rerun, err := again(now)
-		if err != nil {
+	spec.MaxDepth = q.MaxDepth
+	relaunches, release := l.prepareAll(l.candidates(c, spec), q)
+	defer release()
+	spec.Ready = func(old *tasks.Child) error {
+		if r := relaunches[old.ID]; r != nil {
+			return r.err
+		}
+		return fmt.Errorf("%s changed meanwhile; try again", old.Name)
+	}
+	added, err := addWork(l.herds, c, q.Limits, func(now time.Time) (added made, err error) {
+		if err := l.supervisor.checkRoom(); err != nil {
 			return added, err
 		}
+		rerun, err := l.registry.Rerun(now, c.caller, spec)
 		for _, pair := range rerun.Children {
-			if err := d.inherit(now, pair, q, continued); err != nil {
-				d.revert()
-				return made{}, err
-			}
+			l.inherit(now, pair, relaunches[pair.Old.ID], spec.Retry == nil)
 			added.Children = append(added.Children, pair.New.ID)
 		}
 		for _, t := range rerun.Tasks {
 			added.Tasks = append(added.Tasks, t.ID)
 		}
-		return added, nil
+		added.Skipped, added.Notes = rerun.Skipped, rerun.Notes
+		return added, err
 	})
-	for _, id := range added.Children {
-		if err == nil {
-			_, err = d.awaitStart(c.ctx, id)
-		}
+	if err == nil {
+		_, err = l.awaitStarts(c, added.Children)
 	}
 	if err != nil {
-		return wire.Reran{}, err
-	}
-	return look(d, func() (wire.Reran, error) {
-		reran := wire.Reran{Children: d.childViews(added.Children), Tasks: d.taskViews(added.Tasks)}
-		for _, id := range added.Children {
-			if child := d.registry.Child(id); child != nil && child.Failure != "" && !child.Closing {
-				err = errors.Join(err, fmt.Errorf("cannot start %s: %s", child.Name, child.Failure))
-			}
-		}
 		return reran, err
+	}
+	var failures, unread error
+	reran.Skipped, reran.Notes = added.Skipped, added.Notes
+	reran.Tasks, unread = l.view.tasksByID(l.ledger, added.Tasks)
+	reran.Children, err = readEach(l.ledger, added.Children, func(id string) (wire.Child, bool, error) {
+		child := l.registry.Child(id)
+		if child == nil {
+			return wire.Child{}, false, nil
+		}
+		failures = errors.Join(failures, startFailure(child))
+		return l.view.child(child, time.Now()), true, nil
 	})
+	return reran, errors.Join(failures, unread, err)
 }
 
-// relaunch is an ended child's launch, in the caller's environment.
-func (d *daemon) relaunch(old *tasks.Child, q wire.RerunRequest) (launch.Plan, launch.Words, error) {
-	plan, err := d.store.Plan(old.ID)
-	if err != nil {
-		return plan, nil, err
+// candidates leaves a refusal to the commit, where a repeat after a crash finds its answer first.
+func (l launcher) candidates(c *call, spec tasks.RerunSpec) (candidates []*relaunch) {
+	spec.DryRun = true
+	_ = l.apply(func(now time.Time) {
+		rerun, _ := l.registry.Rerun(now, c.caller, spec)
+		for _, pair := range rerun.Children {
+			candidates = append(candidates, &relaunch{child: pair.Old.ID, name: pair.Old.Name, overrides: l.environments.overrides[pair.Old.ID]})
+		}
+	})
+	return candidates
+}
+
+// prepareAll keeps one environment for all the children that had the same overrides.
+func (l launcher) prepareAll(candidates []*relaunch, q wire.RerunRequest) (byChild map[string]*relaunch, release func()) {
+	byChild, keys := map[string]*relaunch{}, map[string]string{}
+	for _, r := range candidates {
+		byChild[r.child] = r
+		r.overrides = r.overrides.With(q.Overrides...)
+		env, kind := q.Env.With(r.overrides...), string(r.overrides.Bytes())
+		if r.err = l.prepare(r, q, env); r.err == nil && keys[kind] == "" {
+			keys[kind], r.err = l.environments.keep(env)
+		}
+		r.plan.Environment, r.overrides = keys[kind], env.Only(r.plan.Overrides)
 	}
-	env := launch.Override(launch.Override(q.Env, d.overrides[old.ID]), q.Overrides)
-	for _, name := range plan.Overrides {
+	return byChild, func() {
+		for _, key := range keys {
+			if key != "" {
+				l.environments.release(key)
+			}
+		}
+	}
+}
+
+func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (err error) {
+	if r.plan, err = l.store.Plan(r.child); err != nil {
+		return err
+	}
+	for _, name := range r.plan.Overrides {
 		if _, ok := env.Lookup(name); !ok {
-			return plan, nil, fmt.Errorf("%s was started with --env %s, and values are not stored; pass --env %s=VALUE again", old.Name, name, name)
+			return fmt.Errorf("%s was started with --env %s, and values are not stored; pass --env %s=VALUE again", r.name, name, name)
 		}
 	}
 	for _, override := range q.Overrides {
-		if name, _, _ := strings.Cut(override, "="); !slices.Contains(plan.Overrides, name) {
-			plan.Overrides = append(plan.Overrides, name)
+		if name, _, _ := strings.Cut(override, "="); !slices.Contains(r.plan.Overrides, name) {
+			r.plan.Overrides = append(r.plan.Overrides, name)
 		}
 	}
-	if _, err := os.Stat(plan.Dir); err != nil && plan.Worktree == nil {
-		return plan, nil, fmt.Errorf("cannot start %s again: the folder %s is gone", old.Name, plan.Dir)
+	r.plan.Exe, r.plan.Pane, r.plan.Trail, r.plan.Conversation = q.Exe, nil, nil, ""
+	if r.plan, err = l.host.Replan(r.plan, env); err != nil {
+		return fmt.Errorf("cannot start %s again: %w", r.name, err)
 	}
-	plan.Exe, plan.Pane, plan.Trail, plan.Conversation = q.Exe, nil, nil, ""
-	return plan, env, nil
+	return nil
 }
 
 // inherit gives a successor its predecessor's launch, and if continued, its conversation.
-func (d *daemon) inherit(now time.Time, pair tasks.Succession, q wire.RerunRequest, continued bool) error {
-	plan, env, err := d.relaunch(pair.Old, q)
-	if err != nil {
-		return err
-	}
-	// A harness saves no conversation before its first turn.
+func (l launcher) inherit(now time.Time, pair tasks.Succession, r *relaunch, continued bool) {
 	if activity := pair.Old.Activity; continued && activity.Turns != nil && *activity.Turns > 0 {
-		plan.Conversation, activity.ActiveTools = activity.Conversation, nil
-		d.registry.SetActivity(now, pair.New.ID, activity)
+		r.plan.Conversation, activity.ActiveTools = activity.Conversation, nil
+		l.registry.SetActivity(now, pair.New.ID, activity)
 	}
-	d.reserve(now, pair.New, plan, env)
-	return nil
+	l.reserve(pair.New.ID, r.plan, r.overrides)
 }

@@ -13,27 +13,21 @@ import (
 	"time"
 
 	"shepherd/internal/config/home"
-	"shepherd/internal/daemon/store"
+	"shepherd/internal/host"
 	"shepherd/internal/sys/disk"
 	"shepherd/internal/sys/socket"
 	"shepherd/internal/sys/watch"
-	"shepherd/internal/wire"
-	"shepherd/mailbox"
-	"shepherd/pane"
+	"shepherd/tasks"
 )
 
-const (
-	// linkLimit is how long a daemon waits for holders to answer.
-	linkLimit = 5 * time.Second
-	// handOverLimit is how long it waits for another daemon to listen or leave.
-	handOverLimit = 3 * linkLimit
-)
+// handOverLimit is how long a daemon waits for another to listen or leave.
+const handOverLimit = 15 * time.Second
 
 var errServed = errors.New("another daemon serves the home")
 
 // Serve runs the daemon of a home until it is stopped or has nothing to do.
 // It calls ready once it takes connections. The process must exit when it returns.
-func Serve(h home.Home, ready func()) error {
+func Serve(h home.Home, on host.Host, draw DrawRows, ready func()) error {
 	disk.CloseInherited()
 	trimLog(h)
 	log.SetOutput(boundedLog(h))
@@ -44,15 +38,15 @@ func Serve(h home.Home, ready func()) error {
 		return err
 	}
 	defer lock.Close()
-	d, err := open(h)
+	l, err := openLedger(h.Store())
 	if err != nil {
 		return err
 	}
-	if err := d.recover(); err != nil {
-		return err
-	}
-	_ = os.Remove(h.StopMark())
-	listener, err := socket.Listen(h.Socket())
+	d := assemble(h, on, l, draw)
+	stopAlerts := d.publisher.raiseAlerts()
+	signals, stopSignals := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stopSignals()
+	listener, err := d.start(signals)
 	if err != nil {
 		return err
 	}
@@ -60,24 +54,18 @@ func Serve(h home.Home, ready func()) error {
 	if err != nil {
 		return err
 	}
-	signals, stopSignals := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	defer stopSignals()
-	go d.accept(listener)
-	stopAlerts := d.raiseAlerts()
 	ready()
 	select {
-	case <-d.left:
+	case <-d.lifetime.left:
 	case <-uprooted:
 		if h.Unused() {
-			d.blankBars()
+			d.publisher.blankBars()
 		}
 	case <-signals.Done():
 	}
-	// Never unlocked: nothing may change from here on.
-	d.mu.Lock()
 	_ = listener.Close()
-	stopAlerts()
-	return d.store.Close()
+	defer stopAlerts()
+	return l.close()
 }
 
 // takeOver meets a rival only if that is leaving, or its starter died and let go of the start lock.
@@ -94,85 +82,45 @@ func takeOver(h home.Home) (*os.File, error) {
 	return nil, fmt.Errorf("another daemon holds %s but does not listen; end its process", h.DaemonLock())
 }
 
-func open(h home.Home) (*daemon, error) {
-	s, err := store.Open(h.Store())
+// start takes up the work of the last daemon, and then listens.
+func (d *daemon) start(ctx context.Context) (*socket.Listener, error) {
+	l, h := d.ledger, d.server.home
+	bars, err := l.store.Bars()
 	if err != nil {
 		return nil, err
 	}
-	records, err := s.Records()
-	if err != nil {
-		_ = s.Close()
+	if err := d.environments.recover(); err != nil {
 		return nil, err
 	}
-	d := newDaemon(h, records)
-	d.store, d.outboxes = s, mailbox.NewWatcher(wire.MaxRequest, d.serveOutbox)
-	return d, nil
-}
-
-// recover takes up the work of the last daemon. It learns what happened to the
-// children before it lets any deadline pass, so that an exit or a done in time counts.
-func (d *daemon) recover() error {
-	bars, err := d.store.Bars()
-	if err != nil {
-		return err
-	}
-	var running []*supervisor
-	d.locked(func() {
-		d.removeUnborn()
-		for _, q := range d.registry.Awaited() {
-			d.claimBriefly(q.ID)
+	inherited := len(l.registry.Open())+len(l.registry.Pending()) > 0
+	d.server.host.ServeOutboxes(d.server.serveOutbox)
+	l.withLock(func() {
+		for _, q := range l.registry.Awaited() {
+			d.courier.claimBriefly(q)
 		}
-		for _, herd := range d.registry.Herds() {
-			for _, c := range d.registry.Children(herd) {
-				if d.attend(c); !c.Ended() && c.Admitted && pane.Started(d.home.Child(c.ID)) {
-					running = append(running, d.supervisors[c.ID])
-				}
-			}
-		}
+		d.finisher.react(tasks.Changes{Records: l.inherited})
+		l.inherited = tasks.Records{}
 	})
-	awaitLinks(running)
+	d.supervisor.recover()
 
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	// No asker could connect until now.
-	for _, grace := range d.graces {
-		grace.Reset(askerGrace)
+	_ = os.Remove(h.StopMark())
+	listener, err := socket.Listen(h.Socket())
+	if err != nil {
+		return nil, err
 	}
-	for _, registered := range bars {
-		d.addBar(registered)
-	}
-	d.alarm, d.idle = time.AfterFunc(0, d.tick), time.AfterFunc(idleLimit, d.leaveIfIdle)
-	return nil
-}
-
-func awaitLinks(supervisors []*supervisor) {
-	ctx, cancel := context.WithTimeout(context.Background(), linkLimit)
-	defer cancel()
-	for _, s := range supervisors {
-		select {
-		case <-s.linked:
-		case <-ctx.Done():
+	l.withLock(func() {
+		// No asker could connect until now.
+		for _, grace := range d.courier.graces {
+			grace.Reset(askerGrace)
 		}
-	}
-}
-
-// strangers are the folders of children that the registry does not know.
-func (d *daemon) strangers() (dirs []string) {
-	entries, _ := os.ReadDir(d.home.Children())
-	for _, entry := range entries {
-		if d.registry.Child(entry.Name()) == nil {
-			dirs = append(dirs, d.home.Child(entry.Name()))
+		for _, registered := range bars {
+			d.publisher.addBar(registered)
 		}
-	}
-	return dirs
-}
-
-// removeUnborn removes the folders, and so the environments, of launches that a
-// crash kept from being committed. Those that ran, under a store that is gone, keep their logs.
-func (d *daemon) removeUnborn() {
-	for _, dir := range slices.DeleteFunc(d.strangers(), pane.Started) {
-		_ = os.RemoveAll(dir)
-	}
+		d.lifetime.idle = time.AfterFunc(idleLimit, d.lifetime.leaveIfIdle)
+	})
+	go d.server.accept(listener)
+	go d.timekeeper.run(ctx, inherited)
+	return listener, nil
 }
 
 // watchRemoval signals when one of the files is deleted or replaced, as when the home is.

@@ -8,6 +8,7 @@ import (
 	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
+	"shepherd/statusline"
 	"shepherd/tasks"
 )
 
@@ -21,13 +22,26 @@ func preview(text string) string {
 	return strings.ToValidUTF8(text[:maxPreview], "") + "…"
 }
 
-func (d *daemon) childView(c *tasks.Child, now time.Time) wire.Child {
+// lastPart is as much of the end of some output as a holder gives with an exit.
+func lastPart(output string) string {
+	const limit = 8 << 10
+	output = strings.TrimSuffix(output, "\n")
+	return strings.ToValidUTF8(output[max(len(output)-limit, 0):], "")
+}
+
+// views turns records into answers, under the lock.
+type views struct {
+	registry *tasks.Registry
+	courier  *courier
+}
+
+func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 	view := wire.Child{
-		ID: c.ID, Name: c.Name, Label: c.Label, Herd: c.Herd, Parent: d.registry.NameOf(c.Parent), PID: c.PID,
-		State: c.State, Since: c.Since, CreatedAt: c.CreatedAt, Stalled: d.registry.Stalled(c),
-		Closing: c.Closing && !c.Ended(), ExitCode: c.ExitCode, Harness: c.Harness, Agent: c.Agent,
+		ID: c.ID, Name: c.Name, Label: c.Label, Herd: c.Herd, Parent: v.registry.NameOf(c.Parent), PID: c.PID,
+		State: c.State, Since: c.Since, CreatedAt: c.CreatedAt, Stalled: v.registry.Stalled(c),
+		Closing: c.Closing && !c.Ended(), NeverRan: c.Ended() && !c.Started, ExitCode: c.ExitCode, Harness: c.Harness, Agent: c.Agent,
 	}
-	if d.registry.Child(c.Parent) != nil {
+	if v.registry.Child(c.Parent) != nil {
 		view.ParentID = c.Parent
 	}
 	if c.Report.State == c.State {
@@ -45,40 +59,40 @@ func (d *daemon) childView(c *tasks.Child, now time.Time) wire.Child {
 	if c.Worktree != nil {
 		view.Worktree, view.Branch = c.Worktree.Path, c.Worktree.Branch
 	}
-	if unread := d.registry.Unread(tasks.Caller{Herd: c.Herd, Party: c.ID}); len(unread) > 0 {
-		view.Mail = &wire.HeldMail{Unread: len(unread), Reason: d.registry.HeldFor(unread[0])}
+	if unread := v.registry.Unread(addressOf(c)); len(unread) > 0 {
+		view.Mail = &wire.HeldMail{Unread: len(unread), Reason: v.registry.HeldFor(unread[0])}
 	}
-	if q := d.registry.QuestionFrom(c); q != nil {
-		view.Question = new(d.receiptView(q))
+	if q := v.registry.QuestionFrom(c); q != nil {
+		view.Question = new(v.receipt(q))
 	}
 	if t := c.OpenTask(); t != nil {
-		view.Task = d.openTaskView(t, now)
-	} else if all := c.Tasks(); len(all) > 0 {
-		view.LastTask = d.lastTaskView(all[len(all)-1])
+		view.Task = v.openTask(t, now)
+	} else if t := v.registry.Task(c.LatestTask); t != nil {
+		view.LastTask = v.lastTask(t)
 	}
 	return view
 }
 
-func (d *daemon) openTaskView(t *tasks.Task, now time.Time) *wire.OpenTask {
+func (v views) openTask(t *tasks.Task, now time.Time) *wire.OpenTask {
 	view := &wire.OpenTask{
-		ID: t.ID, State: t.State, Description: preview(t.Text), Label: t.Label,
-		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, Reason: d.registry.Hold(t),
+		ID: t.ID, State: t.State, Phase: t.Phase(), Description: preview(t.Text), Label: t.Label,
+		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, Reason: v.registry.Hold(t),
 	}
-	if q := d.registry.PendingFor(t); q != nil {
+	if q := v.registry.PendingFor(t); q != nil {
 		view.Waiting = &wire.Waiting{
 			Since: t.Episode.Since, Milliseconds: max(0, now.Sub(t.Episode.Since).Milliseconds()),
 			PendingRequest: q.ID, On: q.ToName, Stale: t.Episode.Stale,
 		}
-		if other := d.registry.Child(q.To); other != nil && other.Label != "" {
+		if other := v.registry.Child(q.To); other != nil && other.Label != "" {
 			view.On += ": " + other.Label
 		}
 	}
 	return view
 }
 
-// lastTaskView keeps the telling line of a result: a command's last, or an agent's first.
-func (d *daemon) lastTaskView(t *tasks.Task) *wire.Task {
-	view := d.taskView(t)
+// lastTask keeps the telling line of a result: a command's last, or an agent's first.
+func (v views) lastTask(t *tasks.Task) *wire.Task {
+	view := v.task(t)
 	if t.ExitCode != nil {
 		view.Result = preview(plain.LastLine(t.Result))
 	} else {
@@ -87,22 +101,23 @@ func (d *daemon) lastTaskView(t *tasks.Task) *wire.Task {
 	return &view
 }
 
-func (d *daemon) childViews(ids []string) []wire.Child {
-	views, now := []wire.Child{}, time.Now()
-	for _, id := range ids {
-		if c := d.registry.Child(id); c != nil {
-			views = append(views, d.childView(c, now))
+// children leaves out those that were replaced.
+func (v views) children(records []*tasks.Child) (shown []wire.Child) {
+	now := time.Now()
+	for _, c := range records {
+		if !c.Replaced() {
+			shown = append(shown, v.child(c, now))
 		}
 	}
-	return views
+	return shown
 }
 
-func (d *daemon) taskView(t *tasks.Task) wire.Task {
-	c := d.registry.Child(t.Child)
+func (v views) task(t *tasks.Task) wire.Task {
+	c := v.registry.Child(t.Child)
 	view := wire.Task{
-		ID: t.ID, Child: c.Name, ChildID: c.ID, Parent: d.registry.NameOf(t.Parent), Label: t.Label, State: t.State, After: t.After,
+		ID: t.ID, Child: c.Name, ChildID: c.ID, Parent: v.registry.NameOf(t.Parent), Label: t.Label, State: t.State, Phase: t.Phase(), After: t.After,
 		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, EndedAt: t.EndedAt,
-		Result: t.Result, Reason: t.Reason + d.registry.Hold(t), ExitCode: t.ExitCode, Collected: t.Collected, Changes: t.Changes,
+		Result: t.Result, Reason: t.Reason + v.registry.Hold(t), ExitCode: t.ExitCode, Collected: t.Collected, Changes: t.Changes,
 	}
 	if c.Worktree != nil {
 		view.Worktree, view.Branch = c.Worktree.Path, c.Worktree.Branch
@@ -110,18 +125,18 @@ func (d *daemon) taskView(t *tasks.Task) wire.Task {
 	return view
 }
 
-func (d *daemon) taskViews(ids []string) []wire.Task {
-	views := []wire.Task{}
-	for _, id := range ids {
-		if t := d.registry.Task(id); t != nil {
-			views = append(views, d.taskView(t))
+// tasksByID takes the lock itself, for a page at a time.
+func (v views) tasksByID(l *ledger, ids []string) ([]wire.Task, error) {
+	return readEach(l, ids, func(id string) (view wire.Task, found bool, _ error) {
+		if t := v.registry.Task(id); t != nil {
+			return v.task(t), true, nil
 		}
-	}
-	return views
+		return view, false, nil
+	})
 }
 
-// messageView is a message for its reader.
-func (d *daemon) messageView(m *mailbox.Message) wire.Message {
+// message is a message for its reader.
+func (v views) message(m *mailbox.Message) wire.Message {
 	view := wire.Message{
 		ID: m.ID, Kind: m.Kind, Herd: m.Herd, From: m.FromName, To: m.ToName, Text: m.Text, SentAt: m.SentAt,
 		Task: m.Task, ReplyTo: m.ReplyTo, Delivery: m.Delivery, Pending: m.Pending(),
@@ -132,12 +147,38 @@ func (d *daemon) messageView(m *mailbox.Message) wire.Message {
 	return view
 }
 
-// receiptView is a message for its sender.
-func (d *daemon) receiptView(m *mailbox.Message) wire.Message {
-	view := d.messageView(m)
-	view.Text, view.Reason = preview(m.Text), d.registry.HeldFor(m)
-	if m.Unread() && (d.pulling[m.To] > 0 || d.claims[m.ID] > 0 || d.awaitedElsewhere(m)) {
+// receipt is a message for its sender.
+func (v views) receipt(m *mailbox.Message) wire.Message {
+	view := v.message(m)
+	view.Text, view.Reason = preview(m.Text), v.registry.HeldFor(m)
+	if m.Unread() && (v.courier.pulling[m.To] > 0 || v.courier.claimed(m)) {
 		view.Reason = m.ToName + " is reading its mail"
 	}
 	return view
+}
+
+func (v views) counts(herds ...string) (counts statusline.Counts) {
+	for _, herd := range herds {
+		for _, c := range v.registry.Live() {
+			if c.Herd != herd || c.Closing {
+				continue
+			}
+			glance := statusline.Child{Process: c.State, NeedsPerson: v.registry.NeedsPerson(c)}
+			if t := c.OpenTask(); t != nil {
+				glance.Task, glance.Stale = t.State, t.Episode != nil && t.Episode.Stale
+			}
+			counts.Add(glance)
+		}
+		for _, t := range v.registry.Open() {
+			if t.State == tasks.Queued && t.Herd == herd {
+				counts.Queued++
+			}
+		}
+		counts.Completed += v.registry.Uncollected(herd, tasks.Completed)
+		counts.Failed += v.registry.Uncollected(herd, tasks.Failed)
+		counts.Blocked += v.registry.Uncollected(herd, tasks.Blocked)
+		counts.TimedOut += v.registry.Uncollected(herd, tasks.TimedOut)
+		counts.Cancelled += v.registry.Uncollected(herd, tasks.Cancelled)
+	}
+	return counts
 }

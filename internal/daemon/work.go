@@ -1,180 +1,191 @@
 package daemon
 
 import (
-	"fmt"
+	"cmp"
+	"context"
+	"errors"
 	"slices"
+	"sync"
 	"time"
 
+	"shepherd/internal/host"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 	"shepherd/tasks"
 )
 
-func (d *daemon) delegate(c *call, q wire.DelegateRequest) (wire.Task, error) {
-	return addWork(d, c, q.Limits, func(now time.Time) (wire.Task, error) {
-		t, err := d.registry.Delegate(now, c.caller, q.Child, q.Task)
+// finishPatience is how long done waits for its task to settle.
+const finishPatience = 10 * time.Second
+
+// workDesk answers the requests that give and end tasks.
+type workDesk struct {
+	*ledger
+	view         views
+	herds        herdSettings
+	host         host.Host
+	supervisor   *supervisor
+	environments *environments
+}
+
+func (w workDesk) routes() []route {
+	return []route{
+		on(wire.Delegate, w.delegate),
+		on(wire.Done, w.done),
+		on(wire.Report, w.report),
+		on(wire.Cancel, w.cancel),
+		on(wire.Close, w.close),
+		on(wire.Collect, w.collect),
+		on(wire.Leave, w.ownerLeaves),
+		on(wire.Permit, w.permit),
+	}
+}
+
+func (w workDesk) delegate(c *call, q wire.DelegateRequest) (wire.Task, error) {
+	return addWork(w.herds, c, q.Limits, func(now time.Time) (wire.Task, error) {
+		t, err := w.registry.Delegate(now, c.caller, q.Child, q.Task)
 		if err != nil {
 			return wire.Task{}, err
 		}
-		return d.taskView(t), nil
+		return w.view.task(t), nil
 	})
 }
 
-func (d *daemon) done(c *call, q tasks.Completion) (wire.Task, error) {
-	return commit(d, c, func(now time.Time) (wire.Task, error) {
-		t, err := d.registry.Done(now, c.caller, q)
+func (w workDesk) done(c *call, q tasks.Completion) (wire.Task, error) {
+	q.At = c.sentAt
+	view, err := commit(w.ledger, c, func(now time.Time) (wire.Task, error) {
+		t, err := w.registry.Done(now, c.caller, q)
 		if err != nil {
 			return wire.Task{}, err
 		}
-		view := d.taskView(t)
+		view := w.view.task(t)
 		view.Result = ""
 		return view, nil
 	})
+	if view.Phase != "" {
+		// The child is kept here for the look, so that what it does next is not counted.
+		ctx, cancel := context.WithTimeout(c.ctx, finishPatience)
+		defer cancel()
+		_ = w.await(ctx, recordTopic(view.ID), func() (bool, error) {
+			if t := w.registry.Task(view.ID); t != nil {
+				view = w.view.task(t)
+				view.Result = ""
+			}
+			return view.Phase == "", nil
+		})
+	}
+	return view, err
 }
 
 // report goes through the holder, which alone orders a child's reports.
-func (d *daemon) report(c *call, q wire.ReportRequest) (wire.None, error) {
+func (w workDesk) report(c *call, q wire.ReportRequest) (wire.None, error) {
 	switch {
 	case q.State != tasks.Working && q.State != tasks.Idle && q.State != tasks.NeedsInput:
 		return wire.None{}, wire.Misuse("a child reports working, idle or needs_input, not %q", q.State)
 	case !c.child:
 		return wire.None{}, wire.Misuse("report works only inside a child")
 	}
-	report, err := pane.Tell(d.home.Child(c.caller.Party), pane.State(q.State), q.Text)
+	report, err := w.host.Child(c.caller.Party).Tell(pane.State(q.State), q.Text)
 	if err != nil {
 		return wire.None{}, err
 	}
-	return wire.None{}, d.apply(func(now time.Time) error {
-		if child := d.registry.Child(c.caller.Party); child != nil && child.PID != 0 {
-			d.registry.Observe(now, child.ID, child.PID, reportOf(report))
+	return wire.None{}, w.apply(func(now time.Time) {
+		if child := w.registry.Child(c.caller.Party); child != nil && child.Started {
+			w.registry.Observe(now, child.ID, child.PID, reportOf(report))
 		}
-		return nil
 	})
 }
 
-func (d *daemon) cancel(c *call, q wire.Refs) ([]wire.Task, error) {
-	ended, err := commit(d, c, func(now time.Time) (ended made, err error) {
-		cancelled, err := d.registry.Cancel(now, c.caller, q.Refs)
+func (w workDesk) cancel(c *call, q wire.Refs) ([]wire.Task, error) {
+	ended, err := commit(w.ledger, c, func(now time.Time) (ended made, err error) {
+		cancelled, err := w.registry.Cancel(now, c.caller, q.Refs)
 		for _, t := range cancelled {
 			ended.Tasks, ended.Children = append(ended.Tasks, t.ID), append(ended.Children, t.Child)
 		}
 		return ended, err
 	})
-	if err == nil {
-		err = d.awaitClosed(c, ended.Children)
+	if err != nil {
+		return nil, err
 	}
-	return look(d, func() ([]wire.Task, error) { return d.taskViews(ended.Tasks), err })
+	defer w.environments.dropUnused()
+	if err := w.supervisor.awaitClosed(c, ended.Children, true); err != nil {
+		return nil, err
+	}
+	return w.view.tasksByID(w.ledger, ended.Tasks)
 }
 
-func (d *daemon) close(c *call, q wire.Selection) ([]wire.Child, error) {
-	ids, err := commit(d, c, func(now time.Time) (ids []string, err error) {
+func (w workDesk) close(c *call, q wire.Selection) ([]wire.Child, error) {
+	var over []string
+	ids, err := commit(w.ledger, c, func(now time.Time) ([]string, error) {
 		var children []*tasks.Child
 		for _, ref := range q.Refs {
-			child, err := d.registry.FindChild(c.caller.Herd, ref)
+			child, err := w.registry.FindChild(c.caller.Herd, ref)
 			if err != nil {
 				return nil, err
 			}
-			children = append(children, child)
+			if children = append(children, child); child.Ended() {
+				over = append(over, child.ID)
+			}
 		}
 		if q.All {
-			children = append(children, d.registry.Below(c.caller)...)
+			children = append(children, w.registry.Below(c.caller)...)
 		}
-		for _, child := range children {
-			ids = append(ids, child.ID)
-		}
-		return ids, d.registry.Close(now, c.caller, children)
+		return idsOf(children), w.registry.Close(now, c.caller, children)
 	})
-	if err == nil {
-		err = d.awaitClosed(c, ids)
+	if err != nil {
+		return nil, err
 	}
-	return look(d, func() ([]wire.Child, error) { return d.childViews(ids), err })
-}
-
-func (d *daemon) awaitClosed(c *call, ids []string) error {
-	return d.await(c.ctx, herdTopic(c.caller.Herd), func() (bool, error) {
-		return !slices.ContainsFunc(ids, func(id string) bool {
-			child := d.registry.Child(id)
-			return child != nil && child.Closing && id != c.caller.Party && (!child.Ended() || child.Worktree != nil && !child.Tidied)
-		}), nil
-	})
-}
-
-func (d *daemon) collect(c *call, q wire.Refs) (wire.None, error) {
-	return wire.None{}, d.apply(func(now time.Time) error {
-		d.registry.Collect(now, c.caller, q.Refs)
-		return nil
-	})
-}
-
-func (d *daemon) ownerLeaves(c *call, _ wire.None) (wire.None, error) {
-	return wire.None{}, d.apply(func(now time.Time) error {
-		d.registry.Leave(now, c.caller)
-		return nil
-	})
-}
-
-func (d *daemon) bind(c *call, q wire.Refs) (wire.Refs, error) {
-	return look(d, func() (bound wire.Refs, err error) {
-		var found []*tasks.Task
-		if len(q.Refs) == 0 {
-			found = d.registry.Owned(c.caller, false)
-		} else {
-			found, err = d.registry.FindTasks(c.caller.Herd, q.Refs)
+	defer w.environments.dropUnused()
+	if err := cmp.Or(w.endLeftovers(c.ctx, over), w.supervisor.awaitClosed(c, ids, true)); err != nil {
+		return nil, err
+	}
+	return readEach(w.ledger, ids, func(id string) (view wire.Child, found bool, _ error) {
+		if child := w.registry.Child(id); child != nil {
+			return w.view.child(child, time.Now()), true, nil
 		}
-		for _, t := range found {
-			bound.Refs = append(bound.Refs, t.ID)
-		}
-		return bound, err
+		return view, false, nil
 	})
 }
 
-func (d *daemon) wait(c *call, q wire.WaitRequest) (waited wire.Waited, err error) {
-	var open []*tasks.Task
-	var settled []string
-	err = d.block(c, &tasks.Wait{Tasks: q.Tasks, Any: q.Any, Patient: q.Patient}, herdTopic(c.caller.Herd), func() (bool, error) {
-		open, settled = open[:0], settled[:0]
-		for _, id := range q.Tasks {
-			switch t := d.registry.Task(id); {
-			case t == nil || t.Herd != c.caller.Herd:
-				return false, fmt.Errorf("task %s was cleared", id)
-			case t.State.Settled() && !t.Uninspected():
-				settled = append(settled, id)
-			default:
-				open = append(open, t)
+// endLeftovers ends what children that had ended already have left running.
+func (w workDesk) endLeftovers(ctx context.Context, children []string) error {
+	errs := make([]error, len(children))
+	var ending sync.WaitGroup
+	for i, id := range children {
+		if place := w.host.Child(id); place.Leftovers() > 0 {
+			ending.Go(func() {
+				plan, err := w.store.Plan(id)
+				ctx, cancel := context.WithTimeout(ctx, plan.CloseGrace+endLimit)
+				defer cancel()
+				errs[i] = cmp.Or(err, place.EndLeftovers(ctx, plan.CloseGrace))
+			})
+		}
+	}
+	ending.Wait()
+	return errors.Join(errs...)
+}
+
+func (w workDesk) collect(c *call, q wire.Refs) (wire.None, error) {
+	for page := range slices.Chunk(q.Refs, tasks.PageSize) {
+		if err := w.apply(func(now time.Time) { w.registry.Collect(now, c.caller, page) }); err != nil {
+			return wire.None{}, err
+		}
+	}
+	return wire.None{}, nil
+}
+
+func (w workDesk) ownerLeaves(c *call, _ wire.None) (_ wire.None, err error) {
+	for more := !c.child; more && err == nil; {
+		err = w.apply(func(now time.Time) {
+			if more = w.registry.PassOn(c.caller); !more {
+				w.registry.Leave(now, c.caller)
 			}
-		}
-		if len(open) == 0 || q.Any && len(settled) > 0 {
-			waited.Tasks = d.taskViews(settled)
-			return true, nil
-		}
-		if !q.Patient {
-			waited.Needed = d.registry.Needed(c.caller, open)
-		}
-		return waited.Needed != "", nil
-	})
-	if wire.StatusOf(err) == wire.StatusTimeout {
-		return look(d, func() (wire.Waited, error) {
-			first := fmt.Sprintf("%s's task is still %s", d.registry.NameOf(open[0].Child), open[0].State)
-			if len(open) > 1 {
-				first += fmt.Sprintf(", and %d more have not settled", len(open)-1)
-			}
-			return waited, wire.Fail(wire.StatusTimeout, "timed out: %s", first)
 		})
 	}
-	return waited, err
+	return wire.None{}, err
 }
 
-func (d *daemon) awaitState(c *call, q wire.StateRequest) (view wire.Child, err error) {
-	err = d.block(c, &tasks.Wait{}, recordTopic(q.Child), func() (bool, error) {
-		child, err := d.registry.FindChild(c.caller.Herd, q.Child)
-		if err != nil {
-			return false, err
-		}
-		view = d.childView(child, time.Now())
-		return child.Ended() || slices.ContainsFunc(q.States, view.IsIn), nil
+func (w workDesk) permit(c *call, q wire.PermitRequest) (wire.None, error) {
+	return read(w.ledger, func() (wire.None, error) {
+		return wire.None{}, w.registry.Permit(c.caller, q.Act, w.registry.Child(q.Child))
 	})
-	if wire.StatusOf(err) == wire.StatusTimeout {
-		err = wire.Fail(wire.StatusTimeout, "timed out: %s is still %s", view.Name, view.State)
-	}
-	return view, err
 }

@@ -11,9 +11,9 @@ import (
 
 // Children and tasks.
 var (
-	Launch   = Op[LaunchRequest, Launched]{"launch", Founds}
+	Launch   = Op[LaunchRequest, Launched]{"launch", CreatesHome}
 	Delegate = Op[DelegateRequest, Task]{"delegate", 0}
-	Done     = Op[tasks.Completion, Task]{"done", ByOutbox}
+	Done     = Op[tasks.Completion, Task]{"done", ByOutbox | BeatsDeadlines}
 	Report   = Op[ReportRequest, None]{"report", ByOutbox}
 	Cancel   = Op[Refs, []Task]{"cancel", 0}
 	Close    = Op[Selection, []Child]{"close", 0}
@@ -30,17 +30,20 @@ var (
 	OpenPane   = Op[PaneRequest, None]{"open-pane", 0}
 	// Leave passes an owner's children and results to the person.
 	Leave = Op[None, None]{"leave", 0}
+	// Permit fails if the caller may not do what it is about to do by itself.
+	Permit = Op[PermitRequest, None]{"permit", Reads}
 )
 
 // Mail. What Recv, Inbox, AwaitReply, Hook and Feed return is kept from other
 // readers while the call is held open, and is read only once Ack says so.
 var (
-	Send       = Op[tasks.Letter, Message]{"send", ByOutbox | Founds}
+	Send       = Op[tasks.Letter, Message]{"send", ByOutbox | CreatesHome}
 	Ask        = Op[AskRequest, Message]{"ask", ByOutbox}
-	Reply      = Op[tasks.Letter, Message]{"reply", ByOutbox}
+	Reply      = Op[tasks.Letter, Message]{"reply", ByOutbox | BeatsDeadlines}
 	AwaitReply = Op[Ref, Answer]{"await-reply", ByOutbox | Blocks}
-	Recv       = Op[RecvRequest, Message]{"recv", ByOutbox | Founds | Blocks}
+	Recv       = Op[RecvRequest, Message]{"recv", ByOutbox | CreatesHome | Blocks}
 	Inbox      = Op[InboxRequest, []Message]{"inbox", ByOutbox}
+	InboxPage  = Op[InboxPageRequest, Mail]{"inbox-page", ByOutbox}
 	Ack        = Op[Refs, None]{"ack", ByOutbox}
 	Sent       = Op[Refs, []Message]{"sent", ByOutbox | Reads}
 	Hook       = Op[harness.Event, []Handover]{"hook", 0}
@@ -51,10 +54,13 @@ var (
 var (
 	Status = Op[Ref, Child]{"status", ByOutbox | Reads}
 	List   = Op[ListRequest, Snapshot]{"list", ByOutbox | Reads}
+	// ChildPage and TaskPage list all that is not cleared, oldest first, a page at a time.
+	ChildPage = Op[PageRequest, Page[Child]]{"child-page", ByOutbox | Reads}
+	TaskPage  = Op[PageRequest, Page[Task]]{"task-page", Reads}
 	// Rows is List as ls prints it.
 	Rows = Op[RowsRequest, []string]{"rows", ByOutbox | Reads}
-	// Watch is List, once the version differs from the one given.
-	Watch  = Op[WatchRequest, Snapshot]{"watch", Reads | Founds | Blocks}
+	// Watch is a recent List, once the version differs from the one given.
+	Watch  = Op[WatchRequest, Snapshot]{"watch", Reads | CreatesHome | Blocks}
 	Counts = Op[Scope, statusline.Counts]{"counts", Reads}
 	Tasks  = Op[TasksRequest, []Task]{"tasks", Reads}
 	// Result returns a task whether or not it has settled.
@@ -62,10 +68,12 @@ var (
 	Why    = Op[Ref, tasks.Explanation]{"why", Reads}
 	// Events returns a batch of events, and FollowEvents blocks until there is one.
 	Events       = Op[EventsRequest, []tasks.Event]{"events", Reads}
-	FollowEvents = Op[EventsRequest, []tasks.Event]{"follow-events", Reads | Founds | Blocks}
+	FollowEvents = Op[EventsRequest, []tasks.Event]{"follow-events", Reads | CreatesHome | Blocks}
 	WhoAmI       = Op[None, Identity]{"who-am-i", ByOutbox | Reads}
 	// Panes lists the panes that Shepherd opened, for doctor alone.
 	Panes = Op[None, []ChildPane]{"panes", Reads}
+	// Examine checks the whole store, and asks every holder.
+	Examine = Op[None, Examination]{"examine", Reads}
 )
 
 // The daemon. Ping and Stop work across versions.
@@ -73,7 +81,7 @@ var (
 	Ping     = Op[None, Daemon]{"ping", Reads}
 	Stop     = Op[None, Daemon]{"stop", 0}
 	Shutdown = Op[None, Daemon]{"shutdown", 0}
-	Publish  = Op[Bar, None]{"publish", Founds}
+	Publish  = Op[Bar, None]{"publish", CreatesHome}
 )
 
 // Ref names one child, task or message.
@@ -104,9 +112,9 @@ type Limits struct {
 	// NotifyEnv and NotifyDir are the caller's, if it has a Notify. They are never stored.
 	NotifyEnv launch.Words `json:"notifyEnv,omitempty"`
 	NotifyDir string       `json:"notifyDir,omitempty"`
-	// Queues means that the command adds to the queue, and Firm that MaxRunning was given as a flag.
-	Queues bool `json:"queues,omitempty"`
-	Firm   bool `json:"firm,omitempty"`
+	// Queues means that the command adds to the queue, and FromFlag that MaxRunning was given as one.
+	Queues   bool `json:"queues,omitempty"`
+	FromFlag bool `json:"firm,omitempty"`
 }
 
 // LaunchRequest spawns a child, or with a task, runs one.
@@ -147,6 +155,13 @@ type RerunRequest struct {
 	// Overrides are the KEY=VALUE of --env.
 	Overrides launch.Words `json:"overrides"`
 	Limits    Limits       `json:"limits"`
+	MaxDepth  int          `json:"maxDepth,omitempty"`
+}
+
+// PermitRequest names an act, and by its id the child that it is done to, if any.
+type PermitRequest struct {
+	Act   tasks.Act `json:"act"`
+	Child string    `json:"child,omitempty"`
 }
 
 // WaitRequest waits for tasks, by id.
@@ -186,6 +201,12 @@ type InboxRequest struct {
 	Peek bool `json:"peek,omitempty"`
 }
 
+// InboxPageRequest asks for unread mail until it passes Size bytes, and for the start of each open question.
+type InboxPageRequest struct {
+	InboxRequest
+	Size int `json:"size"`
+}
+
 // ListRequest lists children.
 type ListRequest struct {
 	Scope
@@ -199,6 +220,10 @@ type RowsRequest struct {
 	Width  int               `json:"width"`
 	Format statusline.Format `json:"format"`
 	ASCII  bool              `json:"ascii,omitempty"`
+	// Ended is how many ended children to show of each herd, if not as many as a recent List has.
+	Ended int `json:"ended,omitempty"`
+	// Whole asks for nil rather than a list that leaves any out.
+	Whole bool `json:"whole,omitempty"`
 }
 
 // WatchRequest waits for a snapshot that is newer than Version.
@@ -216,6 +241,8 @@ type TasksRequest struct {
 	// Only names the tasks by id, in place of all.
 	Only        []string `json:"only,omitempty"`
 	Uncollected bool     `json:"uncollected,omitempty"`
+	// Child, an id, asks for that child's alone.
+	Child string `json:"child,omitempty"`
 }
 
 // EventsRequest asks for the events after Since.

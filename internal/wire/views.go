@@ -32,6 +32,10 @@ type Child struct {
 	Stalled  string `json:"stalled,omitempty"`
 	Closing  bool   `json:"closing,omitempty"`
 	ExitCode *int   `json:"exitCode,omitempty"`
+	// NeverRan marks a child that ended without a process.
+	NeverRan bool `json:"neverRan,omitempty"`
+	// Leftovers counts the processes that outlive it. Only Status looks for them.
+	Leftovers int `json:"leftovers,omitempty"`
 
 	Task *OpenTask `json:"task,omitempty"`
 	// LastTask is the latest outcome, with one line of its result, while no task is open.
@@ -49,6 +53,9 @@ type Child struct {
 
 // Ended reports whether the child's process is gone for good.
 func (c Child) Ended() bool { return c.State == tasks.Exited || c.State == tasks.Lost }
+
+// Started reports whether the child has, or has had, a process and a screen.
+func (c Child) Started() bool { return c.State != tasks.Starting && !c.NeverRan }
 
 // NeedsPerson reports whether the child cannot go on until a person acts.
 func (c Child) NeedsPerson() bool {
@@ -89,6 +96,7 @@ type Activity struct {
 type OpenTask struct {
 	ID    string      `json:"id"`
 	State tasks.State `json:"state"`
+	Phase tasks.Phase `json:"phase,omitempty"`
 	// Description is the start of the task's text.
 	Description string    `json:"description"`
 	Label       string    `json:"label"`
@@ -116,6 +124,7 @@ type Task struct {
 	Parent    string      `json:"parent"`
 	Label     string      `json:"label"`
 	State     tasks.State `json:"state"`
+	Phase     tasks.Phase `json:"phase,omitempty"`
 	After     []string    `json:"after,omitempty"`
 	CreatedAt time.Time   `json:"createdAt"`
 	StartedAt time.Time   `json:"startedAt,omitzero"`
@@ -148,6 +157,12 @@ type Message struct {
 	Pending bool `json:"pending,omitempty"`
 }
 
+// Mail is a page of an inbox, and how many unread messages follow it.
+type Mail struct {
+	Messages []Message `json:"messages"`
+	More     int       `json:"more,omitempty"`
+}
+
 // Answer is how a question ended. Reply is set if there is a message to acknowledge.
 type Answer struct {
 	State mailbox.InquiryState `json:"state"`
@@ -166,6 +181,8 @@ type Snapshot struct {
 	// Children are oldest first.
 	Children []Child           `json:"children"`
 	Counts   statusline.Counts `json:"counts"`
+	// Older counts the ended children that were left out.
+	Older int `json:"older,omitempty"`
 }
 
 // Launched is a new child and its task, if it has one.
@@ -182,6 +199,8 @@ type Reran struct {
 	Tasks    []Task  `json:"tasks"`
 	// Skipped says why each child that was left lost could not be brought back.
 	Skipped []string `json:"skipped,omitempty"`
+	// Notes tell the caller of what it may not have expected.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Waited is how a wait ended: with the outcomes, or else with the caller needed.
@@ -213,6 +232,12 @@ type Identity struct {
 type ChildPane struct {
 	Child string `json:"child"`
 	Pane  string `json:"pane"`
+}
+
+// Examination names the children whose holders do not answer, and says what is wrong with the store.
+type Examination struct {
+	Silent []string `json:"silent,omitempty"`
+	Damage string   `json:"damage,omitempty"`
 }
 
 // Daemon describes the running daemon.

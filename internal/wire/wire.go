@@ -42,6 +42,8 @@ type Request struct {
 	// Child is the one whose variables the caller has. It counts only for a
 	// caller with no holder above it, such as a process that outlived its child.
 	Child string `json:"child,omitempty"`
+	// SentAt is when the caller first made the request, which may be long before a daemon reads it.
+	SentAt time.Time `json:"sentAt,omitzero"`
 	// Timeout is how long the operation may block; 0 is for ever.
 	Timeout time.Duration   `json:"timeout,omitempty"`
 	Body    json.RawMessage `json:"body"`
@@ -97,10 +99,12 @@ const (
 	ByOutbox Traits = 1 << iota
 	// Reads operations change nothing, so a child may aim them at another herd.
 	Reads
-	// Founds operations have work to do even in an unused home.
-	Founds
+	// CreatesHome operations have work to do even in an unused home.
+	CreatesHome
 	// Blocks operations may wait for long, and do not restart a daemon that was stopped meanwhile.
 	Blocks
+	// BeatsDeadlines operations that were sent in time are heard before any deadline is judged.
+	BeatsDeadlines
 )
 
 // Has reports whether t includes trait.

@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -37,8 +38,9 @@ func (in *invocation) selection() (wire.Selection, error) {
 func closeVerb() verb {
 	return verb{
 		name: "close", usage: "(CHILD… | --all)", most: unlimited, first: liveChild, others: liveChild,
-		summary:  "End children, and cancel their tasks",
-		details:  "A child is asked to end, and killed after close_grace. Its results and output stay until they are cleared.",
+		summary: "End children, and cancel their tasks",
+		details: "A child is asked to end, and killed after close_grace. Its results and output stay until they are cleared. " +
+			"For a child that has ended, it ends the processes that the child left running.",
 		examples: []string{"shepherd close reviewer"},
 		flags:    []cli.Flag{switchFlag("all", "every child of the herd; inside a child, those below it")},
 		run: func(in *invocation) error {
@@ -148,7 +150,7 @@ func resume(in *invocation) error {
 			hint(present.Verdict(t))
 		}
 	}
-	if hint(reran.Skipped...); ids == nil && reran.Skipped == nil {
+	if hint(slices.Concat(reran.Notes, reran.Skipped)...); ids == nil && reran.Skipped == nil {
 		hint(fmt.Sprintf("no child in herd %s was lost", in.Herd))
 	}
 	if err := show(in, reran, strings.Join(ids, "\n")); err != nil || reran.Skipped == nil {

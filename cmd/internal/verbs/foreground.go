@@ -11,10 +11,10 @@ import (
 	"syscall"
 
 	"shepherd/internal/client"
+	"shepherd/internal/host"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
-	"shepherd/pane"
 	"shepherd/tasks"
 )
 
@@ -119,10 +119,10 @@ func (in *invocation) narrate(ctx context.Context, child wire.Child, streams boo
 	said := ""
 	err := in.Follow(ctx, child.ID, func(now wire.Child) bool {
 		child = now
-		if streams && copied == nil && now.PID != 0 {
+		if streams && copied == nil && now.Started() {
 			copied = make(chan error, 1)
 			go func() {
-				err := copyOutput(ctx, in.Home.Child(now.ID))
+				err := copyOutput(ctx, in.Host.Child(now.ID))
 				if errors.Is(err, syscall.EPIPE) && errors.As(err, new(*fs.PathError)) {
 					stop(signalled(syscall.SIGPIPE))
 				}
@@ -136,17 +136,17 @@ func (in *invocation) narrate(ctx context.Context, child wire.Child, streams boo
 		return now.Ended()
 	})
 	if err == nil && copied != nil {
-		err = <-copied
+		err = naming(child, <-copied)
 	}
 	return child, err
 }
 
-func copyOutput(ctx context.Context, dir string) error {
+func copyOutput(ctx context.Context, terminal host.Terminal) error {
 	if isTerminal(os.Stdout) {
-		return pane.Logs(ctx, dir, os.Stdout, true)
+		return terminal.Logs(ctx, os.Stdout, true)
 	}
 	out := &lineEnds{to: os.Stdout}
-	return errors.Join(pane.Logs(ctx, dir, out, true), out.flush())
+	return errors.Join(terminal.Logs(ctx, out, true), out.flush())
 }
 
 // lineEnds undoes the pty's turning of "\n" into "\r\n".

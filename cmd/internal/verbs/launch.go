@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"shepherd/internal/launch"
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/launch/harness"
 	"shepherd/internal/ui/present"
@@ -165,26 +166,26 @@ func (in *invocation) launch(name string, work *session.Work) (*wire.Launched, e
 	if err != nil {
 		return nil, err
 	}
-	draft, err := in.Draft(in.ctx, session.Order{
-		Name: name, Label: in.text("label"), Command: in.command, Agent: in.text("agent"), Work: work,
+	planned, err := in.Plan(in.ctx, launch.Request{
+		Name: name, Label: in.text("label"), Command: in.command, Agent: in.text("agent"),
 		Flags: agentdef.Flags{
 			Harness: in.text("harness"), Model: in.text("model"), Thinking: in.text("thinking"),
 			MaxTurns: in.count("max-turns"), Worktree: in.on("worktree"),
 		},
-		Lead: in.on("lead"), Wake: in.on("wake"), Cwd: in.text("cwd"), Env: in.list("env"), Size: in.text("size"),
+		Lead: in.on("lead"), Wake: in.on("wake"), Dir: in.text("cwd"), Env: in.list("env"), Size: in.text("size"),
 		Place: in.text("in"), Deliver: in.text("deliver"), Branch: in.text("branch"), Base: in.text("base"), Patterns: patterns,
-	})
+	}, work)
 	if err != nil {
 		return nil, err
 	}
-	if hint(draft.Notes...); in.on("dry-run") {
-		return nil, in.showDraft(draft)
+	if hint(planned.Plan.Notes()...); in.on("dry-run") {
+		return nil, in.showPlan(planned.Plan)
 	}
-	launched, err := in.Launch(in.ctx, draft)
+	launched, err := in.Launch(in.ctx, planned)
 	if err != nil {
 		return nil, err
 	}
-	if way := draft.Request.Plan.Target.Hint(); launched.Warning != "" {
+	if way := planned.Plan.Target.Hint(); launched.Warning != "" {
 		hint(launched.Child.Name + ": " + launched.Warning)
 	} else if way != "" {
 		hint("see it with: " + way)
@@ -232,9 +233,8 @@ type dryRunFile struct {
 	Content string `json:"content"`
 }
 
-func (in *invocation) showDraft(draft session.Draft) error {
-	plan, preview := draft.Request.Plan, draft.Preview
-	view := dryRun{Command: preview.Spec.Command, Dir: preview.Spec.Dir, Env: preview.Added}
+func (in *invocation) showPlan(plan launch.Plan) error {
+	view := dryRun{Command: plan.Process.Command, Dir: plan.Process.Dir, Env: plan.Added}
 	if role := plan.Role; role != nil {
 		view.Agent, view.Harness, view.Model, view.Thinking, view.MaxTurns = role.Name, role.Harness, role.Model, role.Thinking, role.MaxTurns
 	}
@@ -254,11 +254,11 @@ func (in *invocation) showDraft(draft session.Draft) error {
 	field("max turns", fmt.Sprint(view.MaxTurns))
 	field("folder", view.Dir)
 	field("branch", view.Branch)
-	field("command", session.ShellLine(view.Command))
+	field("command", launch.Words(view.Command).ShellLine())
 	for _, entry := range view.Env {
 		field("sets", entry)
 	}
-	for _, file := range preview.Files {
+	for _, file := range plan.Files {
 		view.Files = append(view.Files, dryRunFile(file))
 		field("writes", file.Name+"\n    "+strings.ReplaceAll(strings.TrimSpace(file.Content), "\n", "\n    "))
 	}

@@ -19,25 +19,37 @@ func lsVerb() verb {
 		name: "ls", needs: needsHerd,
 		summary: "List the children, those that need you first",
 		details: "A row has the child's name, its label, where its task stands, what its process is doing, the time taken, " +
-			"and its last activity or result. Rows fit the terminal, or $COLUMNS.",
+			"and its last activity or result. Rows fit the terminal, or $COLUMNS. " +
+			"A terminal shows the live children and the 20 that ended last, and counts the rest; a pipe and --json get all.",
 		examples: []string{"shepherd ls", "shepherd ls --json | jq -r '.[] | select(.task.stale) | .name'"},
 		flags:    []cli.Flag{allHerdsFlag()},
 		run:      ls,
 	}
 }
 
-func ls(in *invocation) error {
-	if in.on("json") {
-		snapshot, err := call(in, wire.List, wire.ListRequest{Scope: in.scope()})
-		if err != nil {
+// endedOnTerminal is how many ended children ls shows a person.
+const endedOnTerminal = 20
+
+func ls(in *invocation) (err error) {
+	style := in.style(os.Stdout)
+	request := wire.RowsRequest{Scope: in.scope(), Width: width(os.Stdout), Format: style.Format, ASCII: style.ASCII, Whole: true}
+	if isTerminal(os.Stdout) {
+		request.Ended, request.Whole = endedOnTerminal, false
+	}
+	var rows []string
+	if !in.on("json") {
+		if rows, err = call(in, wire.Rows, request); err != nil {
 			return err
 		}
-		return printJSON(snapshot.Children)
 	}
-	style := in.style(os.Stdout)
-	rows, err := call(in, wire.Rows, wire.RowsRequest{Scope: in.scope(), Width: width(os.Stdout), Format: style.Format, ASCII: style.ASCII})
-	if err != nil {
-		return err
+	if rows == nil {
+		children, err := in.Children(in.ctx, in.scope())
+		if err != nil {
+			return err
+		} else if in.on("json") {
+			return printJSON(children)
+		}
+		rows = present.List(in.Host, wire.Snapshot{Children: children}, request)
 	}
 	if len(rows) == 0 && isTerminal(os.Stdout) {
 		hint("no children in herd " + in.Herd + "; start one with: shepherd run -- COMMAND")
@@ -89,7 +101,7 @@ func tasksVerb() verb {
 		examples: []string{"shepherd tasks --uncollected"},
 		flags:    []cli.Flag{switchFlag("uncollected", "only outcomes that nobody has collected")},
 		run: func(in *invocation) error {
-			all, err := call(in, wire.Tasks, wire.TasksRequest{Uncollected: in.on("uncollected")})
+			all, err := in.Tasks(in.ctx, in.on("uncollected"))
 			if err != nil {
 				return err
 			}

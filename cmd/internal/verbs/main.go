@@ -1,6 +1,11 @@
 // Package verbs is the command line. Each verb is one declaration, from which
 // its parsing, help, manual and completion all follow; its work is to make a
 // call and print the answer.
+//
+// urfave/cli defines and reads the flags. The rest cannot be left to it: it
+// stops reading flags at the first argument, and drops the "--" before a
+// command; its completion runs the very line that is being typed; and its help
+// and manual need a Markdown library whose tables every holder would carry.
 package verbs
 
 import (
@@ -9,6 +14,7 @@ import (
 	"os"
 	"strings"
 
+	"shepherd/internal/sys/disk"
 	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 )
@@ -37,10 +43,11 @@ func complain(err error) {
 
 func dispatch(args []string) error {
 	if len(args) > 0 {
-		if play := part(args[0]); play != nil {
-			return play(args[1:])
+		if run := hiddenCommand(args[0]); run != nil {
+			return run(args[1:])
 		}
 	}
+	disk.CallersUmask()
 	name, rest := splitVerb(args)
 	v, err := findVerb(name)
 	if err != nil {

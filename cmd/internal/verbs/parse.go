@@ -9,7 +9,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"shepherd/internal/config/home"
+	"shepherd/internal/daemon"
 	"shepherd/internal/text/suggest"
+	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 )
@@ -95,9 +97,9 @@ func (v verb) start(in *invocation) (err error) {
 	}
 	switch v.needs {
 	case needsSettings:
-		in.Session, err = session.Open(in.settingFlags()...)
+		in.Session, err = openSession(session.Open, in.settingFlags()...)
 	case needsHerd:
-		in.Session, err = session.OpenForWork(in.settingFlags()...)
+		in.Session, err = openSession(session.OpenForWork, in.settingFlags()...)
 	case needsHome:
 		in.Home, err = home.Find()
 	case needsNothing:
@@ -110,6 +112,15 @@ func (v verb) start(in *invocation) (err error) {
 		err = v.run(in)
 	}
 	return in.ownFailure(err)
+}
+
+// openSession lets the session look at an unused home without starting a daemon there.
+func openSession(open func(...session.Flag) (session.Session, error), flags ...session.Flag) (session.Session, error) {
+	s, err := open(flags...)
+	s.AnswerUnused = func(request wire.Request) wire.Response {
+		return daemon.AnswerUnused(s.Home, s.Host, present.List, request)
+	}
+	return s, err
 }
 
 func (in *invocation) settingFlags() (given []session.Flag) {

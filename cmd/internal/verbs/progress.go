@@ -79,7 +79,7 @@ func (in *invocation) progressRows(snapshot wire.Snapshot, taskIDs []string) []s
 	})
 	columns, height, _ := term.GetSize(int(os.Stderr.Fd()))
 	shown := rows[:min(len(rows), max(height-3, 1))]
-	present.ReadScreens(in.Home, shown)
+	present.ReadScreens(in.Host, shown)
 	// One column stays free, as a full row would make some terminals wrap.
 	lines := statusline.Rows(present.Glances(shown, time.Now(), false), columns-1, in.style(os.Stderr))
 	if hidden := len(rows) - len(shown); hidden > 0 {

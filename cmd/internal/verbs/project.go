@@ -8,7 +8,7 @@ import (
 	"shepherd/internal/config/settings"
 	"shepherd/internal/config/trust"
 	"shepherd/internal/launch/agentdef"
-	"shepherd/internal/wire"
+	"shepherd/tasks"
 )
 
 func configVerb() verb {
@@ -62,10 +62,8 @@ func trustVerb() verb {
 			if in.on("revoke") {
 				return store.Revoke(root)
 			}
-			if self, err := call(in, wire.WhoAmI, wire.None{}); err != nil {
+			if err := in.Permit(in.ctx, tasks.Trust, ""); err != nil {
 				return err
-			} else if self.Child != "" {
-				return errors.New("a child cannot trust a project; a person must read its files and run this")
 			}
 			files := append(in.Settings.ProjectFiles(), in.Catalog().ProjectFiles()...)
 			if err := store.Allow(files...); err != nil {

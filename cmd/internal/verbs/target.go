@@ -1,44 +1,35 @@
 package verbs
 
 import (
+	"errors"
 	"fmt"
+	"os"
 
 	"shepherd/internal/wire"
 	"shepherd/tasks"
 )
 
-// started returns a child once it has left the queue, for a process or for good.
+// started returns a child once it has left the queue, for a process or for good. A caller
+// that is itself a child gives up its place meanwhile, as the other may be waiting for it.
 func (in *invocation) started(ref string) (wire.Child, error) {
-	return in.childOnce(ref, func(c wire.Child) bool { return c.State != tasks.Starting })
+	child, err := in.Child(in.ctx, ref)
+	if err != nil || child.State != tasks.Starting {
+		return child, err
+	}
+	return call(in, wire.AwaitState, wire.StateRequest{Child: child.ID, States: []tasks.ProcessState{tasks.Working, tasks.Idle, tasks.NeedsInput}})
 }
 
 // startedOrQueued waits only for a launch that is under way.
 func (in *invocation) startedOrQueued(ref string) (wire.Child, error) {
-	return in.childOnce(ref, func(c wire.Child) bool {
-		return c.State != tasks.Starting || c.Task != nil && c.Task.State == tasks.Queued
-	})
-}
-
-func (in *invocation) childOnce(ref string, ready func(wire.Child) bool) (wire.Child, error) {
 	child, err := in.Child(in.ctx, ref)
+	ready := func(now wire.Child) bool {
+		child = now
+		return now.State != tasks.Starting || now.Task != nil && now.Task.State == tasks.Queued
+	}
 	if err == nil && !ready(child) {
-		err = in.Follow(in.ctx, child.ID, func(now wire.Child) bool {
-			child = now
-			return ready(now)
-		})
+		err = in.Follow(in.ctx, child.ID, ready)
 	}
 	return child, err
-}
-
-// checkGoverns keeps a child from answering the dialogs of any but those below it.
-func (in *invocation) checkGoverns(child wire.Child) error {
-	self, err := call(in, wire.WhoAmI, wire.None{})
-	for above := child; err == nil && self.Child != "" && above.ID != self.Child; above, err = in.Child(in.ctx, above.ParentID) {
-		if above.ParentID == "" {
-			return fmt.Errorf("cannot press keys in %s: a child may do so only in itself and the children below it", child.Name)
-		}
-	}
-	return err
 }
 
 // running returns a child that has a process now.
@@ -56,11 +47,19 @@ func (in *invocation) running(ref string) (wire.Child, error) {
 
 func checkStarted(child wire.Child) error {
 	switch {
-	case child.PID != 0:
+	case child.Started():
 		return nil
 	case child.Task != nil && child.Task.Reason != "":
 		return fmt.Errorf("%s has not started: %s", child.Name, child.Task.Reason)
 	default:
 		return fmt.Errorf("%s has no screen, as it has not run", child.Name)
 	}
+}
+
+// naming says which child it is whose holder does not answer.
+func naming(child wire.Child, err error) error {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return fmt.Errorf("%s: %w; end it with: shepherd close %s", child.Name, err, child.Name)
+	}
+	return err
 }

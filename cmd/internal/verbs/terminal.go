@@ -13,6 +13,7 @@ import (
 
 	"shepherd/internal/wire"
 	"shepherd/pane"
+	"shepherd/tasks"
 )
 
 func readVerb() verb {
@@ -26,11 +27,11 @@ func readVerb() verb {
 			var screen struct {
 				Text string `json:"text"`
 			}
-			if err == nil && child.PID != 0 {
-				screen.Text, err = pane.Read(in.Home.Child(child.ID), in.count("lines"))
+			if err == nil && child.Started() {
+				screen.Text, err = in.Host.Child(child.ID).Read(in.count("lines"))
 			}
 			if err != nil {
-				return err
+				return naming(child, err)
 			}
 			return show(in, screen, screen.Text)
 		},
@@ -49,19 +50,19 @@ func logsVerb() verb {
 			if err == nil && in.on("follow") {
 				child, err = in.started(child.ID)
 			}
-			if err != nil || child.PID == 0 {
+			if err != nil || !child.Started() {
 				return err
 			}
 			var out io.Writer = os.Stdout
 			if in.on("json") {
 				out = &jsonPieces{}
 			}
-			err = pane.Logs(in.ctx, in.Home.Child(child.ID), out, in.on("follow"))
+			err = in.Host.Child(child.ID).Logs(in.ctx, out, in.on("follow"))
 			// The log's having lost its start is what log_limit asks for.
 			if gap, ok := errors.AsType[*pane.Gap](err); ok && gap.During == 0 {
 				return nil
 			}
-			return err
+			return naming(child, err)
 		},
 	}
 }
@@ -112,7 +113,7 @@ func keys(in *invocation) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := in.checkGoverns(child); err != nil {
+	if err := in.Permit(in.ctx, tasks.Type, child.ID); err != nil {
 		return err
 	}
 	if in.flags.IsSet("dialog") {
@@ -120,7 +121,7 @@ func keys(in *invocation) (err error) {
 			return fmt.Errorf("%s shows no dialog %q; see its id with: shepherd status %s", child.Name, in.text("dialog"), child.Name)
 		}
 	}
-	switch err := pane.Press(in.Home.Child(child.ID), pressed); {
+	switch err := in.Host.Child(child.ID).Press(pressed); {
 	case errors.Is(err, pane.ErrUnknownKey):
 		return wire.Misuse("%v", err)
 	case err != nil:

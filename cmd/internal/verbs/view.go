@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,11 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/config/home"
 	"shepherd/internal/ui/dashboard"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
+	"shepherd/tasks"
 )
 
 func attachVerb() verb {
@@ -29,7 +30,7 @@ func attachVerb() verb {
 			if err != nil {
 				return err
 			}
-			return dashboard.Attach(in.ctx, in.Session, child)
+			return naming(child, dashboard.Attach(in.ctx, in.Session, child))
 		},
 	}
 }
@@ -38,7 +39,7 @@ func (in *invocation) checkViewer(child wire.Child) error {
 	switch {
 	case !isTerminal(os.Stdin) || !isTerminal(os.Stdout):
 		return wire.Misuse("%s needs a terminal; for the screen as text, use: shepherd read %s", in.verb.name, child.Name)
-	case os.Getenv(home.OutboxVar) == in.Home.Outbox(child.ID):
+	case in.Host.Child(child.ID).IsCaller():
 		return fmt.Errorf("%s cannot be shown on its own screen", child.Name)
 	default:
 		return nil
@@ -84,14 +85,14 @@ func open(in *invocation) error {
 		}
 		return err
 	}
-	if err := in.checkViewer(child); err != nil {
+	if err := cmp.Or(in.checkViewer(child), in.Permit(in.ctx, tasks.Type, child.ID)); err != nil {
 		return err
 	}
-	switch err := pane.Open(in.ctx, in.Home.Child(child.ID), os.Stdin, os.Stdout); {
+	switch err := in.Host.Child(child.ID).Open(in.ctx, os.Stdin, os.Stdout); {
 	case errors.Is(err, pane.ErrEnded):
 		hint("[" + child.Name + " has ended]")
 	case err != nil:
-		return err
+		return naming(child, err)
 	default:
 		hint("[detached from " + child.Name + "]")
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/client"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
@@ -95,12 +94,13 @@ func waitForState(in *invocation) error {
 	if !slices.Contains(processStates(), state) {
 		return wire.Misuse("no process state %q; use one of: %s", state, strings.Join(processStates(), ", "))
 	}
+	in.Client = in.Within(in.span("timeout"))
 	child, err := in.Child(in.ctx, in.args[0])
 	if err != nil {
 		return err
 	}
 	request := wire.StateRequest{Child: child.ID, States: []tasks.ProcessState{tasks.ProcessState(state)}}
-	if child, err = client.Call(in.ctx, in.Within(in.span("timeout")), wire.AwaitState, request); err != nil {
+	if child, err = call(in, wire.AwaitState, request); err != nil {
 		return err
 	}
 	if !child.IsIn(request.States[0]) {
@@ -125,12 +125,12 @@ func waitForOutput(in *invocation) error {
 		Line string `json:"line"`
 	}
 	child, err := in.started(in.args[0])
-	if err == nil && child.PID == 0 {
+	if err == nil && !child.Started() {
 		err = pane.ErrEnded
 	} else if err == nil {
 		// The holder does the watching; this call only lets the registry know that the caller blocks.
 		go func() { _, _ = call(in, wire.AwaitState, wire.StateRequest{Child: child.ID}) }()
-		match.Line, err = pane.AwaitOutput(in.ctx, in.Home.Child(child.ID), expression)
+		match.Line, err = in.Host.Child(child.ID).AwaitOutput(in.ctx, expression)
 	}
 	switch {
 	case err == nil:
@@ -140,6 +140,6 @@ func waitForOutput(in *invocation) error {
 	case errors.Is(err, pane.ErrEnded), errors.Is(err, pane.ErrLost):
 		return fmt.Errorf("%s ended with no match for %q", child.Name, expression)
 	default:
-		return err
+		return naming(child, err)
 	}
 }

@@ -78,6 +78,12 @@ func (h Home) Child(id string) string { return h.file("children", id) }
 // Outbox is where that child may leave requests.
 func (h Home) Outbox(id string) string { return h.file("children", id, "outbox") }
 
+// Environments holds those of the launches that have not started.
+func (h Home) Environments() string { return h.file("environments") }
+
+// Cleared names the cleared children whose folders were still being read.
+func (h Home) Cleared() string { return h.file("cleared") }
+
 // Worktree is where the checkout with this name goes.
 func (h Home) Worktree(name string) string { return h.file("worktrees", name) }
 

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"syscall"
 
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"shepherd/tasks"
+	"shepherd/internal/sys/disk"
 )
 
 // minSize is that of an empty bbolt file.
@@ -28,10 +27,7 @@ func diagnose(err error) error {
 	if errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) || errors.Is(err, bolterrors.ErrVersionMismatch) {
 		return damage{err}
 	}
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return errors.New("the disk is full, so nothing was changed; free some space and try again")
-	}
-	return err
+	return disk.Explain(err)
 }
 
 // guard names the file in errors, and makes one of the panic or fault with
@@ -49,44 +45,86 @@ func (s *Store) guard(action string, use func() error) (err error) {
 	return use()
 }
 
-func checkBuckets(tx *bbolt.Tx) error {
-	for _, name := range allBuckets() {
-		if name.in(tx) == nil {
-			return damage{fmt.Errorf("its %s are missing", name)}
+// Check reads all of a store that no daemon has open, without a write, and says what is wrong with it.
+func Check(path string) error {
+	s := &Store{path: path}
+	return s.inspect(s.check)
+}
+
+// Check is the same for an open store, which may be written meanwhile.
+func (s *Store) Check() error { return s.check(Format) }
+
+func (s *Store) check(format int) error {
+	return s.walk(format, func(tx *bbolt.Tx, b bucket, key, value []byte) error {
+		if b == metaBucket && string(key) == formatKey {
+			return nil
 		}
-		if err := checkBucket(name.in(tx)); err != nil {
+		content, err := contentOf(key, value)
+		switch id := string(content); {
+		case err != nil:
+		case b == tasksBucket:
+			var t struct{ Child string }
+			if err = decode(key, value, &t); err == nil {
+				err = checkHasChild(tx, string(key), t.Child)
+			}
+		case b == listsBucket && !childrenBucket.has(tx, id) && !tasksBucket.has(tx, id) && !messagesBucket.has(tx, id):
+			err = damage{fmt.Errorf("the record of %s is missing", id)}
+		}
+		return err
+	})
+}
+
+// walk visits every value, and checks the order of the keys.
+func (s *Store) walk(format int, visit func(tx *bbolt.Tx, b bucket, key, value []byte) error) error {
+	// A long read would hold up a commit that must grow the file.
+	const perRead = 2000
+	type place struct {
+		bucket
+		inner, last []byte
+	}
+	var todo []place
+	for _, b := range bucketsOf(format) {
+		todo = append(todo, place{bucket: b})
+	}
+	for ; len(todo) > 0; todo = todo[1:] {
+		at := todo[0]
+		err := s.view(func(tx *bbolt.Tx) error {
+			b := at.in(tx)
+			if at.inner != nil {
+				b = b.Bucket(at.inner)
+			}
+			cursor, last := b.Cursor(), at.last
+			key, value := cursor.Seek(last)
+			if last != nil && bytes.Equal(key, last) {
+				key, value = cursor.Next()
+			}
+			for n := 0; key != nil; n++ {
+				if bytes.Compare(key, last) <= 0 {
+					return damage{errors.New("its records are out of order")}
+				} else if n == perRead {
+					todo = append(todo, place{at.bucket, at.inner, bytes.Clone(last)})
+					return nil
+				} else if value == nil {
+					todo = append(todo, place{bucket: at.bucket, inner: bytes.Clone(key)})
+				} else if err := visit(tx, at.bucket, key, value); err != nil {
+					return err
+				}
+				last = key
+				key, value = cursor.Next()
+			}
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func checkBucket(b *bbolt.Bucket) error {
-	var last []byte
-	return b.ForEach(func(key, value []byte) (err error) {
-		switch {
-		case bytes.Compare(key, last) <= 0:
-			err = damage{errors.New("its records are out of order")}
-		case value == nil:
-			err = checkBucket(b.Bucket(key))
-		case string(key) != formatKey:
-			_, err = jsonOf(key, value)
-		}
-		last = key
-		return err
-	})
-}
-
-// checkWhole finds the one kind of loss that the registry could not bear.
-func checkWhole(records tasks.Records) error {
-	children := make(map[string]bool, len(records.Children))
-	for _, c := range records.Children {
-		children[c.ID] = true
-	}
-	for _, t := range records.Tasks {
-		if !children[t.Child] {
-			return damage{fmt.Errorf("the child of %s is missing", t.ID)}
-		}
+// checkHasChild finds the one kind of loss that the registry could not bear.
+func checkHasChild(tx *bbolt.Tx, task, child string) error {
+	if !childrenBucket.has(tx, child) {
+		return damage{fmt.Errorf("the child of %s is missing", task)}
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func TestFixturesOpenWhole(t *testing.T) {
 			Events []tasks.Event
 		}
 		var err error
-		read.Records, err = s.Records()
+		read.Records, err = s.All()
 		check(t, err)
 		read.Events, err = s.Events("default", 0)
 		check(t, err)

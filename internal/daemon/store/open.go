@@ -16,27 +16,43 @@ import (
 	"shepherd/internal/sys/disk"
 )
 
-// A store without a synced free list is opened without a write.
+// Commits leave out the list of free pages, which can be long. Close writes it.
 var options = bbolt.Options{Timeout: 5 * time.Second, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType}
 
-func allBuckets() []bucket {
-	return []bucket{metaBucket, herdsBucket, childrenBucket, tasksBucket, messagesBucket, plansBucket, barsBucket, answersBucket, eventsBucket}
+func bucketsOf(format int) []bucket {
+	buckets := []bucket{metaBucket, herdsBucket, childrenBucket, tasksBucket, messagesBucket, plansBucket, barsBucket, answersBucket, eventsBucket}
+	if format >= 2 {
+		buckets = append(buckets, listsBucket, totalsBucket)
+	}
+	return buckets
 }
 
-// Open opens or creates the store, for the one who holds the daemon's lock. A
-// damaged one, or one of a newer format, is refused untouched.
+// Open opens, creates or migrates the store, for the one who holds the
+// daemon's lock. A damaged one, or one of a newer format, is refused untouched.
 func Open(path string) (*Store, error) {
 	s := &Store{path: path}
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		if err := s.guard("create", s.create); err != nil {
+		if err := s.guard("create", func() error { return s.create(func(*Store) error { return nil }) }); err != nil {
 			return nil, err
 		}
 	}
-	// Opening for writes walks the pages in a goroutine, where damage would be a crash.
-	if err := s.inspect(func() error { return nil }); err != nil {
+	err := s.inspect(func(format int) error {
+		switch {
+		case format < Format:
+			if err := s.check(format); err != nil {
+				return err
+			}
+			return s.migrate(format)
+		case s.sealed.Load():
+			return nil
+		}
+		// bbolt must now walk the pages, and does so in a goroutine, where damage would be a crash.
+		return s.walk(format, func(*bbolt.Tx, bucket, []byte, []byte) error { return nil })
+	})
+	if err != nil {
 		return nil, err
 	}
-	err := s.guard("open", func() (err error) {
+	err = s.guard("open", func() (err error) {
 		if s.file, err = os.Stat(path); err == nil {
 			s.db, err = bbolt.Open(path, 0o600, &options)
 		}
@@ -48,35 +64,44 @@ func Open(path string) (*Store, error) {
 	return s, nil
 }
 
-// Check reads a store that no daemon has open, without a write, and says what is wrong with it.
-func Check(path string) error {
-	s := &Store{path: path}
-	return s.inspect(func() error {
-		_, err := s.Records()
-		return err
-	})
+// Close releases the file, sealed so that the next Open need not walk it.
+func (s *Store) Close() error {
+	if !s.sealed.Load() {
+		// Without the seal, as on a full disk, nothing is lost but time.
+		_ = s.update(s.seal)
+	}
+	return s.db.Close()
+}
+
+func (s *Store) seal(tx *bbolt.Tx) error {
+	s.db.NoFreelistSync = false
+	return put(metaBucket.in(tx), sealKey, tx.ID())
 }
 
 // create gives the file its name only once it is whole, so any other that has the name is damaged.
-func (s *Store) create() error {
-	draft := s.path + ".new"
-	_ = os.Remove(draft)
-	defer os.Remove(draft)
-	db, err := bbolt.Open(draft, 0o600, &options)
-	if err != nil {
+func (s *Store) create(fill func(fresh *Store) error) (err error) {
+	fresh := &Store{path: s.path + ".new"}
+	_ = os.Remove(fresh.path)
+	defer os.Remove(fresh.path)
+	if fresh.db, err = bbolt.Open(fresh.path, 0o600, &options); err != nil {
 		return err
 	}
-	if err := cmp.Or(db.Update(furnish), db.Close()); err != nil {
+	fresh.db.NoSync = true
+	if err = fresh.db.Update(furnish); err == nil {
+		err = fill(fresh)
+	}
+	fresh.db.NoSync = false
+	if err := cmp.Or(err, fresh.db.Update(fresh.seal), fresh.db.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(draft, s.path); err != nil {
+	if err := os.Rename(fresh.path, s.path); err != nil {
 		return err
 	}
-	return disk.SyncFolder(filepath.Dir(s.path))
+	return disk.Sync(filepath.Dir(s.path))
 }
 
 func furnish(tx *bbolt.Tx) error {
-	for _, b := range allBuckets() {
+	for _, b := range bucketsOf(Format) {
 		if _, err := tx.CreateBucket([]byte(b)); err != nil {
 			return err
 		}
@@ -86,14 +111,14 @@ func furnish(tx *bbolt.Tx) error {
 	return cmp.Or(meta.Put([]byte(formatKey), []byte(strconv.Itoa(Format))), put(meta, saltKey, rand.Uint32()), put(meta, serialKey, 0))
 }
 
-// inspect checks the format and every record with the file open for reading, and then runs more.
-func (s *Store) inspect(more func() error) error {
+// inspect opens the file for reading, checks its format, and runs more.
+func (s *Store) inspect(more func(format int) error) error {
 	defer func() {
 		if s.db != nil {
 			_, s.db = s.db.Close(), nil
 		}
 	}()
-	readOnly := options
+	readOnly, format := options, 0
 	readOnly.ReadOnly = true
 	err := s.guard("open", func() error {
 		info, err := os.Stat(s.path)
@@ -106,32 +131,37 @@ func (s *Store) inspect(more func() error) error {
 		if s.db, err = bbolt.Open(s.path, 0o600, &readOnly); err != nil {
 			return err
 		}
-		return s.db.View(func(tx *bbolt.Tx) error {
+		return s.db.View(func(tx *bbolt.Tx) (err error) {
 			if tx.Size() > info.Size() {
 				return errCutShort
 			}
-			if err := checkFormat(tx); err != nil {
-				return err
+			if format, err = checkFormat(tx); err == nil {
+				var sealedAt int
+				s.sealed.Store(get(metaBucket.in(tx), sealKey, &sealedAt) == nil && sealedAt == tx.ID())
 			}
-			return checkBuckets(tx)
+			return err
 		})
 	})
 	if err != nil {
 		return err
 	}
-	return more()
+	return more(format)
 }
 
-func checkFormat(tx *bbolt.Tx) error {
-	format := 0
+func checkFormat(tx *bbolt.Tx) (format int, err error) {
 	if meta := metaBucket.in(tx); meta != nil {
 		format, _ = strconv.Atoi(string(meta.Get([]byte(formatKey))))
 	}
 	switch {
 	case format < 1:
-		return damage{errors.New("it names no format")}
+		return 0, damage{errors.New("it names no format")}
 	case format > Format:
-		return fmt.Errorf("it has format %d and this shepherd is older, with format %d; upgrade shepherd", format, Format)
+		return 0, fmt.Errorf("it has format %d and this shepherd is older, with format %d; upgrade shepherd", format, Format)
 	}
-	return nil
+	for _, b := range bucketsOf(format) {
+		if b.in(tx) == nil {
+			return 0, damage{fmt.Errorf("its %s are missing", b)}
+		}
+	}
+	return format, nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -9,16 +10,19 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// A stored value is JSON and then a checksum of the key and that JSON, as bbolt has none of its own.
-func checksum(key, data []byte) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, data)
+// A stored value is its content and then a checksum of the key and that
+// content, as bbolt has none of its own. A record's content is a line of JSON,
+// and then its keys in the lists, each after its length.
+
+func checksum(key, content []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, content)
 }
 
-func putJSON(b *bbolt.Bucket, key, data []byte) error {
-	return b.Put(key, binary.BigEndian.AppendUint32(data[:len(data):len(data)], checksum(key, data)))
+func putContent(b *bbolt.Bucket, key, content []byte) error {
+	return b.Put(key, binary.BigEndian.AppendUint32(content[:len(content):len(content)], checksum(key, content)))
 }
 
-func jsonOf(key, value []byte) ([]byte, error) {
+func contentOf(key, value []byte) ([]byte, error) {
 	end := len(value) - crc32.Size
 	if end < 0 || binary.BigEndian.Uint32(value[end:]) != checksum(key, value[:end]) {
 		return nil, damage{fmt.Errorf("the record %.40q fails its checksum", key)}
@@ -27,31 +31,40 @@ func jsonOf(key, value []byte) ([]byte, error) {
 }
 
 func decode[T any](key, value []byte, into *T) error {
-	data, err := jsonOf(key, value)
+	content, err := contentOf(key, value)
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, into); err != nil {
+	line, _, _ := bytes.Cut(content, []byte("\n"))
+	if err := json.Unmarshal(line, into); err != nil {
 		return damage{err}
 	}
 	return nil
 }
 
-func put[T any](b *bbolt.Bucket, key string, record T) error {
-	data, err := json.Marshal(record)
+func listKeysOf(tx *bbolt.Tx, b bucket, id string) (keys [][]byte, err error) {
+	value := b.in(tx).Get([]byte(id))
+	if value == nil {
+		return nil, nil
+	}
+	content, err := contentOf([]byte(id), value)
+	for _, rest, _ := bytes.Cut(content, []byte("\n")); len(rest) > 0; {
+		end := 2 + binary.BigEndian.Uint16(rest)
+		keys, rest = append(keys, rest[2:end]), rest[end:]
+	}
+	return keys, err
+}
+
+func put[T any](b *bbolt.Bucket, key string, record T, listKeys ...[]byte) error {
+	content, err := json.Marshal(record)
 	if err != nil {
 		return err
 	}
-	return putJSON(b, []byte(key), data)
-}
-
-func putAll[T any](b *bbolt.Bucket, records []T, key func(T) string) error {
-	for _, record := range records {
-		if err := put(b, key(record), record); err != nil {
-			return err
-		}
+	content = append(content, '\n')
+	for _, listKey := range listKeys {
+		content = append(binary.BigEndian.AppendUint16(content, uint16(len(listKey))), listKey...)
 	}
-	return nil
+	return putContent(b, []byte(key), content)
 }
 
 func get[T any](b *bbolt.Bucket, key string, into *T) error {
@@ -62,11 +75,14 @@ func get[T any](b *bbolt.Bucket, key string, into *T) error {
 	return decode([]byte(key), value, into)
 }
 
+func getInto[T any](b *bbolt.Bucket, key string, into *[]T) error {
+	*into = append(*into, *new(T))
+	return get(b, key, &(*into)[len(*into)-1])
+}
+
 func getAll[T any](b *bbolt.Bucket, into *[]T) error {
 	return b.ForEach(func(key, value []byte) error {
-		var record T
-		err := decode(key, value, &record)
-		*into = append(*into, record)
-		return err
+		*into = append(*into, *new(T))
+		return decode(key, value, &(*into)[len(*into)-1])
 	})
 }

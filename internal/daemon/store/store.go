@@ -1,5 +1,6 @@
 // Package store keeps a home's records, launches, events and recent answers
 // in one bbolt file. What a command changed goes in as one transaction.
+// Finished records are indexed, and read only when they are asked for.
 package store
 
 import (
@@ -7,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"sync/atomic"
 
 	"go.etcd.io/bbolt"
 
@@ -18,7 +20,7 @@ import (
 
 // Format is the version of the file's layout. A field that older versions may
 // drop without harm does not change it.
-const Format = 1
+const Format = 2
 
 type bucket string
 
@@ -31,26 +33,30 @@ const (
 	plansBucket    bucket = "plans"
 	barsBucket     bucket = "bars"
 	answersBucket  bucket = "answers"
+	// listsBucket is the index of the records, and totalsBucket has the lengths of some lists.
+	listsBucket  bucket = "lists"
+	totalsBucket bucket = "totals"
 	// eventsBucket holds a bucket for each herd.
 	eventsBucket bucket = "events"
 )
 
-const formatKey, saltKey, serialKey = "format", "salt", "serial"
+// Under sealKey is the number of the transaction that wrote the list of free pages.
+const formatKey, saltKey, serialKey, sealKey = "format", "salt", "serial", "sealed"
 
 func (b bucket) in(tx *bbolt.Tx) *bbolt.Bucket { return tx.Bucket([]byte(b)) }
+
+func (b bucket) has(tx *bbolt.Tx, id string) bool { return b.in(tx).Get([]byte(id)) != nil }
 
 // ErrGone means that the open file no longer has its name, so that a write would be lost.
 var ErrGone = errors.New("it was deleted or replaced")
 
 // Store is the open file.
 type Store struct {
-	db   *bbolt.DB
-	path string
-	file os.FileInfo
+	db     *bbolt.DB
+	path   string
+	file   os.FileInfo
+	sealed atomic.Bool
 }
-
-// Close releases the file.
-func (s *Store) Close() error { return s.db.Close() }
 
 func (s *Store) view(read func(*bbolt.Tx) error) error {
 	return s.guard("read", func() error { return s.db.View(read) })
@@ -61,6 +67,7 @@ func (s *Store) update(write func(*bbolt.Tx) error) error {
 		if now, err := os.Stat(s.path); err != nil || !os.SameFile(now, s.file) {
 			return ErrGone
 		}
+		s.sealed.Store(false)
 		return s.db.Update(write)
 	})
 }
@@ -76,43 +83,76 @@ type Batch struct {
 }
 
 // Commit writes a batch durably, or none of it.
-func (s *Store) Commit(batch Batch) error {
-	return s.update(func(tx *bbolt.Tx) error {
-		errs := []error{
-			put(metaBucket.in(tx), serialKey, batch.Serial),
-			putAll(herdsBucket.in(tx), batch.Herds, func(h *tasks.Herd) string { return h.Name }),
-			putAll(childrenBucket.in(tx), batch.Children, func(c *tasks.Child) string { return c.ID }),
-			putAll(tasksBucket.in(tx), batch.Tasks, func(t *tasks.Task) string { return t.ID }),
-			putAll(messagesBucket.in(tx), batch.Messages, func(m *mailbox.Message) string { return m.ID }),
-			appendEvents(tx, batch.Events),
-			rememberAnswer(tx, batch.Request, batch.Answer),
-		}
-		for id, plan := range batch.Plans {
-			errs = append(errs, put(plansBucket.in(tx), id, plan))
-		}
-		for _, id := range batch.Forgotten {
-			for _, b := range []bucket{childrenBucket, tasksBucket, messagesBucket, plansBucket} {
-				errs = append(errs, b.in(tx).Delete([]byte(id)))
-			}
-		}
-		return cmp.Or(errs...)
+func (s *Store) Commit(batch Batch) error { return s.update(batch.write) }
+
+func (batch Batch) write(tx *bbolt.Tx) error {
+	errs := []error{
+		put(metaBucket.in(tx), serialKey, batch.Serial),
+		putListed(tx, childrenBucket, batch.Children, func(c *tasks.Child) string { return c.ID }, batch.Entries),
+		putListed(tx, tasksBucket, batch.Tasks, func(t *tasks.Task) string { return t.ID }, batch.Entries),
+		putListed(tx, messagesBucket, batch.Messages, func(m *mailbox.Message) string { return m.ID }, batch.Entries),
+		appendEvents(tx, batch.Events),
+		rememberAnswer(tx, batch.Request, batch.Answer),
+	}
+	for _, herd := range batch.Herds {
+		errs = append(errs, put(herdsBucket.in(tx), herd.Name, herd))
+	}
+	for list, total := range batch.Totals {
+		errs = append(errs, put(totalsBucket.in(tx), list, total))
+	}
+	for id, plan := range batch.Plans {
+		errs = append(errs, put(plansBucket.in(tx), id, plan))
+	}
+	for _, id := range batch.Forgotten {
+		errs = append(errs, deleteListed(tx, childrenBucket, id), deleteListed(tx, tasksBucket, id),
+			deleteListed(tx, messagesBucket, id), plansBucket.in(tx).Delete([]byte(id)))
+	}
+	return cmp.Or(errs...)
+}
+
+// Unfinished reads what a registry starts with, and gives it the archive for the rest.
+func (s *Store) Unfinished() (tasks.Records, *Archive, error) {
+	archive := &Archive{store: s}
+	records, err := s.records(func(tx *bbolt.Tx, records *tasks.Records) error {
+		records.Archive, records.Totals = archive, map[string]int{}
+		return cmp.Or(readUnfinished(tx, records), totalsBucket.in(tx).ForEach(func(list, value []byte) error {
+			var total int
+			err := decode(list, value, &total)
+			records.Totals[string(list)] = total
+			return err
+		}))
+	})
+	return records, archive, err
+}
+
+// All reads every record.
+func (s *Store) All() (tasks.Records, error) {
+	return s.records(func(tx *bbolt.Tx, records *tasks.Records) error {
+		return cmp.Or(getAll(childrenBucket.in(tx), &records.Children), getAll(tasksBucket.in(tx), &records.Tasks), getAll(messagesBucket.in(tx), &records.Messages))
 	})
 }
 
-// Records reads all that the registry holds.
-func (s *Store) Records() (records tasks.Records, err error) {
+func (s *Store) records(read func(*bbolt.Tx, *tasks.Records) error) (records tasks.Records, err error) {
 	err = s.view(func(tx *bbolt.Tx) error {
-		err := cmp.Or(
-			get(metaBucket.in(tx), saltKey, &records.Salt), get(metaBucket.in(tx), serialKey, &records.Serial),
-			getAll(herdsBucket.in(tx), &records.Herds), getAll(childrenBucket.in(tx), &records.Children),
-			getAll(tasksBucket.in(tx), &records.Tasks), getAll(messagesBucket.in(tx), &records.Messages),
-		)
-		if err != nil {
-			return err
+		meta := metaBucket.in(tx)
+		err := cmp.Or(get(meta, saltKey, &records.Salt), get(meta, serialKey, &records.Serial), getAll(herdsBucket.in(tx), &records.Herds), read(tx, &records))
+		for _, t := range records.Tasks {
+			if err == nil {
+				err = checkHasChild(tx, t.ID, t.Child)
+			}
 		}
-		return checkWhole(records)
+		return err
 	})
 	return records, err
+}
+
+// HasChild reports whether there is a record of the child.
+func (s *Store) HasChild(id string) (has bool, err error) {
+	err = s.view(func(tx *bbolt.Tx) error {
+		has = childrenBucket.has(tx, id)
+		return nil
+	})
+	return has, err
 }
 
 // Plan reads how a child is launched.

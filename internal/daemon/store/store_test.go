@@ -43,7 +43,7 @@ func oneRun(t *testing.T) Batch {
 	check(t, err)
 	return Batch{
 		Changes: registry.Flush(), Request: "request", Answer: json.RawMessage(`"answer"`),
-		Plans: map[string]launch.Plan{task.Child: {Command: launch.Words{"not UTF-8 \xff", ""}}},
+		Plans: map[string]launch.Plan{task.Child: {Request: launch.Request{Command: launch.Words{"not UTF-8 \xff", ""}}}},
 	}
 }
 
@@ -54,7 +54,7 @@ func TestCommitIsReadBackAndForgotten(t *testing.T) {
 	check(t, s.Close())
 
 	s = opened(t, s.path)
-	records, err := s.Records()
+	records, err := s.All()
 	check(t, err)
 	batch.Salt = records.Salt
 	got, _ := json.Marshal(records)
@@ -66,7 +66,7 @@ func TestCommitIsReadBackAndForgotten(t *testing.T) {
 	}
 
 	check(t, s.Commit(Batch{Changes: tasks.Changes{Forgotten: []string{child, batch.Tasks[0].ID}}}))
-	records, err = s.Records()
+	records, err = s.All()
 	check(t, err)
 	if _, err := s.Plan(child); err == nil || len(records.Children)+len(records.Tasks) > 0 {
 		t.Errorf("not forgotten: %+v, %v", records, err)
@@ -79,7 +79,7 @@ func TestFailedCommitLeavesNothing(t *testing.T) {
 	if s.Commit(batch) == nil {
 		t.Fatal("an event of no herd was stored")
 	}
-	records, err := s.Records()
+	records, err := s.All()
 	check(t, err)
 	events, _ := s.Events("default", 0)
 	if answer, _ := s.Answer(batch.Request); len(records.Children)+len(events)+len(answer) > 0 {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -24,7 +25,7 @@ func ReplaceDurably(path string, data []byte) error {
 	if err := replace(path, data, (*os.File).Sync); err != nil {
 		return err
 	}
-	return SyncFolder(filepath.Dir(path))
+	return Sync(filepath.Dir(path))
 }
 
 // RemoveDrafts removes from a folder what a crash in mid-Replace has left.
@@ -37,8 +38,8 @@ func RemoveDrafts(dir string) {
 	}
 }
 
-// SyncFolder makes the names in a folder survive a power cut.
-func SyncFolder(path string) error {
+// Sync makes a file, or the names in a folder, survive a power cut.
+func Sync(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err
@@ -82,3 +83,20 @@ func lock(path string, how int) (*os.File, error) {
 	}
 	return file, nil
 }
+
+// Explain words the error of a write that was given up whole, if the disk is full.
+func Explain(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return errors.New("the disk is full, so nothing was changed; free some space and try again")
+	}
+	return err
+}
+
+// CallersUmask returns the mask that this process was started with. From the
+// first call on, the process's own mask leaves the owner every right, as
+// Shepherd must be able to use the folders that it makes.
+var CallersUmask = sync.OnceValue(func() int {
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask &^ 0o700)
+	return mask
+})

@@ -24,14 +24,14 @@ func (s *site) shepherdAfter(runs int) shepherd {
 	state := home.Home(h.home + "/state")
 	check(os.Mkdir(string(state), 0o700))
 	past := must(store.Open(state.Store()))
-	registry, now := tasks.New(must(past.Records())), time.Now().Add(-time.Hour).UTC()
+	registry, now := tasks.New(must(past.All())), time.Now().Add(-time.Hour).UTC()
 	person := tasks.Caller{Herd: "default", Party: tasks.Person}
 	registry.Configure(now, tasks.Herd{Name: person.Herd})
 	plans := map[string]launch.Plan{}
 	for n := 1; n <= runs; n++ {
 		now = now.Add(time.Millisecond)
 		t := must(registry.Run(now, person, tasks.ChildSpec{NameHint: oldName}, tasks.TaskSpec{Text: "make test", ByExit: true, AtLaunch: true}))
-		plans[t.Child] = launch.Plan{Command: launch.Words{"make", "test"}, Path: "/usr/bin/make", Dir: h.home, Exe: h.exe, Cols: cols, Rows: rows}
+		plans[t.Child] = launch.Plan{Request: launch.Request{Command: launch.Words{"make", "test"}, Dir: h.home, Exe: h.exe}, Path: "/usr/bin/make", Cols: cols, Rows: rows}
 		registry.Observe(now, t.Child, n, tasks.Report{})
 		if n%10 == 0 {
 			note := must(registry.Send(now, person, tasks.Letter{To: t.Child, Text: "the fixtures have moved"}))

@@ -99,7 +99,7 @@ func TestEnvironmentIsOnDiskOnlyUntilTheStart(t *testing.T) {
 	onDisk("after a failure", "[]")
 
 	m.Run("run", "--name", "cancelled", "--after", "gate", "--", "true")
-	onDisk("in the queue", "[environment]")
+	onDisk("in the queue", "[environments]")
 	m.Run("cancel", "cancelled")
 	onDisk("after a cancel", "[]")
 

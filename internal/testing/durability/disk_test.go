@@ -40,7 +40,7 @@ func TestRefusedWriteIsNeverAcknowledged(t *testing.T) {
 	lift := m.limitFiles(m.daemon())
 	m.refused(m.Try("send", "worker", "lost"), "cannot write the store")
 	m.refused(m.Try("ask", "worker", "lost", "--wait"), "cannot write the store")
-	m.refused(m.Try("spawn", "unborn", "--", "cat"), "cannot write the store")
+	m.refused(m.Try("spawn", "unborn", "--", "cat"), "cannot write the launch's environment")
 	m.enter(worker)
 	m.see("worker", "^done gave 1$")
 	m.enter(job)

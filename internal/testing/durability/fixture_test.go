@@ -54,7 +54,7 @@ func TestMakeFixture(t *testing.T) {
 	m.crashFor(func() { m.kill(m.playing(pane.HolderVerb)...) })
 
 	s := must(store.Open(m.Home.Store()))
-	records, plans := must(s.Records()), map[string]launch.Plan{}
+	records, plans := must(s.All()), map[string]launch.Plan{}
 	for _, child := range records.Children {
 		plans[child.ID] = must(s.Plan(child.ID))
 	}
@@ -65,7 +65,7 @@ func TestMakeFixture(t *testing.T) {
 	}{records, plans, must(s.Events("default", 0))})), 0o600))
 	m.check(s.Close())
 	m.Exec("tar", "-czf", fixture(store.Format), "--owner=0", "--group=0", "--numeric-owner", "--exclude=bin", "--exclude=socket",
-		"-C", string(m.Home), "state.db", "contents.json", "children")
+		"-C", string(m.Home), "state.db", "contents.json", "children", "environments")
 }
 
 // fillWithEveryState names each child for the state of its task.

@@ -52,7 +52,7 @@ func TestFullInboxAndASlowEventsReader(t *testing.T) {
 	m.crashFor(func() {
 		s := must(store.Open(m.Home.Store()))
 		defer s.Close()
-		registry := tasks.New(must(s.Records()))
+		registry := tasks.New(must(s.All()))
 		for range 9_999 {
 			must(registry.Send(time.Now(), tasks.Caller{Herd: "default", Party: tasks.Person}, tasks.Letter{To: "child", Text: "note"}))
 		}

@@ -205,7 +205,7 @@ func (m machine) crashFor(gap func()) {
 	gap()
 }
 
-// filesWith lists the files of the home that hold text, plainly or in base64.
+// filesWith lists the folder of each file in the home that holds text, plainly or in base64.
 func (m machine) filesWith(text string) (found []string) {
 	forms := [][]byte{[]byte(text)}
 	for shift := range 3 {
@@ -215,7 +215,7 @@ func (m machine) filesWith(text string) (found []string) {
 		if err == nil && entry.Type().IsRegular() {
 			data, _ := os.ReadFile(path)
 			if slices.ContainsFunc(forms, func(form []byte) bool { return bytes.Contains(data, form) }) {
-				found = append(found, filepath.Base(path))
+				found = append(found, filepath.Base(filepath.Dir(path)))
 			}
 		}
 		return nil

@@ -29,10 +29,10 @@ var buildNext = sync.OnceValues(func() (string, error) {
 	}
 	replaced := map[string]string{}
 	for file, constant := range map[string][2]string{
-		"../../wire/wire.go":            {"const Version", "99"},
-		"../../../pane/protocol.go":     {"const protocolVersion", "99"},
-		"../../daemon/stop.go":          {"idleLimit", "300 * time.Millisecond"},
-		"../../daemon/store/history.go": {"keptEvents", strconv.Itoa(fewEvents)},
+		"../../wire/wire.go":                          {"const Version", "99"},
+		"../../../pane/internal/protocol/protocol.go": {"const Version", "99"},
+		"../../daemon/lifetime.go":                    {"idleLimit", "300 * time.Millisecond"},
+		"../../daemon/store/events.go":                {"keptEvents", strconv.Itoa(fewEvents)},
 	} {
 		declaration, patched := regexp.MustCompile(constant[0]+` += .*`), filepath.Join(dir, filepath.Base(file))
 		if !declaration.MatchString(contents(file)) {

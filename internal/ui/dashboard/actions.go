@@ -139,7 +139,7 @@ func (m *model) clear(row present.Row) tea.Cmd {
 	what := unless(row.Ended(), "the results of ") + row.Name
 	unread := unless(row.LastTask == nil || row.LastTask.Collected, ", unread")
 	m.consent = &consent{"Clear " + what + unread + "?", func() tea.Msg {
-		all, err := client.Call(m.ctx, m.in(row.Herd).Client, wire.Tasks, wire.TasksRequest{})
+		all, err := client.Call(m.ctx, m.in(row.Herd).Client, wire.Tasks, wire.TasksRequest{Child: row.ID})
 		if err != nil {
 			return outcome("", err)
 		}
@@ -191,7 +191,12 @@ func (m *model) attach(row present.Row) tea.Cmd {
 }
 
 func (m *model) open(row present.Row) tea.Cmd {
-	return m.handOver(row, func() error { return pane.Open(m.ctx, m.session.Home.Child(row.ID), os.Stdin, os.Stdout) })
+	return m.handOver(row, func() error {
+		if err := m.session.Permit(m.ctx, tasks.Type, row.ID); err != nil {
+			return err
+		}
+		return m.session.Host.Child(row.ID).Open(m.ctx, os.Stdin, os.Stdout)
+	})
 }
 
 func (m *model) handOver(row present.Row, show view) tea.Cmd {

@@ -8,7 +8,6 @@ import (
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
-	"shepherd/pane"
 )
 
 // Attach shows a child read-only on the process's terminal, under a header that follows its state.
@@ -16,7 +15,7 @@ func Attach(ctx context.Context, s session.Session, child wire.Child) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s.Herd, s.HerdChosen, s.Passive = child.Herd, true, true
-	dir := s.Home.Child(child.ID)
+	terminal := s.Host.Child(child.ID)
 	header, changes := make(chan string, 1), make(chan wire.Child)
 	header <- present.Headline(child, time.Now(), s.Settings.ASCII)
 	go func() {
@@ -39,7 +38,7 @@ func Attach(ctx context.Context, s session.Session, child wire.Child) error {
 			}
 		}
 	}(child)
-	return pane.Attach(ctx, dir, os.Stdin, os.Stdout, header)
+	return terminal.Attach(ctx, os.Stdin, os.Stdout, header)
 }
 
 func offer[T any](ctx context.Context, to chan<- T, value T) (taken bool) {

@@ -20,7 +20,7 @@ import (
 
 // Run shows the dashboard on the process's terminal until the person leaves.
 func Run(ctx context.Context, s session.Session, scope wire.Scope, style statusline.Style) error {
-	first, err := client.Call(ctx, s.Client, wire.List, wire.ListRequest{Scope: scope})
+	first, err := client.Call(ctx, s.Client, wire.List, wire.ListRequest{Scope: scope, Recent: true})
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func Run(ctx context.Context, s session.Session, scope wire.Scope, style statusl
 	defer stop()
 	m := &model{ctx: ctx, session: s, style: style, list: list{allHerds: scope.AllHerds}}
 	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler())
-	m.screens = newScreens(ctx, s.Home, program.Send)
+	m.screens = newScreens(ctx, s.Host, program.Send)
 	m.take(first)
 	go followHerd(ctx, s.Client, scope, program.Send)
 	if _, err := program.Run(); err != nil && ctx.Err() == nil {
@@ -122,6 +122,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 }
 
 func (m *model) take(snapshot wire.Snapshot) {
+	m.list.older = snapshot.Older
 	m.list.update(snapshot.Children)
 	m.counts, m.stopped, m.lines = snapshot.Counts, false, nil
 }

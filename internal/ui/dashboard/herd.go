@@ -35,7 +35,7 @@ func followHerd(ctx context.Context, c client.Client, scope wire.Scope, send fun
 			if c.Home.Stopped() {
 				send(daemonStopped{})
 			}
-			snapshot, err = client.Call(ctx, c, wire.List, wire.ListRequest{Scope: scope})
+			snapshot, err = client.Call(ctx, c, wire.List, wire.ListRequest{Scope: scope, Recent: true})
 		}
 		if err != nil && c.Home.Unused() {
 			send(wire.Snapshot{})

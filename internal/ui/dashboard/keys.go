@@ -43,7 +43,7 @@ func unless(able bool, refusal string) string {
 
 func unlessAsking(r present.Row) string  { return unless(r.Question != nil, "has no question pending") }
 func unlessSettled(r present.Row) string { return unless(r.LastTask != nil, "has no result yet") }
-func unlessStarted(r present.Row) string { return unless(r.PID != 0, "has not started") }
+func unlessStarted(r present.Row) string { return unless(r.Started(), "has not started") }
 func unlessLive(r present.Row) string    { return unless(!r.Ended(), "has ended") }
 func unlessTasked(r present.Row) string  { return unless(r.Task != nil, "has no open task") }
 

@@ -14,7 +14,9 @@ import (
 type list struct {
 	allHerds bool
 	all      []present.Row
-	filter   string
+	// older counts the ended children that have no row.
+	older  int
+	filter string
 	// rows are those that pass the filter. cursor is the selected one, and top the first in sight.
 	rows        []present.Row
 	cursor, top int

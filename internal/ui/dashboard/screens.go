@@ -2,16 +2,14 @@ package dashboard
 
 import (
 	"context"
-	"os"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"shepherd/internal/config/home"
+	"shepherd/internal/host"
 	"shepherd/internal/ui/present"
-	"shepherd/pane"
 )
 
 // The least time between two looks at a screen that keeps changing.
@@ -36,14 +34,14 @@ type interest struct {
 // screens follows the screens that are in sight, and no others.
 type screens struct {
 	ctx       context.Context
-	home      home.Home
+	host      host.Host
 	send      func(tea.Msg)
 	following map[interest]context.CancelFunc
 	picture   picture
 }
 
-func newScreens(ctx context.Context, h home.Home, send func(tea.Msg)) *screens {
-	return &screens{ctx: ctx, home: h, send: send, following: map[interest]context.CancelFunc{}}
+func newScreens(ctx context.Context, on host.Host, send func(tea.Msg)) *screens {
+	return &screens{ctx: ctx, host: on, send: send, following: map[interest]context.CancelFunc{}}
 }
 
 func (s *screens) follow(visible []present.Row, selected present.Row, previewed bool) {
@@ -53,7 +51,7 @@ func (s *screens) follow(visible []present.Row, selected present.Row, previewed 
 			wanted[interest{child: row.ID}] = true
 		}
 	}
-	if previewed && selected.PID != 0 && !s.isOwn(selected) {
+	if previewed && selected.Started() && !s.isOwn(selected) {
 		wanted[interest{child: selected.ID, whole: true}] = true
 	}
 	for old, stop := range s.following {
@@ -73,15 +71,15 @@ func (s *screens) follow(visible []present.Row, selected present.Row, previewed 
 
 // isOwn reports whether the dashboard runs in this child, where a picture would hold itself without end.
 func (s *screens) isOwn(row present.Row) bool {
-	return os.Getenv(home.OutboxVar) == s.home.Outbox(row.ID)
+	return s.host.Child(row.ID).IsCaller()
 }
 
 func (s *screens) watch(ctx context.Context, in interest) {
-	dir := s.home.Child(in.child)
-	changes, err := pane.Changes(ctx, dir)
+	terminal := s.host.Child(in.child)
+	changes, err := terminal.Changes(ctx)
 	// The look after the channel closes sees how the child left its screen.
 	for live := err == nil; ctx.Err() == nil; _, live = <-changes {
-		pace := s.look(dir, in)
+		pace := s.look(terminal, in)
 		if !live {
 			return
 		}
@@ -89,14 +87,14 @@ func (s *screens) watch(ctx context.Context, in interest) {
 	}
 }
 
-func (s *screens) look(dir string, in interest) (pace time.Duration) {
+func (s *screens) look(terminal host.Terminal, in interest) (pace time.Duration) {
 	if !in.whole {
-		if text, err := pane.LastLine(dir); err == nil {
+		if text, err := terminal.LastLine(); err == nil {
 			s.send(lastLine{in.child, text})
 		}
 		return lastLinePace
 	}
-	if rows, err := pane.Picture(dir); err == nil {
+	if rows, err := terminal.Picture(); err == nil {
 		for len(rows) > 0 && strings.TrimSpace(ansi.Strip(rows[len(rows)-1])) == "" {
 			rows = rows[:len(rows)-1]
 		}

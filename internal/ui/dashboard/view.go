@@ -117,6 +117,8 @@ func (m *model) position() string {
 	switch l := m.list; {
 	case l.filter != "":
 		return fmt.Sprintf("%d of %d match %s", len(l.rows), len(l.all), m.cut(plain.Line(l.filter), m.width/3))
+	case l.older > 0:
+		return fmt.Sprintf("%d/%d, and %d that ended earlier", l.cursor+1, len(l.rows), l.older)
 	case len(l.rows) > m.height/2:
 		return fmt.Sprintf("%d/%d", l.cursor+1, len(l.rows))
 	default:

@@ -17,8 +17,9 @@ import (
 
 	"shepherd/internal/client"
 	"shepherd/internal/config/home"
+	"shepherd/internal/host/local"
+	"shepherd/internal/launch"
 	"shepherd/internal/ui/present"
-	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/statusline"
 )
@@ -117,7 +118,7 @@ func (s *stage) quietly(args ...string) string {
 
 // run shows a command and runs it.
 func (s *stage) run(args ...string) string {
-	s.line("$ shepherd " + session.ShellLine(args))
+	s.line("$ shepherd " + launch.Words(args).ShellLine())
 	return s.quietly(args...)
 }
 
@@ -137,7 +138,7 @@ func (s *stage) showOnce(conditions ...func(wire.Child) bool) {
 		snapshot, s.err = client.Call(s.ctx, c, wire.Watch, wire.WatchRequest{Version: snapshot.Version})
 	}
 	rows := present.Arrange(snapshot.Children)
-	present.ReadScreens(s.home, rows)
+	present.ReadScreens(local.New(s.home), rows)
 	const margin = 4
 	s.line("")
 	s.line("│ " + snapshot.Counts.Line(s.style))

@@ -19,6 +19,7 @@ import (
 	"shepherd/internal/client"
 	"shepherd/internal/config/home"
 	"shepherd/internal/daemon/store"
+	"shepherd/internal/launch"
 	"shepherd/internal/launch/harness"
 	"shepherd/internal/text/plain"
 	"shepherd/internal/ui/session"
@@ -51,9 +52,9 @@ type Finding struct {
 
 // Examine makes every check. If the settings could not be read, unread says why, and s has only its home.
 func Examine(ctx context.Context, s session.Session, unread error) []Finding {
+	findings := append([]Finding{checkHome(s.Home)}, checkDaemon(ctx, s.Client)...)
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	findings := append([]Finding{checkHome(s.Home)}, checkDaemon(ctx, s.Client)...)
 	findings = append(findings, checkSettings(s, unread)...)
 	findings = append(findings, checkPath())
 	findings = append(findings, checkPrograms(ctx)...)
@@ -77,7 +78,7 @@ func checkHome(h home.Home) Finding {
 	case unix.Access(string(h), unix.W_OK) != nil:
 		return fault(string(h)+" cannot be written", elsewhere)
 	case info.Mode().Perm()&0o077 != 0 && !h.Unused():
-		return fault(string(h)+" is open to other users", "run: "+session.ShellLine([]string{"chmod", "700", string(h)}))
+		return fault(string(h)+" is open to other users", "run: "+launch.Words{"chmod", "700", string(h)}.ShellLine())
 	case unix.Statfs(string(h), &disk) == nil && disk.Bavail*uint64(disk.Bsize) < lowSpace:
 		return fault(string(h)+" is on a disk with under 100 MiB free", "make room, as with: shepherd clear")
 	}
@@ -85,7 +86,9 @@ func checkHome(h home.Home) Finding {
 }
 
 func checkDaemon(ctx context.Context, c client.Client) []Finding {
-	d, err := client.CallRunning(ctx, c, wire.Ping, wire.None{})
+	ping, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	d, err := client.CallRunning(ping, c, wire.Ping, wire.None{})
 	switch {
 	case errors.Is(err, client.ErrNoDaemon):
 		if err := store.Check(c.Home.Store()); err != nil && !c.Home.Unused() {
@@ -99,6 +102,15 @@ func checkDaemon(ctx context.Context, c client.Client) []Finding {
 		return []Finding{{"daemon", Fault, detail, "run: shepherd daemon stop"}}
 	}
 	findings := []Finding{{Subject: "daemon", Verdict: OK, Detail: fmt.Sprintf("process %d; live children: %d", d.PID, d.Children)}}
+	found, err := client.Call(ctx, c, wire.Examine, wire.None{})
+	if err != nil {
+		findings = append(findings, Finding{Subject: "daemon", Verdict: Fault, Detail: err.Error()})
+	} else if found.Damage != "" {
+		findings = append(findings, Finding{Subject: "store", Verdict: Fault, Detail: found.Damage})
+	}
+	for _, name := range found.Silent {
+		findings = append(findings, Finding{"holder", Fault, name + "'s holder does not answer, and may be stopped", "continue its process, or run: shepherd close " + name})
+	}
 	panes, _ := client.Call(ctx, c, wire.Panes, wire.None{})
 	for _, p := range panes {
 		findings = append(findings, Finding{Subject: "pane", Verdict: OK, Detail: p.Child + " was given " + p.Pane})

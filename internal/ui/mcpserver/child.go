@@ -110,7 +110,7 @@ func (s *server) ask(ctx context.Context, a askArguments) (string, error) {
 	err = s.block(ctx, max(longestBlock-time.Since(began), 1), func(ctx context.Context, timeout time.Duration) error {
 		return useMail(ctx, s.Within(timeout), wire.AwaitReply, wire.Ref{Ref: question.ID}, func(got wire.Answer) (whole bool) {
 			if answer = got; answer.Reply != nil {
-				text, whole = s.showMail(ctx, []wire.Message{*answer.Reply}, false)
+				text, whole = s.showMail(ctx, wire.Mail{Messages: []wire.Message{*answer.Reply}}, false)
 			}
 			return whole
 		})
@@ -146,9 +146,9 @@ func (s *server) describe(ctx context.Context, ref string) (string, error) {
 		child, err := s.Child(ctx, ref)
 		return present.Status(child), err
 	}
-	snapshot, err := client.Call(ctx, s.Client, wire.List, wire.ListRequest{})
-	rows := present.Arrange(snapshot.Children)
-	present.ReadScreens(s.Home, rows)
+	children, err := s.Children(ctx, wire.Scope{})
+	rows := present.Arrange(children)
+	present.ReadScreens(s.Host, rows)
 	heading := fmt.Sprintf("You are %s, in herd %s. Children: %d.", s.self.Name, s.self.Herd, len(rows))
 	lines := statusline.Rows(present.Glances(rows, time.Now(), false), rowWidth, statusline.Style{Format: statusline.Plain})
 	return strings.Join(append([]string{heading}, lines...), "\n"), err

@@ -28,8 +28,9 @@ type inboxArguments struct {
 }
 
 func (s *server) inbox(ctx context.Context, a inboxArguments) (text string, err error) {
-	err = useMail(ctx, s.Client, wire.Inbox, wire.InboxRequest{Peek: a.Peek}, func(mail []wire.Message) (keep bool) {
-		if text = "No unread messages."; len(mail) > 0 {
+	request := wire.InboxPageRequest{InboxRequest: wire.InboxRequest{Peek: a.Peek}, Size: pageSize}
+	err = useMail(ctx, s.Client, wire.InboxPage, request, func(mail wire.Mail) (keep bool) {
+		if text = "No unread messages."; len(mail.Messages) > 0 {
 			text, keep = s.showMail(ctx, mail, a.Peek)
 		}
 		return keep
@@ -39,9 +40,9 @@ func (s *server) inbox(ctx context.Context, a inboxArguments) (text string, err 
 
 // showMail returns a page of mail, in order. The messages that end on it count as read once the client has read it.
 // Keep says that those are all the unread ones, so that the next call needs none of them.
-func (s *server) showMail(ctx context.Context, mail []wire.Message, peek bool) (text string, keep bool) {
+func (s *server) showMail(ctx context.Context, mail wire.Mail, peek bool) (text string, keep bool) {
 	var unread, reminders []wire.Message
-	for _, m := range mail {
+	for _, m := range mail.Messages {
 		if m.Delivery == mailbox.Queued {
 			unread = append(unread, m)
 		} else {
@@ -57,7 +58,7 @@ func (s *server) showMail(ctx context.Context, mail []wire.Message, peek bool) (
 			_ = s.MarkRead(s.working, unread[:ended]...) // at worst they are shown again
 		}
 	}
-	if left := len(unread) - ended; left > 0 {
+	if left := len(unread) - ended + mail.More; left > 0 {
 		p.note("[Still unread, in whole or in part: %d. Call inbox, without peek, to read on.]", left)
 		return p.String(), false
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shepherd/internal/client"
+	"shepherd/internal/launch"
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
@@ -55,12 +56,12 @@ type childArguments struct {
 	Lead     bool     `json:"lead,omitempty" jsonschema:"Let the agent start children of its own."`
 }
 
-func (a childArguments) order(name string) session.Order {
+func (a childArguments) request(name string) launch.Request {
 	if a.Agent == "" && len(a.Command) == 0 {
 		a.Agent = defaultAgent
 	}
-	return session.Order{
-		Name: name, Label: a.Label, Command: a.Command, Agent: a.Agent, Lead: a.Lead, Cwd: a.Cwd, Place: a.In,
+	return launch.Request{
+		Name: name, Label: a.Label, Command: a.Command, Agent: a.Agent, Lead: a.Lead, Dir: a.Cwd, Place: a.In,
 		Flags: agentdef.Flags{Harness: a.Harness, Model: a.Model, Thinking: a.Thinking, MaxTurns: a.MaxTurns, Worktree: a.Worktree},
 	}
 }
@@ -81,7 +82,7 @@ type spawnArguments struct {
 }
 
 func (s *server) spawn(ctx context.Context, a spawnArguments) (string, error) {
-	return s.launch(ctx, a.order(a.Name))
+	return s.launch(ctx, a.request(a.Name), nil)
 }
 
 type runArguments struct {
@@ -92,29 +93,29 @@ type runArguments struct {
 }
 
 func (s *server) run(ctx context.Context, a runArguments) (string, error) {
-	order := a.order(a.Name)
+	request := a.request(a.Name)
 	work, err := a.work(a.Text, a.Label)
-	switch order.Work = &work; {
+	switch {
 	case err != nil:
 		return "", err
-	case order.Agent != "" && a.Text == "":
+	case request.Agent != "" && a.Text == "":
 		return "", errors.New("nothing to do; give an agent's task as text, or a command")
-	case order.Agent == "" && a.Text != "":
+	case request.Agent == "" && a.Text != "":
 		return "", errors.New("text is an agent's task, and a command takes none; leave one of the two out")
 	}
-	return s.launch(ctx, order)
+	return s.launch(ctx, request, &work)
 }
 
-func (s *server) launch(ctx context.Context, order session.Order) (string, error) {
+func (s *server) launch(ctx context.Context, request launch.Request, work *session.Work) (string, error) {
 	now, err := s.current()
 	if err != nil {
 		return "", err
 	}
-	draft, err := now.Draft(ctx, order)
+	planned, err := now.Plan(ctx, request, work)
 	if err != nil {
 		return "", err
 	}
-	launched, err := now.Launch(ctx, draft)
+	launched, err := now.Launch(ctx, planned)
 	if err != nil {
 		return "", err
 	}
@@ -122,7 +123,7 @@ func (s *server) launch(ctx context.Context, order session.Order) (string, error
 	if launched.Task != nil {
 		text = newTask(*launched.Task)
 	}
-	notes := strings.Join(append(draft.Notes, launched.Warning), "\n")
+	notes := strings.Join(append(planned.Plan.Notes(), launched.Warning), "\n")
 	return shorten(strings.TrimSpace(text+"\n"+notes), pageSize), nil
 }
 

@@ -13,7 +13,6 @@ import (
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
-	"shepherd/pane"
 )
 
 const maxHeading = 1000
@@ -145,10 +144,10 @@ type readArguments struct {
 
 func (s *server) read(ctx context.Context, a readArguments) (string, error) {
 	child, err := s.Child(ctx, a.Child)
-	if err != nil || child.PID == 0 {
+	if err != nil || !child.Started() {
 		return child.Name + " has not run, so it has no screen.", err
 	}
-	whole, err := pane.Read(s.Home.Child(child.ID), a.Lines)
+	whole, err := s.Host.Child(child.ID).Read(a.Lines)
 	text := prefix(whole, max(len(whole)-a.Skip, 0))
 	if len(text) <= pageSize {
 		return cmp.Or(text, "[nothing]"), err

@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -15,11 +14,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shepherd/internal/client"
-	"shepherd/internal/config/home"
 	"shepherd/internal/ui/mcpserver/stdio"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
-	"shepherd/pane"
 	"shepherd/tasks"
 )
 
@@ -105,7 +102,7 @@ func (s *server) drain(ctx context.Context) {
 
 // identify starts no daemon for an outside agent, which may never call a tool.
 func (s *server) identify(ctx context.Context) (wire.Identity, error) {
-	if _, held := pane.HolderOf(os.Getpid()); !held && os.Getenv(home.OutboxVar) == "" {
+	if !s.InChild() {
 		return wire.Identity{Name: s.Owner, Herd: s.Herd}, nil
 	}
 	return client.Call(ctx, s.Client, wire.WhoAmI, wire.None{})

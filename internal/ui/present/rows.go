@@ -4,16 +4,16 @@ package present
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"shepherd/internal/config/home"
+	"shepherd/internal/host"
 	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
-	"shepherd/pane"
 	"shepherd/statusline"
 	"shepherd/tasks"
 )
@@ -79,22 +79,53 @@ func rank(c wire.Child) int {
 }
 
 // ShowsScreen reports whether the row's activity is LastLine, as the child's record tells of none.
-func (r Row) ShowsScreen() bool { return r.PID != 0 && r.Harness == "" && activity(r.Child) == "" }
+func (r Row) ShowsScreen() bool { return r.Started() && r.Harness == "" && activity(r.Child) == "" }
 
 // ReadScreens fills in LastLine for the rows that show it.
-func ReadScreens(h home.Home, rows []Row) {
-	const readers = 4
-	var reading sync.WaitGroup
-	for first := range min(readers, len(rows)) {
-		reading.Go(func() {
-			for i := first; i < len(rows); i += readers {
-				if rows[i].ShowsScreen() {
-					rows[i].LastLine, _ = pane.LastLine(h.Child(rows[i].ID))
-				}
-			}
-		})
+func ReadScreens(on host.Host, rows []Row) {
+	// A stopped holder costs a list its own row's line, and this much time.
+	const readers, patience = 4, time.Second
+	type screen struct {
+		row  int
+		line string
 	}
-	reading.Wait()
+	todo, read := make(chan int, len(rows)), make(chan screen, len(rows))
+	ids := make([]string, len(rows))
+	for i, row := range rows {
+		if ids[i] = row.ID; row.ShowsScreen() {
+			todo <- i
+		}
+	}
+	left := len(todo)
+	close(todo)
+	for range min(readers, left) {
+		go func() {
+			for i := range todo {
+				line, _ := on.Child(ids[i]).LastLine()
+				read <- screen{i, line}
+			}
+		}()
+	}
+	for giveUp := time.NewTimer(patience); left > 0; left-- {
+		select {
+		case s := <-read:
+			rows[s.row].LastLine = s.line
+			giveUp.Reset(patience)
+		case <-giveUp.C:
+			return
+		}
+	}
+}
+
+// List is a snapshot as ls prints it.
+func List(on host.Host, snapshot wire.Snapshot, q wire.RowsRequest) []string {
+	rows, style := Arrange(snapshot.Children), statusline.Style{Format: q.Format, ASCII: q.ASCII}
+	ReadScreens(on, rows)
+	lines := statusline.Rows(Glances(rows, time.Now(), q.AllHerds), q.Width, style)
+	if snapshot.Older > 0 {
+		lines = append(lines, style.Paint(statusline.Faint, fmt.Sprintf("and %d more that ended earlier; for all: shepherd ls | less", snapshot.Older)))
+	}
+	return lines
 }
 
 // Glances is what statusline.Rows draws of each row. With allHerds, a name has its herd in front.

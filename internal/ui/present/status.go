@@ -37,6 +37,11 @@ func Status(c wire.Child) string {
 	if c.ExitCode != nil {
 		add("It exited with status %d.", *c.ExitCode)
 	}
+	if c.Leftovers == 1 {
+		add("It left a process running; end it with: shepherd close %s", c.Name)
+	} else if c.Leftovers > 1 {
+		add("It left %d processes running; end them with: shepherd close %s", c.Leftovers, c.Name)
+	}
 	if c.Mail != nil {
 		add("Unread mail: %d; %s.", c.Mail.Unread, c.Mail.Reason)
 	}
@@ -55,6 +60,8 @@ func taskClause(c wire.Child) string {
 		return fmt.Sprintf("task %s %s", c.LastTask.ID, c.LastTask.State)
 	case t == nil:
 		return "no task"
+	case t.Phase != "":
+		return fmt.Sprintf("task %s %s (%s)", t.ID, t.State, t.Phase)
 	case t.Waiting != nil && t.Stale:
 		return fmt.Sprintf("task %s %s (stale)", t.ID, t.State)
 	default:

@@ -7,115 +7,71 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 
 	"shepherd/internal/client"
 	"shepherd/internal/config/home"
-	"shepherd/internal/git/worktree"
+	"shepherd/internal/host"
 	"shepherd/internal/launch"
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/launch/harness"
+	"shepherd/internal/sys/disk"
 	"shepherd/internal/wire"
-	"shepherd/pane"
 	"shepherd/pane/mux"
 	"shepherd/tasks"
 )
 
-const (
-	defaultCols, defaultRows = 120, 40
-	maxSide                  = 1000
-)
-
-// Order is a launch as the caller words it. Empty fields take their defaults.
-type Order struct {
-	Name, Label string
-	// Command is the program and its arguments, or with Agent, extra arguments.
-	Command []string
-	Agent   string
-	agentdef.Flags
-	Lead, Wake bool
-
-	Cwd string
-	// Env holds KEY=VALUE.
-	Env []string
-	// Size is COLSxROWS, Place a mux.Place, and Deliver "pull" or "type".
-	Size, Place, Deliver string
-	Branch, Base         string
-	Patterns             []pane.Pattern
-
-	// Work makes it a run. Its text is an agent's task, and is empty for a command.
-	Work *Work
-}
-
-// Draft is an order that has been checked and worked out, and not yet sent.
-type Draft struct {
-	Request wire.LaunchRequest
-	// Preview is the launch, with a stand-in for the child's id.
-	Preview launch.Launch
-	// Notes tell the caller what differs from what it asked for.
-	Notes []string
-}
-
-// Draft checks an order and changes nothing. Every fault in it is one of usage.
-func (s Session) Draft(ctx context.Context, order Order) (Draft, error) {
-	draft, err := s.draft(ctx, order)
+// Plan checks a request, adds what follows from the caller's settings, and has
+// the host work it out. Work makes it a run, and has a text only for an agent.
+// It changes nothing, and every fault that it finds is one of usage.
+func (s Session) Plan(ctx context.Context, request launch.Request, work *Work) (wire.LaunchRequest, error) {
+	planned, err := s.plan(ctx, request, work)
 	if _, known := errors.AsType[*wire.Error](err); err != nil && !known {
 		err = wire.Misuse("%v", err)
 	}
-	return draft, err
+	return planned, err
 }
 
-// Launch starts or queues a draft's child.
-func (s Session) Launch(ctx context.Context, draft Draft) (wire.Launched, error) {
-	return client.Call(ctx, s.Client, wire.Launch, draft.Request)
+// Launch starts or queues a planned child.
+func (s Session) Launch(ctx context.Context, planned wire.LaunchRequest) (wire.Launched, error) {
+	return client.Call(ctx, s.Client, wire.Launch, planned)
 }
 
-func (s Session) draft(ctx context.Context, order Order) (d Draft, err error) {
-	if order.Name != "" || order.Work == nil {
-		if err := tasks.CheckName(order.Name); err != nil {
-			return d, err
+func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (q wire.LaunchRequest, err error) {
+	if request.Name != "" || work == nil {
+		if err := tasks.CheckName(request.Name); err != nil {
+			return q, err
 		}
 	}
-	q := &d.Request
-	q.Limits = s.limits(order.Work != nil && !order.Work.Urgent)
-	if q.Env, q.Plan.Overrides, err = environment(order.Env); err != nil {
-		return d, err
+	q.Limits = s.limits(work != nil && !work.Urgent)
+	if q.Env, request.Overrides, err = environment(request.Env); err != nil {
+		return q, err
 	}
-	if err := s.planTerminal(&q.Plan, order); err != nil {
-		return d, err
+	if err := s.addSurroundings(&request); err != nil {
+		return q, err
 	}
-	if err := s.planProgram(ctx, &d, order); err != nil {
-		return d, err
+	if err := s.addRole(ctx, &request, q.Env); err != nil {
+		return q, err
 	}
-	if q.Child, err = s.childSpec(q.Plan, order); err != nil {
-		return d, err
+	if q.Child, err = s.childSpec(request); err != nil {
+		return q, err
 	}
-	name := cmp.Or(order.Name, q.Child.NameHint)
-	if order.Worktree || q.Plan.Role != nil && q.Plan.Role.Worktree {
-		planned, err := worktree.Plan(q.Plan.Dir, name, order.Branch, order.Base)
-		if err != nil {
-			return d, err
-		}
-		q.Plan.Worktree = &planned
-	} else if order.Branch != "" || order.Base != "" {
-		return d, errors.New("--branch and --base need --worktree")
-	}
-	birth := launch.Birth{Home: s.Home, ID: "ID", Name: name, Herd: s.Herd, Env: q.Env}
-	if order.Work != nil {
-		q.Task = new(s.taskSpec(*order.Work))
-		if order.Agent == "" {
-			q.Task.Text, q.Task.ByExit, q.Task.AtLaunch = ShellLine(order.Command), true, true
-			q.Plan.Unattended = q.Plan.Harness() == ""
-		} else if q.Plan.Harness() != "" {
-			q.Task.AtLaunch, birth.Prompt = true, q.Task.Text
+	who := host.Identity{Name: cmp.Or(request.Name, q.Child.NameHint), Herd: s.Herd}
+	if work != nil {
+		q.Task = new(s.taskSpec(*work))
+		if request.Agent == "" {
+			q.Task.Text, q.Task.ByExit, q.Task.AtLaunch = request.Command.ShellLine(), true, true
+			request.Unattended = request.Harness() == ""
+		} else if request.Harness() != "" {
+			q.Task.AtLaunch, who.Prompt = true, q.Task.Text
 		}
 		if err := tasks.CheckText("task", q.Task.Text); err != nil {
-			return d, wire.Fail(wire.StatusOf(err), "%v", err)
+			return q, wire.Fail(wire.StatusOf(err), "%v", err)
 		}
 	}
-	d.Preview, err = q.Plan.WorkOut(birth)
-	return d, err
+	q.Plan, err = s.Host.Plan(ctx, request, who, q.Env)
+	return q, err
 }
 
 // environment is the caller's, without its identity and with the overrides, whose names it also returns.
@@ -127,22 +83,21 @@ func environment(overrides []string) (env launch.Words, names []string, err erro
 		}
 		names = append(names, name)
 	}
-	return launch.Override(home.Anonymous(os.Environ()), overrides), names, nil
+	return launch.Words(home.Anonymous(os.Environ())).With(overrides...), names, nil
 }
 
-func (s Session) planTerminal(plan *launch.Plan, order Order) (err error) {
-	plan.LogLimit, plan.CloseGrace, plan.Patterns = s.Settings.LogLimit, s.Settings.CloseGrace, order.Patterns
-	plan.Umask = launch.OwnUmask()
-	if plan.Exe, err = os.Executable(); err != nil {
+func (s Session) addSurroundings(request *launch.Request) (err error) {
+	request.LogLimit, request.CloseGrace, request.Umask = s.Settings.LogLimit, s.Settings.CloseGrace, new(disk.CallersUmask())
+	if request.Exe, err = os.Executable(); err != nil {
 		return err
 	}
-	if plan.Dir, err = s.folder(order.Cwd); err != nil {
-		return err
+	if request.Dir = filepath.Clean(request.Dir); !filepath.IsAbs(request.Dir) {
+		if s.Dir == "" {
+			return errors.New("the working folder was deleted; change to another, or pass --cwd with a full path")
+		}
+		request.Dir = filepath.Join(s.Dir, request.Dir)
 	}
-	if plan.Cols, plan.Rows, err = parseSize(order.Size); err != nil {
-		return err
-	}
-	plan.Target, err = Target(order.Place)
+	request.Target, err = Target(request.Place)
 	return err
 }
 
@@ -155,106 +110,66 @@ func Target(place string) (mux.Target, error) {
 	return mux.Capture(parsed, os.Environ())
 }
 
-func (s Session) folder(cwd string) (string, error) {
-	dir := filepath.Clean(cwd)
-	if !filepath.IsAbs(cwd) {
-		if s.Dir == "" {
-			return "", errors.New("the working folder was deleted; change to another, or pass --cwd with a full path")
-		}
-		dir = filepath.Join(s.Dir, cwd)
-	}
-	switch info, err := os.Stat(dir); {
-	case errors.Is(err, os.ErrNotExist):
-		return "", fmt.Errorf("no folder %q", dir)
-	case err != nil:
-		return "", err
-	case !info.IsDir():
-		return "", fmt.Errorf("%q is not a folder", dir)
-	}
-	return dir, nil
-}
-
-func parseSize(size string) (cols, rows int, err error) {
-	if size == "" {
-		return defaultCols, defaultRows, nil
-	}
-	width, height, _ := strings.Cut(size, "x")
-	cols, colsErr := strconv.Atoi(width)
-	rows, rowsErr := strconv.Atoi(height)
-	if colsErr != nil || rowsErr != nil || min(cols, rows) < 1 || max(cols, rows) > maxSide {
-		return 0, 0, fmt.Errorf("--size takes COLSxROWS, each from 1 to %d, not %q", maxSide, size)
-	}
-	return cols, rows, nil
-}
-
-func (s Session) childSpec(plan launch.Plan, order Order) (tasks.ChildSpec, error) {
+func (s Session) childSpec(request launch.Request) (tasks.ChildSpec, error) {
 	spec := tasks.ChildSpec{
-		Name: order.Name, NameHint: filepath.Base(plan.Command[0]), MaxDepth: s.Settings.MaxDepth,
-		Profile: tasks.Profile{Label: order.Label, Harness: string(plan.Harness()), Wake: order.Wake},
+		Name: request.Name, NameHint: filepath.Base(request.Command[0]), MaxDepth: s.Settings.MaxDepth,
+		Profile: tasks.Profile{Label: request.Label, Harness: string(request.Harness()), Wake: request.Wake},
 	}
-	if role := plan.Role; role != nil {
+	if role := request.Role; role != nil {
 		spec.Agent, spec.NameHint = role.Name, cmp.Or(role.Name, spec.NameHint)
 		spec.Typed, spec.MaxTurns, spec.GraceTurns = true, role.MaxTurns, s.Settings.GraceTurns
 	}
-	switch order.Deliver {
+	switch request.Deliver {
 	case "":
 	case "pull", "type":
-		spec.Typed = order.Deliver == "type"
+		spec.Typed = request.Deliver == "type"
 	default:
-		return spec, fmt.Errorf("--deliver takes pull or type, not %q", order.Deliver)
+		return spec, fmt.Errorf("--deliver takes pull or type, not %q", request.Deliver)
 	}
 	return spec, nil
 }
 
-// planProgram settles what runs: a plain command, or a role's harness or command.
-func (s Session) planProgram(ctx context.Context, d *Draft, order Order) (err error) {
-	plan := &d.Request.Plan
-	plan.Command, plan.Lead = order.Command, order.Lead
-	path, _ := d.Request.Env.Lookup("PATH")
-	search := programSearch{path: path, dir: plan.Dir, self: plan.Exe}
-	var definition agentdef.Definition
-	_, isHarness := harness.Detect(order.Command)
-	switch {
-	case order.Agent != "":
-		var note string
-		if definition, note, err = s.Catalog().Find(order.Agent); err != nil {
+// addRole settles what runs: a plain command, or a role's harness or command.
+func (s Session) addRole(ctx context.Context, request *launch.Request, env launch.Words) (err error) {
+	choices := agentdef.Request{Flags: request.Flags, Harness: s.Settings.Harness, Home: string(s.Home), Project: s.Settings.Project.Root}
+	var note string
+	_, isHarness := harness.Detect(request.Command)
+	switch flags := request.Flags; {
+	case request.Agent != "":
+		if choices.Definition, note, err = s.Catalog().Find(request.Agent); err != nil {
 			return err
-		} else if note != "" {
-			d.Notes = append(d.Notes, note)
 		}
-	case len(order.Command) == 0:
+		parent, err := client.Call(ctx, s.Client, wire.WhoAmI, wire.None{})
+		if err != nil {
+			return wire.Fail(wire.StatusOf(err), "%v", err)
+		}
+		choices.Parent = agentdef.Parent{Harness: parent.Harness, Model: parent.Model, Thinking: parent.Thinking}
+	case len(request.Command) == 0:
 		return errors.New("nothing to start; give a command after --, or --agent TYPE")
-	case order.Harness != "":
+	case flags.Harness != "":
 		return errors.New("--harness needs --agent TYPE, such as --agent general-purpose")
 	case isHarness:
-		definition.Command, order.Command = order.Command, nil
-	case order.Model != "" || order.Thinking != "" || order.MaxTurns != 0:
+		choices.Definition.Command, request.Command = request.Command, nil
+	case flags.Model != "" || flags.Thinking != "" || flags.MaxTurns != 0:
 		return errors.New("--model, --thinking and --max-turns are for agents, and this is a plain command")
 	default:
-		plan.Path, err = search.find(plan.Command[0])
-		return err
+		return nil
 	}
-	parent, err := client.Call(ctx, s.Client, wire.WhoAmI, wire.None{})
-	if err != nil {
-		return wire.Fail(wire.StatusOf(err), "%v", err)
+	names := harness.Names()
+	if at := slices.IndexFunc(names, func(name harness.Name) bool { return s.Host.HasProgram(name.Program(), request.Dir, env) }); at >= 0 {
+		choices.Installed = string(names[at])
 	}
-	request := agentdef.Request{
-		Definition: definition, Flags: order.Flags, Harness: s.Settings.Harness, Installed: search.firstHarness(),
-		Home: string(s.Home), Project: s.Settings.Project.Root,
-	}
-	// A command line chooses its own model.
-	if order.Agent != "" {
-		request.Parent = agentdef.Parent{Harness: parent.Harness, Model: parent.Model, Thinking: parent.Thinking}
-	}
-	role, err := agentdef.Resolve(request)
+	role, err := agentdef.Resolve(choices)
 	if err != nil {
 		return err
 	}
-	d.Notes, plan.Role = append(d.Notes, role.Notes...), &role
-	if plan.Command = append(launch.Words{}, role.Command...); role.Command == nil {
-		plan.Command = launch.Words{plan.Harness().Program()}
+	if request.Role = &role; note != "" {
+		role.Notes = append([]string{note}, role.Notes...)
 	}
-	plan.Command = append(plan.Command, order.Command...)
-	plan.Path, err = search.find(plan.Command[0])
-	return err
+	program := role.Command
+	if program == nil {
+		program = []string{request.Harness().Program()}
+	}
+	request.Command = slices.Concat(program, request.Command)
+	return nil
 }

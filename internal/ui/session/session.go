@@ -10,6 +10,8 @@ import (
 	"shepherd/internal/config/home"
 	"shepherd/internal/config/settings"
 	"shepherd/internal/config/trust"
+	"shepherd/internal/host"
+	"shepherd/internal/host/local"
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/wire"
 )
@@ -17,6 +19,7 @@ import (
 // Session is a client with the settings of the folder that it runs in.
 type Session struct {
 	client.Client
+	Host     host.Host
 	Settings *settings.Settings
 	// Dir is the working folder, or empty if that was deleted.
 	Dir string
@@ -57,9 +60,14 @@ func open(load func(dir string, getenv func(string) string) (settings.Settings, 
 		return Session{}, wire.Misuse("%v", err)
 	}
 	return Session{
-		Client:   client.Client{Home: h, Herd: resolved.Herd, HerdChosen: resolved.Source("herd").Layer >= settings.LayerEnvironment},
-		Settings: &resolved, Dir: dir,
+		Client: client.Client{Home: h, Herd: resolved.Herd, HerdChosen: resolved.Source("herd").Layer >= settings.LayerEnvironment},
+		Host:   local.New(h), Settings: &resolved, Dir: dir,
 	}, nil
+}
+
+// InChild reports whether the daemon may take this process for a child.
+func (s Session) InChild() bool {
+	return s.Home.OwnChild() != "" || s.Host.ChildAbove(os.Getpid()) != ""
 }
 
 // Catalog reads the definitions that the caller can name.
@@ -70,7 +78,7 @@ func (s Session) Catalog() *agentdef.Catalog {
 func (s Session) limits(queues bool) wire.Limits {
 	limits := wire.Limits{
 		MaxRunning: s.Settings.MaxRunning, Notify: s.Settings.Notify,
-		Queues: queues, Firm: s.Settings.Source("max_running").Layer == settings.LayerFlag,
+		Queues: queues, FromFlag: s.Settings.Source("max_running").Layer == settings.LayerFlag,
 	}
 	if limits.Notify != "" {
 		limits.NotifyEnv, limits.NotifyDir = home.Anonymous(os.Environ()), s.Dir

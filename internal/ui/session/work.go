@@ -42,7 +42,7 @@ func (s Session) Rerun(ctx context.Context, op wire.Op[wire.RerunRequest, wire.R
 		return wire.Reran{}, err
 	}
 	return client.Call(ctx, s.Client, op, wire.RerunRequest{
-		Selection: which, Task: s.taskSpec(work), Exe: exe, Env: env, Overrides: overrides, Limits: s.limits(true),
+		Selection: which, Task: s.taskSpec(work), Exe: exe, Env: env, Overrides: overrides, Limits: s.limits(true), MaxDepth: s.Settings.MaxDepth,
 	})
 }
 
@@ -64,6 +64,32 @@ func (s Session) Collect(ctx context.Context, outcomes ...wire.Task) error {
 // Child looks up one child by name or id.
 func (s Session) Child(ctx context.Context, ref string) (wire.Child, error) {
 	return client.Call(ctx, s.Client, wire.Status, wire.Ref{Ref: ref})
+}
+
+// Children lists all that are not cleared, oldest first.
+func (s Session) Children(ctx context.Context, scope wire.Scope) ([]wire.Child, error) {
+	return gather(ctx, s, wire.ChildPage, wire.PageRequest{Scope: scope})
+}
+
+// Tasks lists all that are not cleared, or only the outcomes that are uncollected, oldest first.
+func (s Session) Tasks(ctx context.Context, uncollected bool) ([]wire.Task, error) {
+	return gather(ctx, s, wire.TaskPage, wire.PageRequest{Uncollected: uncollected})
+}
+
+func gather[T any](ctx context.Context, s Session, op wire.Op[wire.PageRequest, wire.Page[T]], request wire.PageRequest) ([]T, error) {
+	return wire.Gather(func(at wire.Cursor) (wire.Page[T], error) {
+		request.Cursor = at
+		return client.Call(ctx, s.Client, op, request)
+	})
+}
+
+// Permit says why the caller may not do an act, to the child with this id if it needs one.
+func (s Session) Permit(ctx context.Context, act tasks.Act, child string) error {
+	if !s.InChild() {
+		return nil // and no daemon need be started for that
+	}
+	_, err := client.Call(ctx, s.Client, wire.Permit, wire.PermitRequest{Act: act, Child: child})
+	return err
 }
 
 // Follow calls see with a child, by id, now and after each change to it, until see says that is enough.

@@ -90,7 +90,7 @@ func rememberAnswer(tx *bbolt.Tx, request string, answer json.RawMessage) error 
 			return err
 		}
 	}
-	return putJSON(answers, answerKey(generation, request), answer)
+	return putContent(answers, answerKey(generation, request), answer)
 }
 
 // Answer returns what a request was answered, or nil if it was not carried out.
@@ -100,7 +100,7 @@ func (s *Store) Answer(request string) (answer json.RawMessage, err error) {
 		generation := answers.Sequence() / keptAnswers
 		for _, key := range [][]byte{answerKey(generation, request), answerKey(generation-1, request)} {
 			if value := answers.Get(key); value != nil {
-				data, err := jsonOf(key, value)
+				data, err := contentOf(key, value)
 				answer = slices.Clone(data)
 				return err
 			}

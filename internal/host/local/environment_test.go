@@ -1,23 +1,24 @@
-package launch
+package local
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"shepherd/internal/config/home"
+	"shepherd/internal/launch"
 )
 
 func TestWhatAPowerCutLeavesOfAnEnvironmentIsNotUsed(t *testing.T) {
-	h, env := home.Home(t.TempDir()), Words{"A=1", "B=\xff"}
-	if err := Reserve(h, "child", "/bin/shepherd", env, false); err != nil {
+	m, env := machine{home: home.Home(t.TempDir())}, launch.Words{"A=1", "B=\xff"}
+	key, err := m.KeepEnvironment(env)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if got, ok, err := Reserved(h, "child"); !ok || err != nil || !slices.Equal(got, env) {
+	path := m.environmentPath(key)
+	if got, ok, err := readEnvironment(path); !ok || err != nil || !slices.Equal(got, env) {
 		t.Fatal(got, ok, err)
 	}
-	path := filepath.Join(h.Child("child"), environmentFile)
 	whole, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -27,7 +28,7 @@ func TestWhatAPowerCutLeavesOfAnEnvironmentIsNotUsed(t *testing.T) {
 			if err := os.WriteFile(path, remnant, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if _, ok, err := Reserved(h, "child"); ok || err != nil {
+			if _, ok, err := readEnvironment(path); ok || err != nil {
 				t.Fatalf("%q was taken for whole (%v)", remnant, err)
 			}
 		}

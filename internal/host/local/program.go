@@ -1,4 +1,4 @@
-package session
+package local
 
 import (
 	"errors"
@@ -8,11 +8,16 @@ import (
 	"path/filepath"
 	"strings"
 
-	"shepherd/internal/launch/harness"
+	"shepherd/internal/launch"
 )
 
 // programSearch finds programs as the child would, with its PATH and in its folder.
 type programSearch struct{ path, dir, self string }
+
+func searchFor(dir, self string, env launch.Words) programSearch {
+	path, _ := env.Lookup("PATH")
+	return programSearch{path, dir, self}
+}
 
 // find leaves a relative path as it is, so that in a worktree it means that worktree's file.
 func (s programSearch) find(name string) (string, error) {
@@ -45,24 +50,4 @@ func (s programSearch) within(path string) string {
 		return path
 	}
 	return filepath.Join(s.dir, path)
-}
-
-func (s programSearch) firstHarness() string {
-	for _, name := range harness.Names() {
-		if _, err := s.find(name.Program()); err == nil {
-			return string(name)
-		}
-	}
-	return ""
-}
-
-// ShellLine writes a command as a person would type it.
-func ShellLine(command []string) string {
-	words := make([]string, len(command))
-	for i, word := range command {
-		if words[i] = word; word == "" || strings.ContainsAny(word, " \t\r\n\"'`$\\|&;<>()*?[]{}#~!") {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
 }

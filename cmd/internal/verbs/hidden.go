@@ -14,8 +14,10 @@ import (
 	"shepherd/internal/client"
 	"shepherd/internal/config/home"
 	"shepherd/internal/daemon"
-	"shepherd/internal/launch"
+	"shepherd/internal/host/local"
 	"shepherd/internal/launch/harness"
+	"shepherd/internal/sys/disk"
+	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 )
@@ -23,15 +25,15 @@ import (
 // hookLimit is how long a hook may keep an agent waiting.
 const hookLimit = 5 * time.Second
 
-// part returns what the binary plays when Shepherd itself runs it with this
-// first argument, or nil. None of them reads the settings, which may be broken.
-func part(name string) func(args []string) error {
-	withOne := func(play func(string) error) func([]string) error {
+// hiddenCommand returns what the binary does when Shepherd itself runs it with
+// this first argument, or nil. None of them reads the settings, which may be broken.
+func hiddenCommand(name string) func(args []string) error {
+	withOne := func(run func(string) error) func([]string) error {
 		return func(args []string) error {
 			if len(args) == 0 {
 				return wire.Misuse("%s is for Shepherd's own use", name)
 			}
-			return play(args[0])
+			return run(args[0])
 		}
 	}
 	switch name {
@@ -39,13 +41,13 @@ func part(name string) func(args []string) error {
 		return withOne(pane.Hold)
 	case pane.DaemonVerb:
 		return withOne(serve)
-	case daemon.ViewVerb:
+	case local.ViewVerb:
 		return withOne(view)
 	case harness.HookVerb:
 		return withOne(hook)
 	case harness.FeedVerb:
 		return feed
-	case launch.ReviveVerb:
+	case local.ReviveVerb:
 		return revive
 	case completeVerb:
 		return complete
@@ -56,7 +58,9 @@ func part(name string) func(args []string) error {
 
 // serve says on standard output why it cannot, or closes that once it does.
 func serve(dir string) error {
-	err := daemon.Serve(home.Home(dir), func() { _ = unix.Dup2(unix.Stderr, unix.Stdout) })
+	disk.CallersUmask()
+	h := home.Home(dir)
+	err := daemon.Serve(h, local.New(h), present.List, func() { _ = unix.Dup2(unix.Stderr, unix.Stdout) })
 	if err != nil {
 		fmt.Print(err)
 	}
@@ -65,7 +69,7 @@ func serve(dir string) error {
 
 func revive(args []string) error {
 	if len(args) == 0 {
-		return wire.Misuse("%s is for Shepherd's own use", launch.ReviveVerb)
+		return wire.Misuse("%s is for Shepherd's own use", local.ReviveVerb)
 	}
 	for _, entry := range args[1:] {
 		name, value, _ := strings.Cut(entry, "=")

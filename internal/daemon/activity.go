@@ -1,0 +1,68 @@
+package daemon
+
+import (
+	"log"
+	"time"
+
+	"shepherd/internal/host"
+	"shepherd/internal/launch/harness"
+	"shepherd/pane"
+	"shepherd/tasks"
+)
+
+// recordActivity puts an event, and what the transcript has gained, on an agent's record.
+func (v *supervisor) recordActivity(s *supervision, event harness.Event) {
+	if s.harness == "" {
+		return
+	}
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	var before, activity tasks.Activity
+	v.withLock(func() {
+		if c := v.registry.Child(s.id); c != nil {
+			before, activity = c.Activity, harness.Apply(c.Activity, event)
+		}
+	})
+	if caughtUp, err := s.ReadTranscript(s.harness, activity); err == nil {
+		activity = caughtUp
+	}
+	// Between a tool's end and the next response, an interrupt cuts no work short.
+	mayInterrupt := s.harness.Channel() == harness.NoChannel && !event.ToolsEnded && activity.ToolEndedSince(before)
+	cutShort := false
+	v.count(func(now time.Time) bool {
+		v.registry.SetActivity(now, s.id, activity)
+		cutShort = mayInterrupt && v.registry.CutShort(now, s.id)
+		return v.supervised[s.id] != nil && conversationOf(before) == conversationOf(activity)
+	})
+	// Going idle waits for s.reading, so no mail is typed ahead of the key.
+	if cutShort {
+		interrupt(s)
+	}
+}
+
+// conversationOf is the one that a resume would continue. A harness saves none before its first turn.
+func conversationOf(activity tasks.Activity) string {
+	if activity.Turns == nil || *activity.Turns == 0 {
+		return ""
+	}
+	return activity.Conversation
+}
+
+// readResponse takes the end of the screen for the last response of an agent that has no other way to tell it.
+func (v *supervisor) readResponse(s *supervision, report pane.Report) {
+	if s.harness != "" || report.TurnEnd != "done" || report.Text != "" {
+		return
+	}
+	const responseLines = 8
+	response, _ := s.Read(responseLines)
+	v.count(func(now time.Time) bool {
+		v.registry.SetActivity(now, s.id, tasks.Activity{Response: preview(response)})
+		return true
+	})
+}
+
+func interrupt(c host.Child) {
+	if err := c.Press(pane.Keys{Names: []string{"Escape"}}); err != nil {
+		log.Printf("cannot interrupt an agent: %v", err)
+	}
+}

@@ -1,0 +1,89 @@
+package daemon
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	"shepherd/internal/sys/socket"
+	"shepherd/internal/wire"
+	"shepherd/pane"
+	"shepherd/tasks"
+)
+
+// overtake makes every deadline pass, as if the daemon had been stopped for an hour and more. It returns when that began.
+func (s *stage) overtake() (stoppedAt time.Time) {
+	s.check(s.ledger.apply(func(time.Time) { s.ledger.registry.Shift(-90 * time.Minute) }))
+	return time.Now().Add(-90 * time.Minute)
+}
+
+func TestAnExitIsJudgedByWhenItHappened(t *testing.T) {
+	for name, test := range map[string]struct {
+		ago  time.Duration
+		want tasks.State
+	}{"in time": {time.Hour, tasks.Completed}, "too late": {time.Minute, tasks.TimedOut}, "unknown": {0, tasks.Completed}} {
+		t.Run(name, func(t *testing.T) {
+			s := newStage(t)
+			job, exit := s.run("job", within(time.Hour)), pane.Exit{Tail: "output"}
+			if test.ago > 0 {
+				exit.At = time.Now().Add(-test.ago)
+			}
+			s.host.change(func() { job.unheard = true })
+			job.exit(exit)
+			s.overtake()
+			outcome := s.wait("job")
+			equal(s, outcome.State, test.want)
+			equal(s, outcome.Result, "output")
+		})
+	}
+}
+
+func TestADoneThatWaitsAtTheSocketIsJudgedByWhenItWasSent(t *testing.T) {
+	for name, test := range map[string]struct {
+		ago  time.Duration
+		want tasks.State
+	}{"in time": {time.Hour, tasks.Completed}, "too late": {time.Minute, tasks.TimedOut}} {
+		t.Run(name, func(t *testing.T) {
+			s := newStage(t)
+			worker := s.run("worker", lasting)
+			s.take(worker, tasks.TaskSpec{Timeout: time.Hour})
+			conn, err := socket.Dial(s.home.Socket())
+			s.check(err)
+			defer conn.Close()
+			s.overtake()
+			s.called("probe", 1)
+			s.check(json.NewEncoder(conn).Encode(wire.Request{
+				Version: wire.Version, ID: "done", Op: wire.Done.Name, Child: worker.id, SentAt: time.Now().Add(-test.ago),
+				Body: json.RawMessage(`{"state":"completed"}`),
+			}))
+			equal(s, s.wait("worker").State, test.want)
+		})
+	}
+}
+
+func TestACommandThatIsCutOffKeepsItsLastOutput(t *testing.T) {
+	s := newStage(t)
+	s.run("slow", within(time.Hour))
+	release := s.host.hold("end")
+	s.overtake()
+	waited := make(chan wire.Task)
+	go func() { waited <- s.wait("slow") }()
+	s.called("end", 1)
+	release()
+	equal(s, (<-waited).Result, "last words")
+
+	s.run("unwanted")
+	equal(s, do(s, wire.Cancel, refs("unwanted"))[0].Result, "last words")
+}
+
+func TestASilentHolderIsNamedAndWokenOnlyWhenItMustBe(t *testing.T) {
+	s := newStage(t)
+	s.run("frozen", within(time.Hour))
+	release := s.host.hold("probe")
+	equal(s, do(s, wire.Why, wire.Ref{Ref: "frozen"}).Remedy, "shepherd close frozen")
+	equal(s, s.host.times("wake"), 0)
+	s.overtake()
+	s.called("wake", 1)
+	release()
+	equal(s, s.wait("frozen").State, tasks.TimedOut)
+}

@@ -1,0 +1,133 @@
+package daemon
+
+import (
+	"sync"
+
+	"shepherd/internal/host"
+	"shepherd/internal/launch"
+	"shepherd/tasks"
+)
+
+// keptOverrides is for how many ended children the values of --env are remembered.
+const keptOverrides = 10_000
+
+// environments has the host keep each launch's environment for just as long as
+// a child may start from it. The children of one request share one.
+type environments struct {
+	*ledger
+	host host.Host
+	jobs *jobs
+	// dropping lets a caller wait for what a job has begun to drop.
+	dropping sync.Mutex
+
+	// keys are by child, and users counts the children and the requests that need each.
+	keys   map[string]string
+	users  map[string]int
+	unused []string
+	// overrides are the values of --env by child, which a retry needs and the disk must not keep.
+	overrides map[string]launch.Words
+	ended     []string
+}
+
+func newEnvironments(l *ledger, on host.Host, j *jobs) *environments {
+	return &environments{ledger: l, host: on, jobs: j, keys: map[string]string{}, users: map[string]int{}, overrides: map[string]launch.Words{}}
+}
+
+// keep holds an environment for a request, which must release it.
+func (e *environments) keep(env launch.Words) (key string, err error) {
+	if key, err = e.host.KeepEnvironment(env); err == nil {
+		e.withLock(func() { e.users[key]++ })
+	}
+	return key, err
+}
+
+func (e *environments) release(key string) {
+	e.withLock(func() { e.lessen(key) })
+	e.dropUnused()
+}
+
+// assign gives a child its environment, under the lock.
+func (e *environments) assign(child string, plan launch.Plan, env launch.Words) {
+	if plan.Environment != "" {
+		e.keys[child] = plan.Environment
+		e.users[plan.Environment]++
+	}
+	if values := env.Only(plan.Overrides); values != nil {
+		e.overrides[child] = values
+	}
+}
+
+// sync makes the environments of queued children survive a power cut. Any other
+// is acknowledged once it runs, and from then on a power cut would lose it just the same.
+func (e *environments) sync(children []string) error {
+	queued := map[string]bool{}
+	e.withLock(func() {
+		for _, id := range children {
+			if key := e.keys[id]; key != "" && !e.registry.Child(id).Admitted {
+				queued[key] = true
+			}
+		}
+	})
+	for key := range queued {
+		if err := e.host.SyncEnvironment(key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *environments) react(changes tasks.Changes) {
+	for _, c := range changes.Children {
+		if key := e.keys[c.ID]; key != "" && (c.Started || c.Ended()) {
+			delete(e.keys, c.ID)
+			e.lessen(key)
+		}
+	}
+	for _, event := range changes.Events {
+		if event.Type == "child.exited" && e.overrides[event.ChildID] != nil {
+			e.ended = append(e.ended, event.ChildID)
+		}
+	}
+	for ; len(e.ended) > keptOverrides; e.ended = e.ended[1:] {
+		delete(e.overrides, e.ended[0])
+	}
+	for _, id := range changes.Forgotten {
+		delete(e.overrides, id)
+	}
+	if len(e.unused) > 0 {
+		e.jobs.Go(e.dropUnused)
+	}
+}
+
+func (e *environments) lessen(key string) {
+	if e.users[key]--; e.users[key] == 0 {
+		delete(e.users, key)
+		e.unused = append(e.unused, key)
+	}
+}
+
+// dropUnused returns once no environment is kept in vain.
+func (e *environments) dropUnused() {
+	e.dropping.Lock()
+	defer e.dropping.Unlock()
+	var unused []string
+	e.withLock(func() { unused, e.unused = e.unused, nil })
+	for _, key := range unused {
+		e.host.DropEnvironment(key)
+	}
+}
+
+// recover must come before anything else uses the ledger.
+func (e *environments) recover() error {
+	for _, c := range e.registry.Live() {
+		plan, err := e.store.Plan(c.ID)
+		if err != nil {
+			return err
+		}
+		if !c.Started {
+			e.assign(c.ID, plan, nil)
+		}
+	}
+	e.host.Recover(func(key string) bool { return e.users[key] > 0 })
+	return nil
+}

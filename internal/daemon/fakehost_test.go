@@ -1,0 +1,278 @@
+package daemon
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"shepherd/internal/git/worktree"
+	"shepherd/internal/host"
+	"shepherd/internal/launch"
+	"shepherd/internal/launch/harness"
+	"shepherd/mailbox"
+	"shepherd/pane"
+	"shepherd/tasks"
+)
+
+// fakeHost runs no process. A test says what each holder reports, and can hold up any call.
+type fakeHost struct {
+	mu           sync.Mutex
+	changed      *sync.Cond
+	children     map[string]*fakeChild
+	environments map[string]launch.Words
+	// calls has the name of each call that has begun, and held those that must not go on.
+	calls []string
+	held  map[string]bool
+	// work is what a look at any worktree finds.
+	work string
+}
+
+func newFakeHost() *fakeHost {
+	h := &fakeHost{children: map[string]*fakeChild{}, environments: map[string]launch.Words{}, held: map[string]bool{}, work: noChanges}
+	h.changed = sync.NewCond(&h.mu)
+	return h
+}
+
+func (h *fakeHost) change(do func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	do()
+	h.changed.Broadcast()
+}
+
+// until waits for a condition of the host's, and reports false if ctx ends first.
+func (h *fakeHost) until(ctx context.Context, holds func() bool) bool {
+	defer context.AfterFunc(ctx, func() { h.change(func() {}) })()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for !holds() {
+		if ctx.Err() != nil {
+			return false
+		}
+		h.changed.Wait()
+	}
+	return true
+}
+
+func (h *fakeHost) enter(ctx context.Context, call string) error {
+	h.change(func() { h.calls = append(h.calls, call) })
+	if !h.until(ctx, func() bool { return !h.held[call] }) {
+		return ctx.Err()
+	}
+	return nil
+}
+
+func (h *fakeHost) hold(call string) (release func()) {
+	h.change(func() { h.held[call] = true })
+	return func() { h.change(func() { delete(h.held, call) }) }
+}
+
+func (h *fakeHost) count(call string) (times int) {
+	for _, made := range h.calls {
+		if made == call {
+			times++
+		}
+	}
+	return times
+}
+
+func (h *fakeHost) times(call string) (times int) {
+	h.change(func() { times = h.count(call) })
+	return times
+}
+
+func (*fakeHost) Plan(_ context.Context, request launch.Request, _ host.Identity, _ launch.Words) (launch.Plan, error) {
+	return launch.Plan{Request: request}, nil
+}
+
+func (*fakeHost) Replan(plan launch.Plan, _ launch.Words) (launch.Plan, error) {
+	if plan.Dir == "/gone" {
+		return plan, errors.New("the folder is gone")
+	}
+	return plan, nil
+}
+
+func (h *fakeHost) KeepEnvironment(env launch.Words) (string, error) {
+	key := rand.Text()
+	h.change(func() { h.environments[key] = env })
+	return key, h.enter(context.Background(), "keep")
+}
+
+func (h *fakeHost) SyncEnvironment(string) error { return h.enter(context.Background(), "sync") }
+func (h *fakeHost) DropEnvironment(key string)   { h.change(func() { delete(h.environments, key) }) }
+
+func (h *fakeHost) Recover(needed func(string) bool) {
+	h.change(func() {
+		maps.DeleteFunc(h.environments, func(key string, _ launch.Words) bool { return !needed(key) })
+	})
+}
+
+func (h *fakeHost) Children() (ids []string) {
+	h.change(func() { ids = slices.Collect(maps.Keys(h.children)) })
+	return ids
+}
+
+func (*fakeHost) HasProgram(string, string, launch.Words) bool              { return true }
+func (*fakeHost) ChildAbove(int) string                                     { return "" }
+func (*fakeHost) ServeOutboxes(func(context.Context, string, mailbox.Call)) {}
+
+func (h *fakeHost) Child(id string) host.Child { return h.child(id) }
+
+func (h *fakeHost) child(id string) (c *fakeChild) {
+	h.change(func() {
+		if h.children[id] == nil {
+			h.children[id] = &fakeChild{fakeHost: h, id: id}
+		}
+		c = h.children[id]
+	})
+	return c
+}
+
+// unused stands for what the daemon never calls.
+type unused struct{ host.Child }
+
+type fakeChild struct {
+	unused
+	*fakeHost
+	id string
+
+	starts int
+	env    launch.Words
+	plan   launch.Plan
+	status pane.Status
+	// unheard keeps news from the link, as if the daemon were yet to read it. A probe ends that.
+	unheard bool
+	// deaf holders fail to end their child.
+	deaf  bool
+	typed []string
+}
+
+func (c *fakeChild) exit(exit pane.Exit) { c.change(func() { c.status.Exit = &exit }) }
+
+func (c *fakeChild) report(state pane.State) {
+	c.change(func() { c.status.Report = pane.Report{Seq: c.status.Report.Seq + 1, State: state} })
+}
+
+func (c *fakeChild) Start(plan launch.Plan, _ host.Identity, _ func(launch.Plan)) error {
+	_ = c.enter(context.Background(), "start")
+	if plan.Path == "/broken" {
+		return errors.New("no such program")
+	}
+	c.change(func() {
+		c.starts++
+		c.env, c.plan = c.environments[plan.Environment], plan
+	})
+	return nil
+}
+
+func (c *fakeChild) Adopt(launch.Plan) (started bool) {
+	c.change(func() { started = c.starts > 0 })
+	return started
+}
+
+func (c *fakeChild) Abandon()      { _ = c.enter(context.Background(), "abandon") }
+func (c *fakeChild) Remove() error { return c.enter(context.Background(), "remove") }
+
+func (c *fakeChild) Link() (host.Link, error) {
+	if !c.Adopt(launch.Plan{}) {
+		return nil, pane.ErrLost
+	}
+	link := &fakeLink{fakeChild: c}
+	link.open, link.close = context.WithCancel(context.Background())
+	return link, nil
+}
+
+func (c *fakeChild) Probe(ctx context.Context) (status pane.Status, err error) {
+	if err = c.enter(ctx, "probe"); err == nil {
+		c.change(func() { status, c.unheard = c.status, false })
+	}
+	return status, err
+}
+
+func (c *fakeChild) Wake() error { return c.enter(context.Background(), "wake") }
+
+func (c *fakeChild) End() (err error) {
+	_ = c.enter(context.Background(), "end")
+	c.change(func() {
+		if c.deaf {
+			err = errors.New("its holder does not answer")
+		} else if c.status.Exit == nil {
+			c.status.Exit = &pane.Exit{Code: 129, Signal: "SIGHUP", Tail: "last words", At: time.Now()}
+		}
+	})
+	return err
+}
+
+func (*fakeChild) Leftovers() int                  { return 0 }
+func (*fakeChild) Hear()                           {}
+func (*fakeChild) Drain()                          {}
+func (*fakeChild) Read(int) (string, error)        { return "", nil }
+func (c *fakeChild) Press(pane.Keys) error         { return c.enter(context.Background(), "press") }
+func (*fakeChild) ViewCommand(exe string) []string { return []string{exe} }
+
+func (*fakeChild) Tell(state pane.State, text string) (pane.Report, error) {
+	return pane.Report{Seq: 1 << 20, State: state, Text: text}, nil
+}
+
+func (c *fakeChild) Type(ctx context.Context, typing pane.Typing) (pane.Typed, error) {
+	err := c.enter(ctx, "type")
+	c.change(func() { c.typed = append(c.typed, typing.Text) })
+	return pane.Typed{Outcome: pane.Delivered}, err
+}
+
+func (*fakeChild) ReadTranscript(_ harness.Name, activity tasks.Activity) (tasks.Activity, error) {
+	return activity, nil
+}
+
+func (*fakeChild) WatchTranscript(context.Context, launch.Plan, func(harness.Event)) {}
+
+func (c *fakeChild) MakeWorktree(ctx context.Context, plan launch.Plan, name string) (launch.Plan, error) {
+	plan.Worktree = &worktree.Worktree{Path: "/trees/" + name, Branch: name}
+	return plan, c.enter(ctx, "make worktree")
+}
+
+func (c *fakeChild) InspectWorktree(ctx context.Context, _ launch.Plan, _ string) (summary string) {
+	_ = c.enter(ctx, "inspect")
+	c.change(func() { summary = c.work })
+	return summary
+}
+
+func (c *fakeChild) RemoveWorktree(ctx context.Context, _ launch.Plan, force bool) (err error) {
+	if c.change(func() {
+		if c.work != noChanges && !force {
+			err = worktree.ErrHoldsWork
+		}
+	}); err != nil {
+		return err
+	}
+	return c.enter(ctx, "remove worktree")
+}
+
+type fakeLink struct {
+	*fakeChild
+	open  context.Context
+	close context.CancelFunc
+	last  *pane.Status
+}
+
+func (l *fakeLink) Next() (status pane.Status, err error) {
+	if !l.until(l.open, func() bool {
+		status = l.status
+		return l.last == nil || status != *l.last && !l.unheard
+	}) {
+		return status, l.open.Err()
+	}
+	l.last = &status
+	return status, nil
+}
+
+func (l *fakeLink) Confirm() { _ = l.enter(context.Background(), "confirm") }
+
+func (l *fakeLink) Close() error {
+	l.close()
+	return nil
+}

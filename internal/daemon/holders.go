@@ -1,0 +1,164 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"shepherd/internal/host"
+	"shepherd/pane"
+	"shepherd/tasks"
+)
+
+const (
+	// silenceLimit is how long a holder may be silent before it is taken to be stopped.
+	silenceLimit = 2 * time.Second
+	// endLimit is how long after its close_grace a child may take to end.
+	endLimit = 10 * time.Second
+)
+
+// waking runs a call to a holder, and continues the holder if it seems to be stopped.
+func waking(c host.Child, call func()) {
+	defer time.AfterFunc(silenceLimit, func() { _ = c.Wake() }).Stop()
+	call()
+}
+
+// end has the holder end its child, and asks again until ctx says that it has, as it may be stopped meanwhile.
+func (v *supervisor) end(ctx context.Context, s *supervision, grace time.Duration) {
+	patience, cancel := withPatience(ctx, grace+endLimit)
+	defer cancel()
+	for {
+		var err error
+		if waking(s, func() { err = s.End() }); err == nil && patience.Err() != nil {
+			err = errors.New("it outlives SIGKILL, or may not be signalled")
+		}
+		v.withLock(func() {
+			if s.stuck = err; err != nil {
+				v.wakeAll()
+			}
+		})
+		select {
+		case <-time.After(retryPause):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// stuck says, under the lock, why a child that is being closed does not end.
+func (v *supervisor) stuck(id string) error {
+	if s := v.supervised[id]; s != nil && s.stuck != nil {
+		return fmt.Errorf("%s has not ended: %w; Shepherd goes on trying", v.registry.NameOf(id), s.stuck)
+	}
+	return nil
+}
+
+// awaitClosed waits for the children that are being closed or are finishing, and with tidied, for their worktrees.
+func (v *supervisor) awaitClosed(c *call, ids []string, tidied bool) error {
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return id == c.caller.Party })
+	return v.await(c.ctx, herdTopic(c.caller.Herd), func() (bool, error) {
+		for ; len(ids) > 0; ids = ids[1:] {
+			switch child := v.registry.Child(ids[0]); {
+			case child == nil:
+			case !child.Ended() && child.Closing:
+				return false, v.stuck(child.ID)
+			case child.Ended() && (child.OpenTask() != nil || tidied && child.Closing && child.Worktree != nil && !child.Tidied):
+				return false, nil
+			}
+		}
+		return true, nil
+	})
+}
+
+// catchUp returns once the daemon has taken in what callers, and these children's outboxes and holders, already know.
+func (v *supervisor) catchUp(children []string) {
+	ctx, cancel := withPatience(context.Background(), linkLimit)
+	defer cancel()
+	var asking jobs
+	asking.Go(func() { v.hearCallers(ctx) })
+	for _, s := range v.withHolders(children) {
+		asking.Go(func() {
+			var status pane.Status
+			var err error
+			waking(s, func() { status, err = s.Probe(ctx) })
+			if status.Exit != nil || errors.Is(err, pane.ErrLost) {
+				closedBefore(ctx, s.ended)
+			} else if err == nil {
+				closedBefore(ctx, s.linked)
+			}
+		})
+		asking.Go(s.hear)
+	}
+	asking.Wait(ctx, linkLimit)
+}
+
+func (v *supervisor) withHolders(children []string) (found []*supervision) {
+	v.withLock(func() {
+		for _, id := range children {
+			if s := v.supervised[id]; s != nil && (v.registry.Child(id).Started || isClosed(s.launched)) {
+				found = append(found, s)
+			}
+		}
+	})
+	return found
+}
+
+func isClosed(channel <-chan struct{}) bool {
+	select {
+	case <-channel:
+		return true
+	default:
+		return false
+	}
+}
+
+// silent names those of the children whose holders do not answer. It wakes none, as looking changes nothing.
+func (v *supervisor) silent(ctx context.Context, children []string) (names []string) {
+	patience, cancel := withPatience(ctx, silenceLimit)
+	defer cancel()
+	var asking sync.WaitGroup
+	for _, s := range v.withHolders(children) {
+		asking.Go(func() {
+			if _, err := s.Probe(patience); err != nil && patience.Err() != nil {
+				v.withLock(func() { names = append(names, v.registry.NameOf(s.id)) })
+			}
+		})
+	}
+	asking.Wait()
+	slices.Sort(names)
+	return names
+}
+
+// endOrphans ends the children whose records went with an earlier store.
+func (v *supervisor) endOrphans(ctx context.Context) {
+	var ending jobs
+	for _, id := range v.host.Children() {
+		if known, err := v.store.HasChild(id); known || err != nil {
+			continue
+		}
+		ending.Go(func() {
+			c := v.host.Child(id)
+			link, err := c.Link()
+			if err != nil {
+				return
+			}
+			defer link.Close()
+			var status pane.Status
+			for waking(c, func() { err = c.End() }); err == nil && status.Exit == nil; {
+				status, err = link.Next()
+			}
+			link.Confirm()
+		})
+	}
+	ending.Wait(ctx, jobLimit)
+}
+
+func idsOf(children []*tasks.Child) (ids []string) {
+	for _, c := range children {
+		ids = append(ids, c.ID)
+	}
+	return ids
+}

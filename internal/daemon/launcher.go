@@ -1,0 +1,138 @@
+package daemon
+
+import (
+	"errors"
+	"time"
+
+	"shepherd/internal/host"
+	"shepherd/internal/launch"
+	"shepherd/internal/wire"
+	"shepherd/tasks"
+)
+
+// launcher answers the requests that make children.
+type launcher struct {
+	*ledger
+	view         views
+	herds        herdSettings
+	host         host.Host
+	environments *environments
+	supervisor   *supervisor
+	finisher     *finisher
+}
+
+func (l launcher) routes() []route {
+	return []route{
+		on(wire.Launch, l.launch),
+		on(wire.Retry, l.retry),
+		on(wire.Resume, l.resume),
+	}
+}
+
+// made names what a request added to the registry.
+type made struct {
+	Children []string `json:"children"`
+	Tasks    []string `json:"tasks"`
+	Skipped  []string `json:"skipped,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+}
+
+func (l launcher) launch(c *call, q wire.LaunchRequest) (launched wire.Launched, err error) {
+	if err := l.awaitNames(c, q.Child.Name); err != nil {
+		return launched, err
+	}
+	if q.Plan.Environment, err = l.environments.keep(q.Env); err != nil {
+		return launched, err
+	}
+	defer l.environments.release(q.Plan.Environment)
+	added, err := addWork(l.herds, c, q.Limits, func(now time.Time) (added made, err error) {
+		var child *tasks.Child
+		if err := l.supervisor.checkRoom(); err != nil {
+			return added, err
+		} else if q.Task == nil {
+			if child, err = l.registry.Spawn(now, c.caller, q.Child); err != nil {
+				return added, err
+			}
+		} else if t, err := l.registry.Run(now, c.caller, q.Child, *q.Task); err != nil {
+			return added, err
+		} else {
+			child, added.Tasks = l.registry.Child(t.Child), []string{t.ID}
+		}
+		l.reserve(child.ID, q.Plan, q.Env)
+		added.Children = []string{child.ID}
+		return added, nil
+	})
+	if err == nil {
+		launched.Warning, err = l.awaitStarts(c, added.Children)
+	}
+	if err != nil {
+		return launched, err
+	}
+	var failure error
+	launched, err = read(l.ledger, func() (wire.Launched, error) {
+		child := l.registry.Child(added.Children[0])
+		if child == nil {
+			return launched, errors.New("the child was cleared as it started")
+		}
+		if failure = startFailure(child); q.Task != nil && l.registry.Task(added.Tasks[0]) != nil {
+			launched.Task = new(l.view.task(l.registry.Task(added.Tasks[0])))
+		}
+		launched.Child = l.view.child(child, time.Now())
+		return launched, nil
+	})
+	if failure == nil {
+		return launched, err
+	}
+	// A first launch that fails leaves nothing.
+	_, kept, err := clearer{l.ledger, l.host, l.finisher}.forget(c.ctx, tasks.Sweep{Tasks: added.Tasks, Children: added.Children}, false)
+	for _, reason := range kept {
+		err = errors.Join(err, errors.New(reason))
+	}
+	return wire.Launched{}, errors.Join(wire.Misuse("%v", failure), err)
+}
+
+// startFailure is nil for a child that was cancelled or timed out first, which keeps that outcome.
+func startFailure(child *tasks.Child) error {
+	if child.Failure == "" || child.Closing {
+		return nil
+	}
+	return errors.New("cannot start " + child.Name + ": " + child.Failure)
+}
+
+// reserve stores what a new child needs in order to start, now or after a crash.
+func (l launcher) reserve(child string, plan launch.Plan, env launch.Words) {
+	l.plans[child] = plan
+	l.afterCommit(func() { l.environments.assign(child, plan, env) })
+}
+
+// awaitStarts waits until each child is safely queued, runs in its pane, or has failed to.
+func (l launcher) awaitStarts(c *call, children []string) (warning string, err error) {
+	if err := l.environments.sync(children); err != nil {
+		return "", err
+	}
+	for _, id := range children {
+		if s := l.supervisor.find(id); s != nil {
+			if !closedBefore(c.ctx, s.linked) || !closedBefore(c.ctx, s.shown) {
+				return "", c.ctx.Err()
+			}
+			warning = s.warning
+		}
+	}
+	return warning, nil
+}
+
+// awaitNames lets the children that these names or tasks lead to finish closing, so that their names are free.
+func (l launcher) awaitNames(c *call, refs ...string) error {
+	ids, err := readEach(l.ledger, refs, func(ref string) (string, bool, error) {
+		if child := l.registry.LookUpChild(c.caller.Herd, ref); child != nil {
+			return child.ID, true, nil
+		} else if t := l.registry.LookUpTask(c.caller.Herd, ref); t != nil {
+			return l.registry.LookUpChild(t.Herd, l.registry.NameOf(t.Child)).ID, true, nil
+		}
+		return "", false, nil
+	})
+	if err != nil {
+		return err
+	}
+	return l.supervisor.awaitClosed(c, ids, false)
+}

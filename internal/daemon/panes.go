@@ -1,0 +1,76 @@
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"time"
+
+	"shepherd/internal/launch"
+	"shepherd/internal/wire"
+	"shepherd/pane/mux"
+)
+
+func (v *supervisor) routes() []route {
+	return []route{
+		on(wire.OpenPane, v.openPane),
+	}
+}
+
+// show gives a child that has just started the pane that it asked for. A slow multiplexer holds up only its caller.
+func (v *supervisor) show(s *supervision, plan launch.Plan, justStarted bool) {
+	defer close(s.shown)
+	if !justStarted || plan.Target.Place == "" || plan.Target.Place == mux.PTY || plan.Pane != nil {
+		return
+	}
+	if err := v.openNewPane(s.id, plan.Target, plan.Exe, false); err != nil {
+		s.warning = fmt.Sprintf("it runs without a pane: %v", err)
+		log.Printf("%s: %v", s.id, err)
+	}
+}
+
+func (v *supervisor) openNewPane(id string, target mux.Target, exe string, focus bool) error {
+	var name string
+	v.withLock(func() { name = v.registry.NameOf(id) })
+	opened, err := mux.Open(target, name, v.host.Child(id).ViewCommand(exe), focus)
+	if err != nil {
+		return err
+	}
+	return v.apply(func(time.Time) {
+		if plan, err := v.store.Plan(id); err == nil {
+			plan.Pane = &opened
+			v.plans[id] = plan
+		}
+	})
+}
+
+func (v *supervisor) closePane(s *supervision) {
+	<-s.shown
+	if plan, err := v.store.Plan(s.id); err == nil && plan.Pane != nil {
+		_ = mux.Close(*plan.Pane)
+	}
+}
+
+// openPane goes to the pane that a child has in the caller's multiplexer, or gives it one.
+func (v *supervisor) openPane(c *call, q wire.PaneRequest) (wire.None, error) {
+	id, err := read(v.ledger, func() (string, error) {
+		child, err := v.registry.FindChild(c.caller.Herd, q.Child)
+		if err != nil {
+			return "", err
+		}
+		return child.ID, nil
+	})
+	if err != nil {
+		return wire.None{}, err
+	}
+	plan, err := v.store.Plan(id)
+	if err != nil {
+		return wire.None{}, err
+	}
+	if old := plan.Pane; old != nil && old.Within(q.Target) {
+		if err := mux.Focus(*old); !errors.Is(err, mux.ErrGone) {
+			return wire.None{}, err
+		}
+	}
+	return wire.None{}, v.openNewPane(id, q.Target, q.Exe, true)
+}

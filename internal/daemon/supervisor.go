@@ -1,0 +1,359 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"sync"
+	"time"
+
+	"shepherd/internal/host"
+	"shepherd/internal/launch"
+	"shepherd/internal/launch/harness"
+	"shepherd/pane"
+	"shepherd/tasks"
+)
+
+const (
+	// linkLimit is how long the daemon waits for holders to answer, before it goes on without them.
+	linkLimit = 5 * time.Second
+	// lateExit is the age from which an exit may have overtaken what its child said before it.
+	lateExit = time.Second
+)
+
+// supervisor brings each child's process in line with its record, and records what the process does.
+type supervisor struct {
+	*ledger
+	host         host.Host
+	jobs         *jobs
+	environments *environments
+	courier      *courier
+	finisher     *finisher
+	// hearCallers returns once the calls that wait at the socket have been heard.
+	hearCallers func(context.Context)
+	// room has an element for each child that takes descriptors.
+	room chan struct{}
+
+	supervised map[string]*supervision
+}
+
+// supervision follows one child from its admission to its end.
+type supervision struct {
+	host.Child
+	id      string
+	harness harness.Name
+	// launched closes once the child has a holder, and linked once its first status or its end is recorded.
+	launched, linked, ended chan struct{}
+	// shown closes once the child has its pane, or else a warning.
+	shown   chan struct{}
+	warning string
+	// closing ends when the child must.
+	closing context.Context
+	close   context.CancelFunc
+	// reading keeps two readers of the transcript from counting the same lines.
+	reading sync.Mutex
+	// hearing keeps the outbox from being opened again once it is drained.
+	hearing sync.Mutex
+	drained bool
+
+	// stuck says why a closing child does not end. It is under the ledger's lock.
+	stuck error
+}
+
+func newSupervisor(l *ledger, on host.Host, j *jobs, e *environments, c *courier, f *finisher) *supervisor {
+	return &supervisor{
+		ledger: l, host: on, jobs: j, environments: e, courier: c, finisher: f,
+		room: make(chan struct{}, capacity()), supervised: map[string]*supervision{},
+	}
+}
+
+func (v *supervisor) react(changes tasks.Changes) {
+	for _, c := range changes.Children {
+		v.reconcileChild(c)
+	}
+	for _, event := range changes.Events {
+		if id := event.ChildID; event.Type == "child.exited" && !v.registry.Child(id).Started {
+			v.jobs.Go(v.host.Child(id).Abandon)
+		}
+	}
+	for _, c := range changes.Interrupts {
+		go interrupt(v.host.Child(c.ID))
+	}
+}
+
+func (v *supervisor) reconcileChild(c *tasks.Child) {
+	if c.Ended() || !c.Admitted {
+		return
+	}
+	s := v.supervised[c.ID]
+	if s == nil {
+		s = &supervision{
+			Child: v.host.Child(c.ID), id: c.ID, harness: harness.Name(c.Harness),
+			launched: make(chan struct{}), linked: make(chan struct{}), ended: make(chan struct{}), shown: make(chan struct{}),
+		}
+		s.closing, s.close = context.WithCancel(context.Background())
+		v.supervised[c.ID] = s
+		go v.supervise(s, c.Started)
+	}
+	if c.Closing {
+		s.close()
+	}
+}
+
+func (v *supervisor) find(id string) (s *supervision) {
+	v.withLock(func() { s = v.supervised[id] })
+	return s
+}
+
+// recover takes over the last daemon's children, and gives their holders a moment to say how they stand.
+func (v *supervisor) recover() {
+	var live []string
+	v.withLock(func() {
+		for _, c := range v.registry.Live() {
+			live = append(live, c.ID)
+		}
+	})
+	var held []string
+	for _, id := range live {
+		if plan, err := v.store.Plan(id); err == nil && v.host.Child(id).Adopt(plan) {
+			held = append(held, id)
+		}
+	}
+	var linking []*supervision
+	v.withLock(func() {
+		for _, c := range v.registry.Live() {
+			v.reconcileChild(c)
+		}
+		for _, id := range held {
+			if s := v.supervised[id]; s != nil {
+				linking = append(linking, s)
+			}
+		}
+	})
+	awaitLinks(linking, time.Second)
+}
+
+// awaitLinks gives up on the rest once one has taken longer than limit.
+func awaitLinks(supervisions []*supervision, limit time.Duration) {
+	for _, s := range supervisions {
+		ctx, cancel := withPatience(context.Background(), limit)
+		linked := closedBefore(ctx, s.linked)
+		if cancel(); !linked {
+			return
+		}
+	}
+}
+
+func (v *supervisor) supervise(s *supervision, started bool) {
+	markLinked := sync.OnceFunc(func() { close(s.linked) })
+	defer markLinked()
+	defer s.close()
+	defer close(s.ended)
+	defer v.takeRoom(s, started)()
+
+	var link host.Link
+	var exit tasks.Exit
+	plan, failure := v.store.Plan(s.id)
+	if failure == nil && !started {
+		plan, failure = v.start(s, plan)
+	}
+	if started || errors.Is(failure, pane.ErrLost) {
+		failure = nil
+	}
+	go v.show(s, plan, failure == nil && !started)
+	if failure == nil {
+		close(s.launched)
+		link, exit = v.follow(s, plan, markLinked)
+	}
+
+	s.drain()
+	v.recordActivity(s, harness.Event{ToolsEnded: true})
+	for more := true; more; {
+		v.record(func(time.Time) { more = v.registry.PassOn(addressOf(v.registry.Child(s.id))) })
+	}
+	v.record(func(now time.Time) {
+		if failure != nil {
+			v.registry.FailedToStart(now, s.id, failure.Error())
+		} else {
+			v.registry.Exited(now, s.id, exit)
+		}
+		v.afterCommit(func() {
+			delete(v.supervised, s.id)
+			v.jobs.Go(func() { v.closePane(s) })
+			v.jobs.Go(func() { v.releaseHolder(s.id, link) })
+		})
+	})
+}
+
+// takeRoom has a child that is yet to start wait until the daemon has descriptors for it.
+func (v *supervisor) takeRoom(s *supervision, started bool) (release func()) {
+	giveUp := s.closing.Done()
+	if started {
+		now := make(chan struct{})
+		close(now)
+		giveUp = now
+	}
+	select {
+	case v.room <- struct{}{}:
+	default:
+		select {
+		case v.room <- struct{}{}:
+		case <-giveUp:
+			return func() {}
+		}
+	}
+	return func() { <-v.room }
+}
+
+// start can be repeated after a crash at any point, and gives one child at most.
+func (v *supervisor) start(s *supervision, plan launch.Plan) (_ launch.Plan, err error) {
+	var who host.Identity
+	v.withLock(func() {
+		c := v.registry.Child(s.id)
+		who.Name, who.Herd = c.Name, c.Herd
+		if t := c.OpenTask(); t != nil && t.AtLaunch && !t.ByExit {
+			who.Prompt = taskEnvelope(t.ID, v.registry.NameOf(t.Parent), v.registry.Brief(t))
+		}
+	})
+	if plan.Worktree != nil {
+		plan, err = v.finisher.makeWorktree(s.closing, s.id, who.Name, plan)
+	}
+	// A holder that the last daemon started must be ended like any other.
+	if s.closing.Err() != nil && !s.Adopt(plan) {
+		return plan, errors.New("it was closed first")
+	} else if err != nil && s.closing.Err() == nil {
+		return plan, err
+	}
+	err = s.Start(plan, who, func(worked launch.Plan) {
+		plan = worked
+		v.record(func(now time.Time) {
+			v.plans[s.id] = plan
+			if activity := v.registry.Child(s.id).Activity; plan.Begun != "" {
+				activity.Conversation = plan.Begun
+				v.registry.SetActivity(now, s.id, activity)
+			}
+		})
+	})
+	return plan, err
+}
+
+// follow records a child's states until it has ended. The link is nil if it was lost.
+func (v *supervisor) follow(s *supervision, plan launch.Plan, markLinked func()) (host.Link, tasks.Exit) {
+	watching, stopWatching := context.WithCancel(context.Background())
+	defer stopWatching()
+	defer context.AfterFunc(s.closing, func() { v.end(watching, s, plan.CloseGrace) })()
+	go s.WatchTranscript(watching, plan, func(event harness.Event) { v.recordActivity(s, event) })
+	for heard := false; ; heard = true {
+		link, exit, err := v.recordStatuses(s, !heard, markLinked)
+		switch {
+		case exit != nil:
+			if time.Since(exit.At) > lateExit {
+				ctx, cancel := withPatience(watching, linkLimit)
+				v.hearCallers(ctx)
+				cancel()
+			}
+			return link, tasks.Exit{Code: exit.Code, Signal: exit.Signal, Tail: exit.Tail, At: exit.At, Lost: exit.Evicted}
+		case errors.Is(err, pane.ErrLost):
+			const tailLines = 40
+			tail, _ := s.Read(tailLines)
+			return nil, tasks.Exit{Tail: lastPart(tail), Lost: true}
+		}
+		// The holder lives, so its child must not be given up.
+		log.Printf("%s: %v", s.id, err)
+		markLinked()
+		time.Sleep(linkLimit)
+	}
+}
+
+func (v *supervisor) recordStatuses(s *supervision, first bool, markLinked func()) (host.Link, *pane.Exit, error) {
+	link, err := s.Link()
+	if err != nil {
+		if first {
+			s.hear()
+		}
+		return nil, nil, err
+	}
+	for ; ; first = false {
+		status, err := link.Next()
+		if err == nil {
+			v.recordStatus(s, status)
+		}
+		// What the child has said counts only once it is known to have started.
+		if first {
+			s.hear()
+		}
+		if err != nil {
+			_ = link.Close()
+			return nil, nil, err
+		} else if status.Exit != nil {
+			return link, status.Exit, nil
+		}
+		markLinked()
+	}
+}
+
+func (v *supervisor) recordStatus(s *supervision, status pane.Status) {
+	if status.Report.State == pane.Idle {
+		v.recordActivity(s, harness.Event{ToolsEnded: true})
+		v.readResponse(s, status.Report)
+	}
+	v.record(func(now time.Time) { v.registry.Observe(now, s.id, status.PID, reportOf(status.Report)) })
+	if status.Exit == nil {
+		v.withLock(func() { v.courier.noteStatus(s.id) })
+	}
+}
+
+func reportOf(r pane.Report) tasks.Report {
+	return tasks.Report{
+		Seq: r.Seq, State: tasks.ProcessState(r.State), Source: string(r.Source),
+		Kind: r.Kind, Text: r.Text, Turns: r.Turns, TurnEnd: r.TurnEnd,
+	}
+}
+
+func (s *supervision) hear() {
+	s.hearing.Lock()
+	defer s.hearing.Unlock()
+	if !s.drained {
+		s.Hear()
+	}
+}
+
+func (s *supervision) drain() {
+	s.hearing.Lock()
+	defer s.hearing.Unlock()
+	s.drained = true
+	s.Drain()
+}
+
+// releaseHolder lets an ended child's holder go, once those whom its end let out
+// of the queue have holders. So there is always one to bring a killed daemon back.
+func (v *supervisor) releaseHolder(id string, link host.Link) {
+	if link == nil {
+		return
+	}
+	ctx, cancel := withPatience(context.Background(), linkLimit)
+	defer cancel()
+	_ = v.await(ctx, anyChange, func() (bool, error) {
+		c := v.registry.Child(id)
+		needed := c != nil && c.OpenTask() != nil
+		for _, other := range v.registry.Live() {
+			if other.Started {
+				return true, nil
+			}
+			needed = needed || other.Admitted
+		}
+		return !needed, nil
+	})
+	link.Confirm()
+	_ = link.Close()
+}
+
+// checkRoom refuses a launch that would leave the daemon without descriptors for its callers.
+func (v *supervisor) checkRoom() error {
+	if len(v.room) < cap(v.room) {
+		return nil
+	}
+	return fmt.Errorf("%d children are running, which is all that the daemon's limit on open files allows; "+
+		"close one, or raise `ulimit -Hn` and run: shepherd daemon stop", cap(v.room))
+}

@@ -1,0 +1,129 @@
+// Package host says all that the daemon and the surfaces know about where a
+// child runs. Nothing above it opens a child's folder, worktree or transcript,
+// or speaks to its holder. Package local is the host of this machine.
+package host
+
+import (
+	"context"
+	"io"
+	"os"
+	"regexp"
+	"time"
+
+	"shepherd/internal/launch"
+	"shepherd/internal/launch/harness"
+	"shepherd/mailbox"
+	"shepherd/pane"
+	"shepherd/tasks"
+)
+
+// Host is a machine that runs children.
+type Host interface {
+	// Plan checks a request and works it out, with a stand-in for the child's id. It changes nothing.
+	Plan(ctx context.Context, request launch.Request, who Identity, env launch.Words) (launch.Plan, error)
+	// Replan checks an ended child's plan, for a child that takes its place.
+	Replan(plan launch.Plan, env launch.Words) (launch.Plan, error)
+	// HasProgram reports whether a child would find the program.
+	HasProgram(name, dir string, env launch.Words) bool
+
+	// KeepEnvironment holds one until its children have started. It survives
+	// the daemon at once, and a power cut after SyncEnvironment.
+	KeepEnvironment(env launch.Words) (key string, err error)
+	SyncEnvironment(key string) error
+	DropEnvironment(key string)
+	// Recover removes what a crash has left, but for the environments that are needed.
+	Recover(needed func(key string) bool)
+
+	Child(id string) Child
+	// Children names those of which it has any trace.
+	Children() []string
+	// ChildAbove names the child that a process of this machine descends from, if any.
+	ChildAbove(pid int) string
+	// ServeOutboxes says who is to answer the calls that Process.Hear finds.
+	ServeOutboxes(serve func(ctx context.Context, child string, call mailbox.Call))
+}
+
+// Identity is what a child is told of itself as it starts.
+type Identity struct {
+	Name, Herd string
+	// Prompt is an agent's first message.
+	Prompt string
+}
+
+// Child is one child's place on a host, whether or not it has started or ended.
+type Child interface {
+	Process
+	Terminal
+	Worktree
+}
+
+// Process is a child's life. Its errors are those of package pane.
+type Process interface {
+	// Start runs the child once, however often it is called or interrupted. It
+	// first passes save a plan that has gained what must be stored.
+	Start(plan launch.Plan, who Identity, save func(launch.Plan)) error
+	// Adopt takes over a child that an earlier daemon launched, and reports whether it has had a holder.
+	Adopt(plan launch.Plan) (started bool)
+	// Abandon removes what was prepared for a child that will never start.
+	Abandon()
+	// Remove removes every trace, once nobody reads the log.
+	Remove() error
+
+	Link() (Link, error)
+	// Probe asks the holder once.
+	Probe(ctx context.Context) (pane.Status, error)
+	// Wake continues a holder that was stopped by a signal.
+	Wake() error
+	End() error
+	// Leftovers counts the processes that outlive an ended child.
+	Leftovers() int
+	EndLeftovers(ctx context.Context, grace time.Duration) error
+
+	// Hear serves the outbox from now on, and returns once the calls that are there have had their turn.
+	Hear()
+	// Drain serves the last of them.
+	Drain()
+
+	// ReadTranscript adds what an agent's transcript has gained.
+	ReadTranscript(name harness.Name, activity tasks.Activity) (tasks.Activity, error)
+	// WatchTranscript tells of each change to it until ctx ends, for a harness that has no hooks.
+	WatchTranscript(ctx context.Context, plan launch.Plan, changed func(harness.Event))
+}
+
+// Link follows a holder, as a pane.Link does.
+type Link interface {
+	Next() (pane.Status, error)
+	Confirm()
+	Close() error
+}
+
+// Terminal is a child's screen and keyboard, with the meanings of package pane.
+type Terminal interface {
+	Read(lines int) (string, error)
+	Picture() ([]string, error)
+	LastLine() (string, error)
+	Changes(ctx context.Context) (<-chan struct{}, error)
+	Logs(ctx context.Context, to io.Writer, follow bool) error
+	AwaitOutput(ctx context.Context, pattern *regexp.Regexp) (string, error)
+
+	Tell(state pane.State, text string) (pane.Report, error)
+	Press(keys pane.Keys) error
+	Type(ctx context.Context, typing pane.Typing) (pane.Typed, error)
+
+	Attach(ctx context.Context, in, out *os.File, header <-chan string) error
+	Open(ctx context.Context, in, out *os.File) error
+	// ViewCommand is what a multiplexer's pane runs to open it.
+	ViewCommand(exe string) []string
+	// IsCaller reports whether this process runs on that very terminal.
+	IsCaller() bool
+}
+
+// Worktree is a child's checkout, for a plan that has one.
+type Worktree interface {
+	// MakeWorktree can be repeated, and brings back one that was removed.
+	MakeWorktree(ctx context.Context, plan launch.Plan, name string) (launch.Plan, error)
+	// InspectWorktree sums up what has changed since the child's task before this one.
+	InspectWorktree(ctx context.Context, plan launch.Plan, task string) (summary string)
+	// RemoveWorktree fails with worktree.ErrHoldsWork rather than lose any, unless it is forced.
+	RemoveWorktree(ctx context.Context, plan launch.Plan, force bool) error
+}

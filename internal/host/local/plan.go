@@ -1,0 +1,86 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"shepherd/internal/git/worktree"
+	"shepherd/internal/host"
+	"shepherd/internal/launch"
+)
+
+const (
+	defaultCols, defaultRows = 120, 40
+	maxSide                  = 1000
+)
+
+func (m *machine) Plan(ctx context.Context, request launch.Request, who host.Identity, env launch.Words) (plan launch.Plan, err error) {
+	plan.Request = request
+	if err := checkFolder(request.Dir); err != nil {
+		return plan, err
+	}
+	if plan.Cols, plan.Rows, err = parseSize(request.Size); err != nil {
+		return plan, err
+	}
+	if plan.Path, err = searchFor(request.Dir, request.Exe, env).find(request.Command[0]); err != nil {
+		return plan, err
+	}
+	if request.Flags.Worktree || request.Role != nil && request.Role.Worktree {
+		planned, err := worktree.Plan(ctx, request.Dir, who.Name, request.Branch, request.Base)
+		if err != nil {
+			return plan, err
+		}
+		planned.Umask, plan.Worktree = request.Umask, &planned
+	} else if request.Branch != "" || request.Base != "" {
+		return plan, errors.New("--branch and --base need --worktree")
+	}
+	preview, err := child{m, "ID", m.home.Child("ID")}.workOut(plan, who, env)
+	preview.Trail = nil
+	return preview, err
+}
+
+func (*machine) Replan(plan launch.Plan, env launch.Words) (_ launch.Plan, err error) {
+	if plan.Worktree == nil && checkFolder(plan.Dir) != nil {
+		return plan, fmt.Errorf("the folder %s is gone", plan.Dir)
+	}
+	// A path of the caller's own is checked at the start, as a task before it may make the file.
+	if _, gone := os.Stat(plan.Path); gone != nil && filepath.IsAbs(plan.Path) && !strings.Contains(plan.Command[0], "/") {
+		plan.Path, err = searchFor(plan.Dir, plan.Exe, env).find(plan.Command[0])
+	}
+	return plan, err
+}
+
+func (*machine) HasProgram(name, dir string, env launch.Words) bool {
+	_, err := searchFor(dir, "", env).find(name)
+	return err == nil
+}
+
+func checkFolder(dir string) error {
+	switch info, err := os.Stat(dir); {
+	case errors.Is(err, os.ErrNotExist):
+		return fmt.Errorf("no folder %q", dir)
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return fmt.Errorf("%q is not a folder", dir)
+	}
+	return nil
+}
+
+func parseSize(size string) (cols, rows int, err error) {
+	if size == "" {
+		return defaultCols, defaultRows, nil
+	}
+	width, height, _ := strings.Cut(size, "x")
+	cols, colsErr := strconv.Atoi(width)
+	rows, rowsErr := strconv.Atoi(height)
+	if colsErr != nil || rowsErr != nil || min(cols, rows) < 1 || max(cols, rows) > maxSide {
+		return 0, 0, fmt.Errorf("--size takes COLSxROWS, each from 1 to %d, not %q", maxSide, size)
+	}
+	return cols, rows, nil
+}

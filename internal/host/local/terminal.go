@@ -1,0 +1,59 @@
+package local
+
+import (
+	"context"
+	"io"
+	"os"
+	"regexp"
+	"syscall"
+
+	"shepherd/pane"
+)
+
+func (c child) Read(lines int) (string, error) { return pane.Read(c.dir, lines) }
+func (c child) Picture() ([]string, error)     { return pane.Picture(c.dir) }
+func (c child) LastLine() (string, error)      { return pane.LastLine(c.dir) }
+func (c child) Press(keys pane.Keys) error     { return pane.Press(c.dir, keys) }
+
+func (c child) Changes(ctx context.Context) (<-chan struct{}, error) { return pane.Changes(ctx, c.dir) }
+
+func (c child) Logs(ctx context.Context, to io.Writer, follow bool) error {
+	defer c.keep()()
+	return pane.Logs(ctx, c.dir, to, follow)
+}
+
+func (c child) AwaitOutput(ctx context.Context, pattern *regexp.Regexp) (string, error) {
+	defer c.keep()()
+	return pane.AwaitOutput(ctx, c.dir, pattern)
+}
+
+func (c child) Tell(state pane.State, text string) (pane.Report, error) {
+	return pane.Tell(c.dir, state, text)
+}
+
+func (c child) Type(ctx context.Context, typing pane.Typing) (pane.Typed, error) {
+	return pane.Type(ctx, c.dir, typing)
+}
+
+func (c child) Attach(ctx context.Context, in, out *os.File, header <-chan string) error {
+	defer c.keep()()
+	return pane.Attach(ctx, c.dir, in, out, header)
+}
+
+func (c child) Open(ctx context.Context, in, out *os.File) error {
+	return pane.Open(ctx, c.dir, in, out)
+}
+
+func (c child) ViewCommand(exe string) []string { return []string{exe, ViewVerb, c.dir} }
+
+func (c child) IsCaller() bool { return c.home.OwnChild() == c.id }
+
+// keep holds off Remove, so that a slow reader gets all the output of a child that is cleared meanwhile.
+func (c child) keep() (release func()) {
+	folder, err := os.Open(c.dir)
+	if err != nil {
+		return func() {}
+	}
+	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_SH|syscall.LOCK_NB)
+	return func() { _ = folder.Close() }
+}

@@ -1,0 +1,336 @@
+package tasks
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"shepherd/mailbox"
+)
+
+// RerunSpec asks for one of three things: to Retry settled tasks, with the
+// dependants that they blocked; to Resume an ended child, with a new Task if
+// that has text; or to bring back all that was Lost.
+type RerunSpec struct {
+	Retry  []string
+	Resume string
+	Task   TaskSpec
+	Lost   bool
+	// MaxDepth is as in a ChildSpec.
+	MaxDepth int
+	// Ready, if set, says why an ended child cannot be launched again.
+	Ready func(*Child) error
+	// DryRun changes nothing, and names only the Old of each Succession.
+	DryRun bool
+}
+
+// Rerun is what a retry or a resume made.
+type Rerun struct {
+	// Children are the new children, each of which is some ended child's Successor.
+	Children []Succession
+	Tasks    []*Task
+	// Skipped says why each lost child that stays lost cannot come back, and Notes what else the caller should know.
+	Skipped, Notes []string
+}
+
+// Succession pairs an ended child with the one that takes its place.
+type Succession struct{ Old, New *Child }
+
+// Retry runs settled tasks again as new tasks, with the dependants that they blocked.
+func (r *Registry) Retry(now time.Time, caller Caller, refs []string) (Rerun, error) {
+	return r.Rerun(now, caller, RerunSpec{Retry: refs})
+}
+
+// Resume brings back an ended child, with a new task if there is text.
+func (r *Registry) Resume(now time.Time, caller Caller, ref string, spec TaskSpec) (Rerun, error) {
+	if ref == "" {
+		return Rerun{}, r.unknown("child", caller.Herd, ref)
+	}
+	return r.Rerun(now, caller, RerunSpec{Resume: ref, Task: spec})
+}
+
+// ResumeLost brings back those of a herd's lost children that are able, each
+// under its old parent if that lives again, and retries the tasks that were lost with them.
+func (r *Registry) ResumeLost(now time.Time, caller Caller, able func(*Child) bool) Rerun {
+	rerun, _ := r.Rerun(now, caller, RerunSpec{Lost: true, Ready: func(c *Child) error {
+		if !able(c) {
+			return fmt.Errorf("%s cannot come back", c.Name)
+		}
+		return nil
+	}})
+	return rerun
+}
+
+// Rerun is the one path of retry and resume. It checks everything before it changes anything.
+func (r *Registry) Rerun(now time.Time, caller Caller, spec RerunSpec) (_ Rerun, err error) {
+	defer r.step(now)()
+	plan := rerunPlan{Registry: r, RerunSpec: spec, caller: caller, names: map[string]bool{}, retried: map[*Task]bool{}}
+	switch {
+	case spec.Lost:
+		plan.chooseLost()
+	case spec.Resume != "":
+		err = plan.chooseResume()
+	default:
+		var named []*Task
+		if named, err = r.FindTasks(caller.Herd, spec.Retry); err == nil {
+			err = plan.chooseRetries(named)
+		}
+	}
+	if err != nil {
+		return Rerun{}, err
+	}
+	if !spec.DryRun {
+		plan.carryOut()
+	}
+	return plan.result, nil
+}
+
+// rerunPlan is what has been checked and chosen so far.
+type rerunPlan struct {
+	*Registry
+	RerunSpec
+	caller Caller
+	result Rerun
+	// names are those of the children that come back.
+	names   map[string]bool
+	retried map[*Task]bool
+	// remade are lost tasks that their makers will make again.
+	remade []*Task
+}
+
+// bringBack holds an ended child to the checks of a first launch.
+func (p *rerunPlan) bringBack(old *Child) error {
+	if p.names[old.Name] {
+		return fmt.Errorf("two of these tasks ran under the name %s; retry them one at a time", old.Name)
+	}
+	err := p.checkChild(p.caller, ChildSpec{Name: old.Name, MaxDepth: p.MaxDepth})
+	if err == nil && p.Ready != nil {
+		err = p.Ready(old)
+	}
+	if err == nil {
+		p.names[old.Name], p.result.Children = true, append(p.result.Children, Succession{Old: old})
+	}
+	return err
+}
+
+func (p *rerunPlan) chooseResume() error {
+	old, err := p.FindChild(p.caller.Herd, p.RerunSpec.Resume)
+	if err != nil {
+		return err
+	}
+	old = p.latest(old)
+	if err := p.permit(p.caller, resuming, target{child: old}); err != nil {
+		return err
+	}
+	switch text := p.RerunSpec.Task.Text; {
+	case !old.Ended():
+		return fmt.Errorf("%s has not ended; go to it with: shepherd open %s", old.Name, old.Name)
+	case text == "" && old.OneShot && old.Harness == "" && old.LatestTask != "":
+		return p.chooseRetries(p.allTasks(tasksOf(old.ID)))
+	case text == "":
+	case old.OneShot && !old.isAgent():
+		return misuse("%s ran a command, which takes no text such as %q; start it again with: shepherd resume %s", old.Name, excerpt(text, defaultLabel), old.Name)
+	default:
+		if err := p.checkTask(p.caller, &p.RerunSpec.Task); err != nil {
+			return err
+		}
+		if other := p.LookUpChild(old.Herd, text); other != nil {
+			p.result.Notes = []string{fmt.Sprintf("%q was taken as the text of a task for %s; resume takes one child, so for that one run: shepherd resume %s", text, old.Name, other.Name)}
+		}
+	}
+	return p.bringBack(old)
+}
+
+func (p *rerunPlan) chooseRetries(named []*Task) error {
+	roots := map[*Task]bool{}
+	for _, t := range named {
+		roots[p.latestAttempt(t)] = true
+	}
+	for _, t := range p.withBlocked(roots) {
+		if err := p.chooseRetry(t, roots[t]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withBlocked adds to roots every task of the caller's that one of them blocked, however indirectly. The oldest come first.
+func (p *rerunPlan) withBlocked(roots map[*Task]bool) []*Task {
+	chosen := maps.Clone(roots)
+	for todo := slices.Collect(maps.Keys(roots)); len(todo) > 0; todo = todo[1:] {
+		if todo[0].State == Completed {
+			continue
+		}
+		for _, t := range p.allTasks(referrersOf(todo[0].ID)) {
+			if !chosen[t] && t.BlockedBy != "" && t.Successor == "" && t.Lacks == "" && p.may(p.caller, retrying, target{task: t}) {
+				chosen[t], todo = true, append(todo, t)
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(chosen), taskOrder)
+}
+
+// chooseRetry must meet a task after its dependencies.
+func (p *rerunPlan) chooseRetry(t *Task, named bool) (err error) {
+	if err := p.permit(p.caller, retrying, target{task: t}); err != nil {
+		return err
+	}
+	c := p.latest(t.child)
+	switch {
+	case !t.State.Settled():
+		return fmt.Errorf("%s's task is still %s; cancel it first", c.Name, t.State)
+	case t.Lacks != "":
+		return fmt.Errorf("%s was to run after %s, which did not complete and was cleared; start both afresh", c.Name, t.Lacks)
+	case c.OneShot && !c.Ended():
+		return fmt.Errorf("%s is still running; wait for it to end, or run: shepherd close %s", c.Name, c.Name)
+	}
+	for _, dependency := range p.latestDependencies(t) {
+		if named && dependency.State.Settled() && dependency.State != Completed && !p.retried[dependency] {
+			return fmt.Errorf("%s would be blocked again, as %s %s; run: shepherd retry %s", c.Name, dependency.child.Name, dependency.verdict(), dependency.ID)
+		}
+	}
+	if c.OneShot {
+		err = p.bringBack(c)
+	} else if !p.names[c.Name] {
+		err = checkReachable(c)
+	}
+	if err == nil {
+		p.retried[t] = true
+	}
+	return err
+}
+
+// chooseLost lets no child that cannot come back keep the others from it.
+func (p *rerunPlan) chooseLost() {
+	skip := func(err error) bool {
+		if err != nil {
+			p.result.Skipped = append(p.result.Skipped, err.Error())
+		}
+		return err != nil
+	}
+	roots := map[*Task]bool{}
+	for _, c := range recordsOf(p.ascending(lostIn(p.caller.Herd), 0), p.Child, math.MaxInt) {
+		if p.LookUpChild(c.Herd, c.Name) != c || !p.may(p.caller, resuming, target{child: c}) || !c.OneShot && skip(p.bringBack(c)) {
+			continue
+		}
+		// Those that were lost are the newest, but for any that were cancelled behind them.
+		for entry := range p.descending(tasksOf(c.ID)) {
+			if t := p.Registry.Task(entry.ID); t != nil && t.Lost && t.Successor == "" {
+				roots[t] = true
+			} else if t != nil && !t.StartedAt.IsZero() {
+				break
+			}
+		}
+	}
+	for _, t := range p.withBlocked(roots) {
+		if maker := p.remaker(t); maker != nil {
+			if p.remade = append(p.remade, t); p.names[maker.Name] {
+				p.result.Notes = append(p.result.Notes, fmt.Sprintf("%s's task is left to %s, which made it and starts again", t.child.Name, maker.Name))
+			}
+		} else if err := p.chooseRetry(t, false); t.Lost || t.child.OneShot {
+			skip(err)
+		}
+	}
+}
+
+// remaker is the child that made a task and, as it starts from the top, will
+// make it again: a run's command, or any that was inside "run --wait" for it.
+func (p *rerunPlan) remaker(t *Task) *Child {
+	maker := p.Child(t.Maker)
+	if maker == nil {
+		return nil
+	}
+	its := p.Registry.Task(maker.LatestTask)
+	again := p.names[maker.Name] || maker.Successor != "" || slices.Contains(p.remade, its)
+	if again && (t.Urgent || maker.OneShot && its != nil && its.ByExit) {
+		return maker
+	}
+	return nil
+}
+
+func (p *rerunPlan) carryOut() {
+	for i, pair := range p.result.Children {
+		p.result.Children[i].New = p.succeed(p.caller, pair.Old)
+	}
+	if p.RerunSpec.Resume != "" && len(p.retried) == 0 {
+		c, spec := p.result.Children[0].New, p.RerunSpec.Task
+		if spec.AtLaunch = c.OneShot && c.Harness != ""; spec.Text == "" {
+			c.OneShot, c.Admitted = false, true
+		} else {
+			p.result.Tasks = append(p.result.Tasks, p.addTask(p.caller.Party, c, spec))
+		}
+	}
+	// The oldest go first, so that each finds the retries of its dependencies.
+	for _, old := range slices.SortedFunc(maps.Keys(p.retried), taskOrder) {
+		spec := old.TaskSpec
+		spec.After, spec.Urgent = nil, false
+		for _, dependency := range p.latestDependencies(old) {
+			spec.After = append(spec.After, dependency.ID)
+		}
+		t := p.addTask(p.caller.Party, p.latest(old.child), spec)
+		old.Successor = t.ID
+		p.touch(old.ID)
+		p.collect(old)
+		if parent := p.livingAs(old.Maker); p.Lost && parent != nil {
+			t.Parent, t.Maker = parent.ID, parent.ID
+			p.touch(t.ID)
+		}
+		p.result.Tasks = append(p.result.Tasks, t)
+	}
+	for _, pair := range p.result.Children {
+		if parent := p.livingAs(pair.Old.Maker); p.Lost && parent != nil {
+			pair.New.Parent, pair.New.Maker, pair.New.Depth = parent.ID, parent.ID, pair.Old.Depth
+		}
+	}
+	for _, t := range p.remade {
+		p.collect(t)
+	}
+	p.enqueue(p.result.Tasks...)
+}
+
+func (r *Registry) latest(c *Child) *Child {
+	for r.Child(c.Successor) != nil {
+		c = r.Child(c.Successor)
+	}
+	return c
+}
+
+func (r *Registry) latestAttempt(t *Task) *Task {
+	for r.Task(t.Successor) != nil {
+		t = r.Task(t.Successor)
+	}
+	return t
+}
+
+func (r *Registry) latestDependencies(t *Task) (latest []*Task) {
+	for _, id := range t.After {
+		if dependency := r.Task(id); dependency != nil {
+			latest = append(latest, r.latestAttempt(dependency))
+		}
+	}
+	return latest
+}
+
+// livingAs returns the live child that a party is or has become, or nil.
+func (r *Registry) livingAs(party string) *Child {
+	if c := r.Child(party); c != nil && !r.latest(c).Ended() {
+		return r.latest(c)
+	}
+	return nil
+}
+
+// succeed makes a new child in an ended one's place, with its name, worktree and unread mail.
+func (r *Registry) succeed(caller Caller, old *Child) *Child {
+	c := r.addChild(caller, ChildSpec{Name: old.Name, Profile: old.Profile})
+	c.OneShot, c.Admitted, c.Worktree = old.OneShot, !old.OneShot, old.Worktree
+	old.Successor, old.SuccessorCleared = c.ID, false
+	r.touch(old.ID)
+	for _, m := range slices.Clone(r.Unread(old.address())) {
+		if m.Kind != mailbox.Task {
+			r.redirect(m, c.ID)
+		}
+	}
+	return c
+}
