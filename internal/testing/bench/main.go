@@ -33,7 +33,7 @@ func works() []work {
 		{"idle", "CPU and memory of 100 idle children", measureIdle},
 		{"memory", "memory with history, and after a flood", measureMemory},
 		{"children", "growth with 10, 100 and 1,000 children", measureChildren},
-		{"history", "growth with ten times the tasks and mail", measureHistory},
+		{"history", "growth with a hundred times the finished tasks and mail", measureHistory},
 		{"neighbour", "status while another child floods", measureNeighbour},
 		{"log", "read and attach on a full log and a short one", measureLog},
 		{"install", "a plain go install beside a release build", measureInstall},

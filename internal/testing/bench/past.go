@@ -45,8 +45,6 @@ func (s *site) shepherdAfter(runs int) shepherd {
 		}
 	}
 	check(past.Close())
-	// statusline would not wait for the daemon to load so much.
-	h.run("status", oldName)
 	h.timing(tally(runs).String()+" completed", "statusline")()
 	return h
 }

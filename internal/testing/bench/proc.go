@@ -45,6 +45,9 @@ func pss(pids ...int) (total memory) {
 	return total
 }
 
+// heap leaves out the pages of files, such as the mapped store.
+func heap(pid int) memory { return kilobytes(field(fmt.Sprintf("/proc/%d/status", pid), "RssAnon")) }
+
 // effort is what the scheduler has counted for some processes.
 type effort struct {
 	cpu     time.Duration

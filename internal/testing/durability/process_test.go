@@ -146,9 +146,10 @@ func TestStoppedHolderHoldsUpNoOtherChild(t *testing.T) {
 	holder := holderOf(m.spawn("frozen", "cat"))
 	m.signal(holder, syscall.SIGSTOP)
 	closed := m.background("close", "frozen")
-	m.Until(`"closing":true`, "status", "frozen", "--json")
+	m.Until(`"closing":true|"state":"exited"`, "status", "frozen", "--json")
 	m.match(m.Run("run", "--wait", "--", "echo", "fine"), "fine")
-	m.signal(holder, syscall.SIGCONT)
+	// The daemon continues it too, if this is slow to.
+	_ = syscall.Kill(holder, syscall.SIGCONT)
 	equal(m, "the close", (<-closed).Status, 0)
 	equal(m, "the state", m.child("frozen").State, tasks.Exited)
 }

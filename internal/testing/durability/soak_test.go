@@ -25,11 +25,12 @@ var (
 	soakChildren = flag.Int("children", 6, "the soak's children, of which every fifth is sandboxed")
 	soakMessages = flag.Int("messages", 120, "the notes and questions that they send")
 	soakKills    = flag.Int("kills", 12, "how often the daemon is killed meanwhile")
+	soakStops    = flag.Int("stops", 3, "how often the daemon, a holder or tmux is stopped meanwhile")
 )
 
 const notesPerErrand = 3
 
-// soak is a seeded plan of work and of kills. How they interleave is up to the machine.
+// soak is a seeded plan of work, kills and stops. How they interleave is up to the machine.
 type soak struct {
 	machine
 	random   *rand.Rand
@@ -43,11 +44,14 @@ func TestSoak(t *testing.T) {
 	s.Env = append(s.Env, "SHEPHERD_STALE_AFTER=10ms")
 	t.Log("seed", *soakSeed)
 	s.plan()
+	tmux := s.showCounts()
 	s.start("events", "events", "-f")
 
 	began, starts := time.Now(), make(chan struct{})
 	var drivers, killer sync.WaitGroup
 	killer.Go(func() { s.killAtRandom(starts) })
+	var inTime int
+	killer.Go(func() { inTime = s.stopAtRandom(rand.New(rand.NewPCG(*soakSeed, 1)), tmux) })
 	for name, errands := range s.errands {
 		drivers.Go(func() { s.drive(name, errands, starts) })
 	}
@@ -57,13 +61,14 @@ func TestSoak(t *testing.T) {
 		t.Fatalf("the daemon's log:\n%s", contents(s.Home.Log()))
 	}
 	s.checkLedgers()
+	s.checkBar()
 	events, reminders := s.checkEvents()
 	for _, child := range s.children {
 		equal(s.machine, child.Name+"'s pid", s.child(child.Name).PID, child.PID)
 		equal(s.machine, child.Name+" lives", alive(child.PID), true)
 	}
-	t.Logf("seed %d: %d children, %d tasks, %d notes, %d questions, %d kills, %d reminders, %d events, in %s",
-		*soakSeed, len(s.children), s.total, s.total*notesPerErrand, s.total, *soakKills, reminders, events, time.Since(began).Round(time.Second))
+	t.Logf("seed %d: %d children, %d tasks, %d notes, %d questions, %d kills, %d stops, %d timed jobs in time, %d reminders, %d events, in %s",
+		*soakSeed, len(s.children), s.total, s.total*notesPerErrand, s.total, *soakKills, *soakStops, inTime, reminders, events, time.Since(began).Round(time.Second))
 }
 
 func (s *soak) plan() {
@@ -164,8 +169,8 @@ func (s *soak) checkEvents() (count, reminders int) {
 		}
 		seen[once] = true
 	}
-	for _, kind := range []string{"task.created", "task.waiting", "task.resumed", "task.settled"} {
-		equal(s.machine, "the number of "+kind, totals[kind], s.total)
+	for kind, timed := range map[string]int{"task.created": *soakStops, "task.waiting": 0, "task.resumed": 0, "task.settled": *soakStops} {
+		equal(s.machine, "the number of "+kind, totals[kind], s.total+timed)
 	}
 	return len(events), totals["task.stale"]
 }
