@@ -6,6 +6,7 @@ import (
 
 	"shepherd/pane/internal/client"
 	"shepherd/pane/internal/folder"
+	"shepherd/pane/internal/proc"
 	"shepherd/pane/internal/protocol"
 )
 
@@ -53,12 +54,15 @@ func (l *Link) Next() (Status, error) {
 	if l.begun {
 		l.call.More()
 	}
-	l.begun = true
 	status, err := client.Answer[Status](l.call)
 	if errors.Is(err, ErrEnded) {
 		return l.savedStatus()
 	}
-	l.last = status
+	if !l.begun && err == nil && status.Exit == nil {
+		child, _ := proc.Identify(status.PID)
+		status.Exiting = !child.Alive()
+	}
+	l.begun, l.last = true, status
 	return status, err
 }
 
@@ -66,7 +70,7 @@ func (l *Link) savedStatus() (Status, error) {
 	s, err := l.folder.FinalStatus()
 	r := s.Report
 	report := Report{r.Seq, State(r.State), Source(r.Source), r.Kind, r.Text, r.Turns, r.TurnEnd}
-	return Status{s.PID, report, s.UnsentLine, (*Exit)(s.Exit)}, err
+	return Status{s.PID, report, s.UnsentLine, (*Exit)(s.Exit), false}, err
 }
 
 // Confirm tells the holder that the exit has been dealt with.

@@ -83,6 +83,8 @@ type Status struct {
 	Report     Report
 	UnsentLine bool  // a person has typed something and not sent it
 	Exit       *Exit // nil while it runs
+	// Exiting, in a link's first status, means that the child is dead and its Exit will follow.
+	Exiting bool `json:"-"`
 }
 
 // HolderOf returns the folder of the nearest holder among a process's

@@ -75,16 +75,20 @@ func (v *supervisor) awaitClosed(c *call, ids []string, tidied bool) error {
 
 // catchUp returns once the daemon has taken in what callers, and these children's outboxes and holders, already know.
 func (v *supervisor) catchUp(children []string) {
-	ctx, cancel := withPatience(context.Background(), linkLimit)
+	ctx, cancel := withPatience(context.Background(), endLimit)
 	defer cancel()
 	var asking jobs
-	asking.Go(func() { v.hearCallers(ctx) })
+	asking.Go(v.hearCallers)
 	for _, s := range v.withHolders(children) {
 		asking.Go(func() {
 			var status pane.Status
 			var err error
 			waking(s, func() { status, err = s.Probe(ctx) })
-			if status.Exit != nil || errors.Is(err, pane.ErrLost) {
+			if status.Exiting {
+				// The holder may be waiting for the child's filters, and their time is up.
+				defer time.AfterFunc(silenceLimit, func() { _ = s.End() }).Stop()
+			}
+			if status.Exit != nil || status.Exiting || errors.Is(err, pane.ErrLost) {
 				closedBefore(ctx, s.ended)
 			} else if err == nil {
 				closedBefore(ctx, s.linked)
@@ -92,7 +96,7 @@ func (v *supervisor) catchUp(children []string) {
 		})
 		asking.Go(s.hear)
 	}
-	asking.Wait(ctx, linkLimit)
+	asking.Wait(ctx, endLimit)
 }
 
 func (v *supervisor) withHolders(children []string) (found []*supervision) {

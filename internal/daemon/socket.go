@@ -95,7 +95,9 @@ func readRequest(conn net.Conn) (request wire.Request, err error) {
 
 // hearCallers returns once each caller that has connected so far has been heard. They are
 // accepted in order, so the answer to a connection of its own shows that all were.
-func (s *server) hearCallers(ctx context.Context) {
+func (s *server) hearCallers() {
+	ctx, cancel := withPatience(context.Background(), linkLimit)
+	defer cancel()
 	if conn, err := socket.Dial(s.home.Socket()); err == nil {
 		defer conn.Close()
 		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()

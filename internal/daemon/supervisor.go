@@ -31,7 +31,7 @@ type supervisor struct {
 	courier      *courier
 	finisher     *finisher
 	// hearCallers returns once the calls that wait at the socket have been heard.
-	hearCallers func(context.Context)
+	hearCallers func()
 	// room has an element for each child that takes descriptors.
 	room chan struct{}
 
@@ -249,9 +249,7 @@ func (v *supervisor) follow(s *supervision, plan launch.Plan, markLinked func())
 		switch {
 		case exit != nil:
 			if time.Since(exit.At) > lateExit {
-				ctx, cancel := withPatience(watching, linkLimit)
-				v.hearCallers(ctx)
-				cancel()
+				v.hearCallers()
 			}
 			return link, tasks.Exit{Code: exit.Code, Signal: exit.Signal, Tail: exit.Tail, At: exit.At, Lost: exit.Evicted}
 		case errors.Is(err, pane.ErrLost):
