@@ -18,7 +18,7 @@ type Archive interface {
 }
 
 // cacheSize is about how many bytes of finished records a registry takes on before Shed drops them.
-const cacheSize = 4 << 20
+const cacheSize = 3 << 20
 
 const recordSize = 1 << 10
 

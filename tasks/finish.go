@@ -22,11 +22,12 @@ func (t *Task) Phase() Phase {
 // child's next task and its dependants then wait for Inspected and Finish.
 func (r *Registry) AwaitInspections() { r.inspects = true }
 
-// finish is the one path from a child's word or exit to an outcome. With nothing to look at, it takes no time.
+// finish is the one path from a child's word or exit to an outcome. With nothing to look at, it
+// takes no time. What was lost settles at once too, so that a resume finds it.
 func (r *Registry) finish(t *Task, outcome Outcome) {
 	switch {
 	case t.Claimed != nil:
-	case !r.inspects || t.child.Worktree == nil || t.StartedAt.IsZero():
+	case !r.inspects || t.child.Worktree == nil || t.StartedAt.IsZero() || outcome.Lost:
 		r.settle(t, outcome)
 	default:
 		t.Claimed, t.Due = &outcome, time.Time{}

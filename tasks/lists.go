@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"shepherd/internal/text/ids"
 	"shepherd/mailbox"
 )
 
@@ -30,23 +31,23 @@ func tasklessIn(herd string) string      { return "taskless/" + herd }
 // Lists of tasks.
 func tasksIn(herd string) string        { return "tasks/" + herd }
 func uncollectedIn(herd string) string  { return "uncollected/" + herd }
-func tasksOf(child string) string       { return "of/" + shortID(child) }
+func tasksOf(child string) string       { return "of/" + ids.InOrder(child) }
 func subtasksOf(parent string) string   { return "subtasks/" + parent }
 func uninspectedOf(child string) string { return "uninspected/" + child }
 
 func ownedBy(parent Caller, collected bool) string {
 	if collected {
-		return "collected/" + parent.Herd + "/" + shortID(parent.Party)
+		return "collected/" + parent.Herd + "/" + ids.InOrder(parent.Party)
 	}
-	return "owned/" + parent.Herd + "/" + shortID(parent.Party)
+	return "owned/" + parent.Herd + "/" + ids.InOrder(parent.Party)
 }
 
 // referrersOf lists the records that name this one as a dependency or as their successor.
-func referrersOf(id string) string { return "refer/" + shortID(id) }
+func referrersOf(id string) string { return "refer/" + ids.InOrder(id) }
 
 // Lists of messages.
-func inboxOf(party Caller) string       { return "inbox/" + party.Herd + "/" + shortID(party.Party) }
-func sentBy(party Caller) string        { return "sent/" + party.Herd + "/" + shortID(party.Party) }
+func inboxOf(party Caller) string       { return "inbox/" + party.Herd + "/" + ids.InOrder(party.Party) }
+func sentBy(party Caller) string        { return "sent/" + party.Herd + "/" + ids.InOrder(party.Party) }
 func signedBy(herd, name string) string { return "signed/" + herd + "/" + name }
 
 // The length of a list whose name starts with counted is kept in Records.Totals.
@@ -59,8 +60,6 @@ const (
 func endedIn(herd string) string { return counted + "ended/" + herd }
 
 func outcomesIn(herd string, state State) string { return counted + string(state) + "/" + herd }
-
-func shortID(id string) string { return strings.TrimPrefix(id, "shepherd-") }
 
 // entriesOf says which lists a record belongs in. It depends on no other
 // record, but that a task's child has a worktree.

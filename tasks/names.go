@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"shepherd/internal/text/ids"
 	"shepherd/internal/text/suggest"
 	"shepherd/mailbox"
 )
@@ -86,20 +87,8 @@ func (r *Registry) newID(prefix string) (id string, serial uint64) {
 	return r.idOf(prefix, r.serial), r.serial
 }
 
-// idOf scrambles a serial one-to-one, so that no id ever repeats and a slip
-// of one letter does not name a neighbour.
 func (r *Registry) idOf(prefix string, serial uint64) string {
-	const mask, digits = 1<<40 - 1, "0123456789abcdefghjkmnpqrstvwxyz"
-	x := (serial + r.salt) & mask
-	for range 2 {
-		x = x * 0x9e3779b97f & mask
-		x ^= x >> 20
-	}
-	var short [8]byte
-	for i := range short {
-		short[i] = digits[x>>(5*i)&31]
-	}
-	return prefix + string(short[:])
+	return prefix + ids.Scramble(serial+r.salt)
 }
 
 func fullID(prefix, ref string) string { return prefix + strings.TrimPrefix(ref, prefix) }

@@ -13,6 +13,8 @@ import (
 	"os"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"shepherd/internal/config/home"
 	"shepherd/internal/sys/socket"
 	"shepherd/internal/sys/watch"
@@ -108,7 +110,7 @@ func open[A any](response wire.Response) (answer A, err error) {
 	if response.Error != nil {
 		return answer, response.Error
 	}
-	return answer, json.Unmarshal(response.Body, &answer)
+	return answer, fastjson.Unmarshal(response.Body, &answer)
 }
 
 var errTimeout = wire.Fail(wire.StatusTimeout, "timed out, with no answer from the daemon")

@@ -14,7 +14,7 @@ import (
 	"shepherd/tasks"
 )
 
-const noChanges = "no changes"
+const noChanges = worktree.NoChanges
 
 // finisher makes worktrees, looks at them for the tasks that are finishing, and removes them.
 type finisher struct {

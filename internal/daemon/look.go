@@ -235,9 +235,9 @@ func (k lookDesk) whoAmI(c *call, _ wire.None) (self wire.Identity, _ error) {
 }
 
 func (k lookDesk) panes(c *call, _ wire.None) (panes []wire.ChildPane, _ error) {
-	var live []*tasks.Child
-	k.withLock(func() { live, _ = k.registry.Latest(c.caller.Herd, 0) })
-	for _, child := range live {
+	var live wire.Snapshot
+	k.withLock(func() { live = k.snapshot([]string{c.caller.Herd}, 0) })
+	for _, child := range live.Children {
 		if plan, err := k.store.Plan(child.ID); err == nil && plan.Pane != nil {
 			panes = append(panes, wire.ChildPane{Child: child.Name, Pane: plan.Pane.String()})
 		}

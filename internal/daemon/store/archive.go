@@ -39,8 +39,10 @@ func (a *Archive) Message(id string) *mailbox.Message {
 
 func fetch[T any](a *Archive, b bucket, id string) (record *T) {
 	err := a.store.view(func(tx *bbolt.Tx) error {
-		if value := b.in(tx).Get([]byte(id)); value != nil {
-			return decode([]byte(id), value, &record)
+		key := []byte(keyOf(id))
+		if value := b.in(tx).Get(key); value != nil {
+			record = new(T)
+			return decode(key, value, record)
 		}
 		return nil
 	})
@@ -99,7 +101,7 @@ func putListed[T any](tx *bbolt.Tx, b bucket, records []T, idOf func(T) string, 
 				return err
 			}
 		}
-		if err := put(b.in(tx), id, record, keys...); err != nil {
+		if err := put(b.in(tx), keyOf(id), record, keys...); err != nil {
 			return err
 		}
 	}
@@ -112,7 +114,7 @@ func deleteListed(tx *bbolt.Tx, b bucket, id string) error {
 		return err
 	}
 	_, err = moveInLists(tx, keys, nil)
-	return cmp.Or(err, b.in(tx).Delete([]byte(id)))
+	return cmp.Or(err, b.in(tx).Delete([]byte(keyOf(id))))
 }
 
 func moveInLists(tx *bbolt.Tx, before [][]byte, entries []tasks.Entry) (keys [][]byte, err error) {

@@ -123,7 +123,7 @@ func (s *Store) walk(format int, visit func(tx *bbolt.Tx, b bucket, key, value [
 
 // checkHasChild finds the one kind of loss that the registry could not bear.
 func checkHasChild(tx *bbolt.Tx, task, child string) error {
-	if !childrenBucket.has(tx, child) {
+	if !childrenBucket.has(tx, child) && childrenBucket.in(tx).Get([]byte(child)) == nil {
 		return damage{fmt.Errorf("the child of %s is missing", task)}
 	}
 	return nil

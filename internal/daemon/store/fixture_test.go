@@ -6,9 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"shepherd/internal/launch"
+	"shepherd/mailbox"
 	"shepherd/tasks"
 )
 
@@ -28,6 +31,11 @@ func TestFixturesOpenWhole(t *testing.T) {
 		var err error
 		read.Records, err = s.All()
 		check(t, err)
+		if format == 1 {
+			slices.SortFunc(read.Children, func(a, b *tasks.Child) int { return strings.Compare(a.ID, b.ID) })
+			slices.SortFunc(read.Tasks, func(a, b *tasks.Task) int { return strings.Compare(a.ID, b.ID) })
+			slices.SortFunc(read.Messages, func(a, b *mailbox.Message) int { return strings.Compare(a.ID, b.ID) })
+		}
 		read.Events, err = s.Events("default", 0)
 		check(t, err)
 		read.Plans = map[string]launch.Plan{}

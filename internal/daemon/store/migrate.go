@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"go.etcd.io/bbolt"
 
@@ -28,12 +27,12 @@ func (s *Store) migrate(format int) error {
 	changes := registry.Flush()
 	return s.guard("upgrade", func() error {
 		return s.create(func(fresh *Store) error {
-			for _, b := range []bucket{metaBucket, plansBucket, barsBucket, answersBucket, eventsBucket} {
+			for _, b := range []bucket{metaBucket, barsBucket, answersBucket, eventsBucket} {
 				if err := s.db.View(func(tx *bbolt.Tx) error { return fresh.copyBucket(b.in(tx), []byte(b)) }); err != nil {
 					return err
 				}
 			}
-			if err := fresh.commitInBatches(changes); err != nil {
+			if err := fresh.commitInBatches(changes, s); err != nil {
 				return err
 			}
 			kept := fmt.Sprintf("%s.format-%d", s.path, format)
@@ -78,17 +77,19 @@ func (s *Store) copyBucket(from *bbolt.Bucket, names ...[]byte) error {
 	return nil
 }
 
-func (s *Store) commitInBatches(all tasks.Changes) (err error) {
+func (s *Store) commitInBatches(all tasks.Changes, old *Store) (err error) {
 	commit := func(part tasks.Records) {
-		if part.Serial = all.Serial; err == nil {
-			err = s.db.Update(Batch{Changes: tasks.Changes{Records: part, Entries: all.Entries}}.write)
-		}
+		part.Serial = all.Serial
+		batch := Batch{Changes: tasks.Changes{Records: part, Entries: all.Entries}}
+		err = cmp.Or(err, old.db.View(func(from *bbolt.Tx) error {
+			return s.db.Update(func(to *bbolt.Tx) error { return cmp.Or(batch.write(to), copyPlans(from, to, part.Children)) })
+		}))
 	}
 	commit(tasks.Records{Herds: all.Herds, Totals: all.Totals})
 	// In the order of their keys, each batch only adds pages at the end.
-	slices.SortFunc(all.Children, func(a, b *tasks.Child) int { return strings.Compare(a.ID, b.ID) })
-	slices.SortFunc(all.Tasks, func(a, b *tasks.Task) int { return strings.Compare(a.ID, b.ID) })
-	slices.SortFunc(all.Messages, func(a, b *mailbox.Message) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(all.Children, func(a, b *tasks.Child) int { return cmp.Compare(a.Serial, b.Serial) })
+	slices.SortFunc(all.Tasks, func(a, b *tasks.Task) int { return cmp.Compare(a.Serial, b.Serial) })
+	slices.SortFunc(all.Messages, func(a, b *mailbox.Message) int { return cmp.Compare(a.Serial, b.Serial) })
 	for part := range slices.Chunk(all.Children, migrationBatch) {
 		commit(tasks.Records{Children: part})
 	}
@@ -99,4 +100,16 @@ func (s *Store) commitInBatches(all tasks.Changes) (err error) {
 		commit(tasks.Records{Messages: part})
 	}
 	return err
+}
+
+func copyPlans(from, to *bbolt.Tx, children []*tasks.Child) error {
+	for _, c := range children {
+		if value := plansBucket.in(from).Get([]byte(c.ID)); value != nil {
+			content, err := contentOf([]byte(c.ID), value)
+			if err := cmp.Or(err, putContent(plansBucket.in(to), []byte(keyOf(c.ID)), content)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

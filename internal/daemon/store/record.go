@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	fastjson "github.com/segmentio/encoding/json"
 	"go.etcd.io/bbolt"
 )
 
@@ -36,18 +37,20 @@ func decode[T any](key, value []byte, into *T) error {
 		return err
 	}
 	line, _, _ := bytes.Cut(content, []byte("\n"))
-	if err := json.Unmarshal(line, into); err != nil {
+	// Reading history is mostly decoding, which encoding/json does at a third of the speed.
+	if err := fastjson.Unmarshal(line, into); err != nil {
 		return damage{err}
 	}
 	return nil
 }
 
 func listKeysOf(tx *bbolt.Tx, b bucket, id string) (keys [][]byte, err error) {
-	value := b.in(tx).Get([]byte(id))
+	key := []byte(keyOf(id))
+	value := b.in(tx).Get(key)
 	if value == nil {
 		return nil, nil
 	}
-	content, err := contentOf([]byte(id), value)
+	content, err := contentOf(key, value)
 	for _, rest, _ := bytes.Cut(content, []byte("\n")); len(rest) > 0; {
 		end := 2 + binary.BigEndian.Uint16(rest)
 		keys, rest = append(keys, rest[2:end]), rest[end:]
@@ -75,9 +78,9 @@ func get[T any](b *bbolt.Bucket, key string, into *T) error {
 	return decode([]byte(key), value, into)
 }
 
-func getInto[T any](b *bbolt.Bucket, key string, into *[]T) error {
+func getInto[T any](b *bbolt.Bucket, id string, into *[]T) error {
 	*into = append(*into, *new(T))
-	return get(b, key, &(*into)[len(*into)-1])
+	return get(b, keyOf(id), &(*into)[len(*into)-1])
 }
 
 func getAll[T any](b *bbolt.Bucket, into *[]T) error {

@@ -13,6 +13,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"shepherd/internal/launch"
+	"shepherd/internal/text/ids"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
 	"shepherd/tasks"
@@ -45,7 +46,10 @@ const formatKey, saltKey, serialKey, sealKey = "format", "salt", "serial", "seal
 
 func (b bucket) in(tx *bbolt.Tx) *bbolt.Bucket { return tx.Bucket([]byte(b)) }
 
-func (b bucket) has(tx *bbolt.Tx, id string) bool { return b.in(tx).Get([]byte(id)) != nil }
+// keyOf is for a record or a plan. Format 1 had the id itself, which scattered each commit over the file.
+func keyOf(id string) string { return ids.InOrder(id) }
+
+func (b bucket) has(tx *bbolt.Tx, id string) bool { return b.in(tx).Get([]byte(keyOf(id))) != nil }
 
 // ErrGone means that the open file no longer has its name, so that a write would be lost.
 var ErrGone = errors.New("it was deleted or replaced")
@@ -101,11 +105,11 @@ func (batch Batch) write(tx *bbolt.Tx) error {
 		errs = append(errs, put(totalsBucket.in(tx), list, total))
 	}
 	for id, plan := range batch.Plans {
-		errs = append(errs, put(plansBucket.in(tx), id, plan))
+		errs = append(errs, put(plansBucket.in(tx), keyOf(id), plan))
 	}
 	for _, id := range batch.Forgotten {
 		errs = append(errs, deleteListed(tx, childrenBucket, id), deleteListed(tx, tasksBucket, id),
-			deleteListed(tx, messagesBucket, id), plansBucket.in(tx).Delete([]byte(id)))
+			deleteListed(tx, messagesBucket, id), plansBucket.in(tx).Delete([]byte(keyOf(id))))
 	}
 	return cmp.Or(errs...)
 }
@@ -157,7 +161,7 @@ func (s *Store) HasChild(id string) (has bool, err error) {
 
 // Plan reads how a child is launched.
 func (s *Store) Plan(child string) (plan launch.Plan, err error) {
-	err = s.view(func(tx *bbolt.Tx) error { return get(plansBucket.in(tx), child, &plan) })
+	err = s.view(func(tx *bbolt.Tx) error { return get(plansBucket.in(tx), keyOf(child), &plan) })
 	return plan, err
 }
 

@@ -15,6 +15,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"shepherd/internal/launch"
+	"shepherd/internal/launch/agentdef"
 	"shepherd/tasks"
 )
 
@@ -43,7 +44,7 @@ func oneRun(t *testing.T) Batch {
 	check(t, err)
 	return Batch{
 		Changes: registry.Flush(), Request: "request", Answer: json.RawMessage(`"answer"`),
-		Plans: map[string]launch.Plan{task.Child: {Request: launch.Request{Command: launch.Words{"not UTF-8 \xff", ""}}}},
+		Plans: map[string]launch.Plan{task.Child: {Request: launch.Request{Command: launch.Words{"not UTF-8 \xff", ""}, Role: &agentdef.Role{Tools: []string{}}}}},
 	}
 }
 

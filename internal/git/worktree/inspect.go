@@ -12,6 +12,9 @@ import (
 	"strings"
 )
 
+// NoChanges is the summary of a worktree with no work in it.
+const NoChanges = "no changes"
+
 // Changes is what a child left in its worktree.
 type Changes struct {
 	Summary   string // one line
@@ -51,7 +54,7 @@ func (in *inspection) inspect() Changes {
 		in.found = append(in.found, "could not be inspected: "+in.err.Error())
 	}
 	if in.found == nil {
-		return Changes{Summary: "no changes"}
+		return Changes{Summary: NoChanges}
 	}
 	return Changes{strings.Join(in.found, ", "), true}
 }

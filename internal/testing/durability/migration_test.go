@@ -17,6 +17,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"shepherd/internal/testing/rig"
+	"shepherd/internal/text/ids"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 )
@@ -50,7 +51,7 @@ func (m machine) largeOldHome() (tasks int) {
 			record := string(value[:len(value)-crc32.Size])
 			for i := range *oldTasks {
 				copyOf := strings.NewReplacer(
-					child, fmt.Sprintf("shepherd-agent-%08d", i), task, fmt.Sprintf("shepherd-task-%08d", i), `"name":"completed"`, fmt.Sprintf(`"name":"old-%d"`, i),
+					child, "shepherd-agent-"+ids.Scramble(uint64(2*i)), task, "shepherd-task-"+ids.Scramble(uint64(2*i+1)), `"name":"completed"`, fmt.Sprintf(`"name":"old-%d"`, i),
 					`"serial":1,`, fmt.Sprintf(`"serial":%d,`, 1000+2*i), `"serial":2,`, fmt.Sprintf(`"serial":%d,`, 1001+2*i),
 				)
 				put(original[0], copyOf.Replace(original[1]), copyOf.Replace(record))
