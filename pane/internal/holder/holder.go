@@ -57,26 +57,27 @@ type holder struct {
 	linked       wakeup // the number of supervisors changed
 	typist       typist
 
-	mu         sync.Mutex
-	screen     *screen.Screen
-	output     *spool.Writer
-	history    *spool.Writer
-	scrolled   []byte // rows not yet in the history
-	scratch    struct{ output, line, summary []byte }
-	views      []*view
-	outputs    uint64 // how many reads of output there have been
-	settling   bool
-	settle     *time.Timer
-	prompts    recheck
-	stops      recheck
-	sweeper    sweeper
-	state      tracker
-	draft      keyboard.Draft
-	presses    uint64    // how many keys people have pressed
-	answered   uint64    // the Seq of the last dialog at which one was pressed
-	askedAt    time.Time // when the child told of its latest dialog
-	childEnded bool      // its exit may still be waiting for filters
-	exit       *protocol.Exit
+	mu           sync.Mutex
+	screen       *screen.Screen
+	output       *spool.Writer
+	history      *spool.Writer
+	scrolled     []byte // rows not yet in the history
+	scratch      struct{ output, line, summary []byte }
+	views        []*view
+	outputs      uint64 // how many reads of output there have been
+	settling     bool
+	settle       *time.Timer
+	prompts      recheck
+	promptSought time.Time // when the terminal was last checked for a reader
+	stops        recheck
+	sweeper      sweeper
+	state        tracker
+	draft        keyboard.Draft
+	presses      uint64    // how many keys people have pressed
+	answered     uint64    // the Seq of the last dialog at which one was pressed
+	askedAt      time.Time // when the child told of its latest dialog
+	childEnded   bool      // its exit may still be waiting for filters
+	exit         *protocol.Exit
 
 	screenWatchers, statusWatchers watchers
 	supervisors, clients           int

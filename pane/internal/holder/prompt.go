@@ -14,6 +14,8 @@ import (
 const (
 	firstPromptCheck = 50 * time.Millisecond
 	lastPromptCheck  = time.Minute
+	// A look costs a fork, so a child that prints whole lines gets at most one in this time.
+	lineCheckGap = 300 * time.Millisecond
 )
 
 // recheck looks for something again and again, half as often each time.
@@ -39,8 +41,10 @@ func (h *holder) checkForPrompt() {
 	if h.childEnded || h.settling || !h.state.admitsPrompt() {
 		return
 	}
+	x, _ := h.screen.Cursor()
+	due := x > 0 || h.state.prompt.state != "" || time.Since(h.promptSought) > lineCheckGap
 	h.state.prompt = claim{}
-	if h.atPrompt() {
+	if due && h.atPrompt() {
 		h.state.prompt = claim{state: protocol.NeedsInput, source: protocol.FromPrompt, text: protocol.ReportText(picture.CursorLine(h.screen))}
 	}
 	h.updateState()
@@ -56,6 +60,7 @@ func (h *holder) dismissPrompt() {
 }
 
 func (h *holder) atPrompt() bool {
+	h.promptSought = time.Now()
 	terminal := h.pty.Child.Name()
 	if h.pty.Unread() {
 		return false

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,7 +19,13 @@ import (
 func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 // Own lists this process's Descendants, which include the orphans that it adopted.
-func Own(spared int) []int { return Descendants(os.Getpid(), spared) }
+func Own(spared int) []int {
+	// Most children leave nothing, and this keeps /proc out of their exit.
+	if err := unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil); errors.Is(err, unix.ECHILD) {
+		return nil
+	}
+	return Descendants(os.Getpid(), spared)
+}
 
 // HangUpWithParent has a new process sent SIGHUP if this one dies.
 func HangUpWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGHUP }
