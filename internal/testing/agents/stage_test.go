@@ -40,7 +40,7 @@ func newStage(t *testing.T, name harness.Name, script string) *stage {
 	env, err := s.model.Home(s.user, s.Dir)
 	s.must(err)
 	path, _ := launch.Words(env).Lookup("PATH")
-	s.Env = launch.Override(s.Env, append(env, "PATH="+filepath.Dir(rig.Exe())+":"+path, "SHEPHERD_HARNESS="+string(name)))
+	s.Env = launch.Words(s.Env).With(append(env, "PATH="+filepath.Dir(rig.Exe())+":"+path, "SHEPHERD_HARNESS="+string(name))...)
 	t.Cleanup(func() {
 		if t.Failed() {
 			s.explain()
