@@ -55,6 +55,9 @@ func TestUpgrade(t *testing.T) {
 			u.restartDaemon()
 			requireKept(t, pids, u.pids())
 			requireKept(t, stored, u.stored())
+			// The release's own "ask --wait" ends here: after a crash it might start a daemon of its own kind.
+			u.shepherd("reply", "worker", "old answer")
+			u.expect(0, "^old task: old answer$", "wait", "worker")
 			// This comes before any new child, whose holder could bring the daemon back instead.
 			u.killDaemon()
 			requireKept(t, pids, u.pids())
@@ -226,8 +229,6 @@ func (u *upgrade) useTerminals() {
 }
 
 func (u *upgrade) finishTasks() {
-	u.shepherd("reply", "worker", "old answer")
-	u.expect(0, "^old task: old answer$", "wait", "worker")
 	u.shepherd("delegate", "worker", "new task")
 	u.expect(3, "", "wait", "worker")
 	u.shepherd("reply", "worker", "new answer")
