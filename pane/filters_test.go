@@ -49,11 +49,23 @@ func TestBackgroundProcessesAreHungUpAfterAMoment(t *testing.T) {
 	c.awaitGone(c.awaitPID("reader"))
 }
 
-func TestFilterThatNeverEndsIsHungUp(t *testing.T) {
+func TestFilterThatOutlastsTheWaitIsLeftToFinish(t *testing.T) {
 	t.Parallel()
-	c := start(t, bash(`exec 3> >(echo filter $BASHPID; exec sleep 60)`))
+	c := start(t, bash(`mkfifo gate; exec > >(echo holder $PPID; read <gate; cat >log); echo reason`))
 	c.awaitExit()
-	c.awaitGone(c.awaitPID("filter"))
+	link := must(Adopt(c.dir))
+	must(link.Next())
+	link.Confirm()
+	c.check(link.Close())
+	c.awaitGone(c.awaitPID("holder"))
+	if len(Leftovers(c.dir)) == 0 {
+		t.Fatal("the filter was hung up")
+	}
+	c.check(os.WriteFile(filepath.Join(c.work, "gate"), []byte("\n"), 0))
+	eventually(c, "the filter wrote its file", func() bool {
+		log, _ := os.ReadFile(filepath.Join(c.work, "log"))
+		return string(log) == "reason\n"
+	})
 }
 
 func TestKilledHolderHangsUpItsChild(t *testing.T) {

@@ -88,7 +88,9 @@ func TestPublicTypesMatchTheirWireForms(t *testing.T) {
 			return of.Kind().String()
 		}
 		for field := range of.Fields() {
-			all += field.Name + string(field.Tag) + "(" + fields(field.Type) + ")"
+			if field.Tag.Get("json") != "-" {
+				all += field.Name + string(field.Tag) + "(" + fields(field.Type) + ")"
+			}
 		}
 		return all
 	}

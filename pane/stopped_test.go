@@ -131,6 +131,8 @@ func TestFollowersOfAHolderThatStopsFail(t *testing.T) {
 	ctx := t.Context()
 	attached, attachShown := c.console()
 	opened, openShown := c.console()
+	left := make(chan error, 1)
+	go func() { left <- Open(ctx, c.dir, opened, opened) }()
 	limit, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	changes, changesEnded := must(Changes(limit, c.dir)), make(chan bool, 1)
@@ -145,13 +147,16 @@ func TestFollowersOfAHolderThatStopsFail(t *testing.T) {
 		"Logs":        func() error { return Logs(ctx, c.dir, io.Discard, true) },
 		"AwaitOutput": func() error { return errorOf(AwaitOutput(ctx, c.dir, regexp.MustCompile("never"))) },
 		"Attach":      func() error { return Attach(ctx, c.dir, attached, attached, nil) },
-		"Open":        func() error { return Open(ctx, c.dir, opened, opened) },
 	}, func() {
 		_, _ = <-attachShown, <-openShown
 		c.await("unread")
 		c.stopHolder()
 	})
 	equal(t, "the changes ended", <-changesEnded, true)
+	// It may be a multiplexer's pane, which would close for good.
+	c.check(Wake(c.dir))
+	c.check(End(c.dir))
+	failsAs(t, <-left, ErrEnded)
 }
 
 func TestOnlyTheHoldersSilenceCountsTowardsTheLimit(t *testing.T) {

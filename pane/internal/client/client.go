@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -19,7 +20,8 @@ import (
 
 // Call is a client's connection to a holder.
 type Call struct {
-	Limit Limit // Prompt at first
+	Limit  Limit // Prompt at first
+	lifted atomic.Bool
 
 	folder  folder.Dir
 	ctx     context.Context

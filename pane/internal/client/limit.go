@@ -25,6 +25,9 @@ const (
 	Unlimited
 )
 
+// LiftLimit may be called while others read and write.
+func (c *Call) LiftLimit() { c.lifted.Store(true) }
+
 // limited is a Call's connection under its Limit.
 type limited struct{ *Call }
 
@@ -56,6 +59,7 @@ func (c *Call) withinLimit(setDeadline func(time.Time) error, transfer func() er
 		switch err := transfer(); {
 		case !errors.Is(err, os.ErrDeadlineExceeded):
 			return err
+		case c.lifted.Load():
 		case time.Since(deadline) > time.Second:
 			silent = 0 // this process was itself stopped, and the answer may be waiting
 		case c.Limit == WhileRunning && !proc.Stopped(proc.Peer(c.conn)):

@@ -50,9 +50,12 @@ func (l *lifecycle) awaitFilters() {
 }
 
 // hangUpRest does what the exit of a session's leader would, and returns the processes that survive it.
+// It spares them if a filter is among them, which may still have a file to write.
 func (l *lifecycle) hangUpRest() []int {
 	left := l.processes()
-	if len(left) > 0 {
+	if len(left) > 0 && l.ending == 0 && proc.AnyDraining(left) && l.pty.SetForeground(syscall.Getpgrp()) == nil {
+		return left
+	} else if len(left) > 0 {
 		l.pty.SignalForeground(syscall.SIGHUP)
 		l.pty.SignalForeground(syscall.SIGCONT)
 	}

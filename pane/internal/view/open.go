@@ -118,6 +118,8 @@ func showOn(c *client.Call, out *os.File, rows int) error {
 	for err == nil {
 		var output []byte
 		if output, err = c.Receive(protocol.KindData); err == nil {
+			// From here on it outwaits a stopped holder: it may be a multiplexer's pane, which would close for good.
+			c.LiftLimit()
 			_, err = out.Write(output)
 		}
 	}
