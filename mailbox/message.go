@@ -59,6 +59,8 @@ type Message struct {
 	Delivery    Delivery `json:"delivery"`
 	// Reason says why the message is still queued, or unconfirmed.
 	Reason string `json:"reason,omitempty"`
+	// Retired is its place among the receipts, once nobody needs it any more.
+	Retired uint64 `json:"retired,omitempty"`
 	// Inquiry is set on questions.
 	Inquiry *Inquiry `json:"inquiry,omitempty"`
 }

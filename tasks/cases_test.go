@@ -258,3 +258,17 @@ func TestRecentKeepsALiveChildHoweverOld(t *testing.T) {
 		t.Errorf("%d children in an unused herd", len(recent))
 	}
 }
+
+func TestADependantThatAResumeSkippedComesBackWithTheNext(t *testing.T) {
+	s := newScene()
+	build := s.named("build")
+	s.run(person, ChildSpec{Name: "ship"}, TaskSpec{After: []string{build.ID}})
+	s.Vanished(s.now, build.Child)
+	equal(t, len(s.ResumeLost(s.now, person, func(c *Child) bool { return c.Name != "ship" }).Tasks), 1)
+	equal(t, must(s.Why(s.now, person.Herd, "ship")).Remedy, "shepherd retry "+s.LookUpChild(person.Herd, "ship").LatestTask)
+
+	rerun := s.ResumeLost(s.now, person, func(*Child) bool { return true })
+	equal(t, len(rerun.Tasks), 1)
+	equal(t, rerun.Tasks[0].After[0], build.Successor)
+	equal(t, len(s.ResumeLost(s.now, person, func(*Child) bool { return true }).Tasks), 0)
+}

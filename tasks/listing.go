@@ -24,22 +24,41 @@ func (r *Registry) ChildrenAfter(herd string, serial uint64) []*Child {
 	return recordsOf(r.ascending(childrenIn(herd), serial), r.Child, PageSize)
 }
 
-// Recent returns a herd's live children and the thousand that ended last, oldest first.
+// Recent returns a herd's live children and its latest thousand, oldest first.
 func (r *Registry) Recent(herd string) []*Child {
-	children, _ := r.Latest(herd, 1000)
-	return children
+	return r.withLive(herd, recordsOf(r.descending(childrenIn(herd)), r.Child, 1000))
 }
 
-// Latest returns a herd's live children and so many of those that ended last,
-// oldest first, and counts the rest. It leaves out those that were replaced.
+// Latest returns a herd's live children, so many of those that ended last, and
+// as many again whose failure nobody has collected. The oldest come first. It
+// counts the rest, and leaves out those that were replaced.
 func (r *Registry) Latest(herd string, ended int) (children []*Child, older int) {
 	if ended > 0 {
 		children = recordsOf(r.descending(endedIn(herd)), r.Child, ended)
 	}
-	older = r.length(endedIn(herd)) - len(children)
+	if ended > 0 && r.length(endedIn(herd)) > ended {
+		children = append(children, r.failures(herd, ended)...)
+	}
+	children = r.withLive(herd, children)
+	return children, r.length(endedIn(herd)) - len(filter(children, (*Child).Ended))
+}
+
+// failures gives the children of the newest tasks that went wrong and were not collected.
+func (r *Registry) failures(herd string, limit int) (children []*Child) {
+	for _, outcome := range []State{Failed, TimedOut, Blocked} {
+		if len(children) < limit {
+			for _, t := range recordsOf(r.descending(outcomesIn(herd, outcome)), r.Task, limit-len(children)) {
+				children = append(children, t.child)
+			}
+		}
+	}
+	return filter(children, func(c *Child) bool { return !c.Replaced() })
+}
+
+func (r *Registry) withLive(herd string, children []*Child) []*Child {
 	children = append(children, filter(r.live, func(c *Child) bool { return c.Herd == herd })...)
 	slices.SortFunc(children, childOrder)
-	return children, older
+	return slices.Compact(children)
 }
 
 // Tasks returns a herd's tasks, oldest first: the uncollected ones, and if asked the collected ones too.

@@ -96,9 +96,10 @@ func (r *Registry) entriesOf(id string) (entries []Entry) {
 	} else if m := r.messages[id]; m != nil {
 		rank = m.Serial
 		in(inboxOf(m.Recipient()), m.Unread())
-		in(receipts, !m.Unread() && !m.Pending())
 		in(sentBy(Caller{Herd: m.Herd, Party: m.From}), m.Kind != mailbox.Notice)
 		in(signedBy(m.Herd, m.FromName), m.FromName != Person && !strings.HasPrefix(m.From, childPrefix))
+		rank = cmp.Or(m.Retired, m.Serial)
+		in(receipts, !m.Unread() && !m.Pending())
 	}
 	return entries
 }

@@ -171,15 +171,26 @@ func (r *Registry) keepReceipt(m *mailbox.Message) {
 	if m.Delivery != mailbox.Unconfirmed {
 		m.Text = excerpt(m.Text, receiptText)
 	}
+	if m.Retired == 0 {
+		r.serial++
+		m.Retired = r.serial
+	}
 	r.touch(m.ID)
-	if r.length(receipts) <= maxReceipts {
+}
+
+// dropOldReceipts reads none of them.
+func (r *Registry) dropOldReceipts() {
+	excess := r.length(receipts) - maxReceipts
+	if excess <= 0 {
 		return
 	}
-	// An old message that was read just now is still of use to its sender.
-	for _, oldest := range recordsOf(r.ascending(receipts, 0), r.Message, 2) {
-		if oldest != m {
-			delete(r.messages, oldest.ID)
-			r.forget(oldest.ID)
+	for entry := range r.ascending(receipts, 0) {
+		if r.entries[entry.ID] == nil {
+			r.enter(entry.ID, []Entry{entry})
+		}
+		delete(r.messages, entry.ID)
+		r.forget(entry.ID)
+		if excess--; excess == 0 {
 			return
 		}
 	}

@@ -152,7 +152,10 @@ func (r *Registry) Herds() []string {
 // task go on that now can.
 func (r *Registry) step(now time.Time) func() {
 	r.now = now
-	return r.advanceQueue
+	return func() {
+		r.advanceQueue()
+		r.dropOldReceipts()
+	}
 }
 
 func childOrder(a, b *Child) int             { return cmp.Compare(a.Serial, b.Serial) }

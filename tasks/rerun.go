@@ -224,6 +224,13 @@ func (p *rerunPlan) chooseLost() {
 			}
 		}
 	}
+	// An earlier resume may have brought back a dependency and had to skip its dependant.
+	for _, t := range p.allTasks(outcomesIn(p.caller.Herd, Blocked)) {
+		cause := p.Registry.Task(t.BlockedBy)
+		if cause != nil && cause.Lost && cause.Successor != "" && t.Successor == "" && t.Lacks == "" && p.may(p.caller, retrying, target{task: t}) {
+			roots[t] = true
+		}
+	}
 	for _, t := range p.withBlocked(roots) {
 		if maker := p.remaker(t); maker != nil {
 			if p.remade = append(p.remade, t); p.names[maker.Name] {

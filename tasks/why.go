@@ -103,7 +103,11 @@ func (e *explainer) task(t *Task) {
 		}
 		e.Remedy = "shepherd retry " + t.ID
 		if cause := e.Task(t.BlockedBy); cause != nil {
-			e.task(cause)
+			if cause = e.latestAttempt(cause); cause.State.Settled() && cause.State != Completed {
+				e.task(cause)
+			} else {
+				e.link("%s was run again, and is %s", cause.child.Name, cause.State)
+			}
 		}
 	case t.Claimed != nil:
 		e.link("%s's task is finishing: git is looking at its worktree", name)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -44,12 +45,31 @@ func fetch[T any](a *Archive, b bucket, id string) (record *T) {
 			record = new(T)
 			return decode(key, value, record)
 		}
-		return nil
+		return checkAround(b.in(tx), key)
 	})
 	if a.err = cmp.Or(a.err, err); err != nil {
 		return nil
 	}
 	return record
+}
+
+// checkAround checks the two entries between which a key belongs. Damage to a page would else pass for absence.
+func checkAround(b *bbolt.Bucket, key []byte) (err error) {
+	cursor := b.Cursor()
+	next, value := cursor.Seek(key)
+	back := cursor.Last
+	if next != nil {
+		_, err = contentOf(next, value)
+		back = cursor.Prev
+	}
+	previous, value := back()
+	if err == nil && previous != nil {
+		_, err = contentOf(previous, value)
+	}
+	if err == nil && (next != nil && bytes.Compare(next, key) < 0 || bytes.Compare(previous, key) >= 0) {
+		err = damage{errors.New("its keys are out of order")}
+	}
+	return err
 }
 
 // List is part of tasks.Archive.
@@ -78,14 +98,15 @@ func readList(tx *bbolt.Tx, list string, from uint64, descending bool, limit int
 			key, value = cursor.Prev()
 		}
 	}
-	for prefix := start[:len(start)-rankSize]; bytes.HasPrefix(key, prefix) && len(entries) < limit; key, value = step() {
+	for prefix := start[:len(start)-rankSize]; key != nil && len(entries) < limit; key, value = step() {
+		// The key that ends the list is checked too.
 		id, err := contentOf(key, value)
-		if err != nil {
-			return entries, err
+		if err != nil || !bytes.HasPrefix(key, prefix) || len(key) != len(start) {
+			return entries, cmp.Or(err, checkAround(listsBucket.in(tx), start))
 		}
 		entries = append(entries, tasks.Entry{List: list, Rank: binary.BigEndian.Uint64(key[len(prefix):]), ID: string(id)})
 	}
-	return entries, nil
+	return entries, checkAround(listsBucket.in(tx), start)
 }
 
 // putListed writes records and their entries in the lists. One that has no entries given keeps those that it had.
@@ -110,6 +131,15 @@ func putListed[T any](tx *bbolt.Tx, b bucket, records []T, idOf func(T) string, 
 
 func deleteListed(tx *bbolt.Tx, b bucket, id string) error {
 	keys, err := listKeysOf(tx, b, id)
+	if err != nil {
+		// A damaged record cannot say where it is listed.
+		err = listsBucket.in(tx).ForEach(func(key, value []byte) error {
+			if listed, _ := contentOf(key, value); string(listed) == id {
+				keys = append(keys, key)
+			}
+			return nil
+		})
+	}
 	if err != nil || keys == nil {
 		return err
 	}

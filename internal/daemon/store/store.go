@@ -42,7 +42,7 @@ const (
 )
 
 // Under sealKey is the number of the transaction that wrote the list of free pages.
-const formatKey, saltKey, serialKey, sealKey = "format", "salt", "serial", "sealed"
+const formatKey, saltKey, serialKey, sealKey, clearedKey = "format", "salt", "serial", "sealed", "cleared"
 
 func (b bucket) in(tx *bbolt.Tx) *bbolt.Bucket { return tx.Bucket([]byte(b)) }
 
@@ -107,6 +107,15 @@ func (batch Batch) write(tx *bbolt.Tx) error {
 	for id, plan := range batch.Plans {
 		errs = append(errs, put(plansBucket.in(tx), keyOf(id), plan))
 	}
+	var cleared []string
+	for _, event := range batch.Events {
+		if event.Type == "child.cleared" {
+			cleared = append(cleared, event.ChildID)
+		}
+	}
+	if cleared != nil {
+		errs = append(errs, put(metaBucket.in(tx), clearedKey, cleared[max(len(cleared)-2*tasks.PageSize, 0):]))
+	}
 	for _, id := range batch.Forgotten {
 		errs = append(errs, deleteListed(tx, childrenBucket, id), deleteListed(tx, tasksBucket, id),
 			deleteListed(tx, messagesBucket, id), plansBucket.in(tx).Delete([]byte(keyOf(id))))
@@ -157,6 +166,17 @@ func (s *Store) HasChild(id string) (has bool, err error) {
 		return nil
 	})
 	return has, err
+}
+
+// LastCleared names the children that were forgotten last, whose folders a crash may have left.
+func (s *Store) LastCleared() (children []string, err error) {
+	err = s.view(func(tx *bbolt.Tx) error {
+		if meta := metaBucket.in(tx); meta.Get([]byte(clearedKey)) != nil {
+			return get(meta, clearedKey, &children)
+		}
+		return nil
+	})
+	return children, err
 }
 
 // Plan reads how a child is launched.
