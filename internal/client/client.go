@@ -46,13 +46,15 @@ type Client struct {
 	// AnswerUnused stands in for the daemon of a home that has never been used, so that a look creates nothing.
 	AnswerUnused func(wire.Request) wire.Response
 
+	// waits means that the command waits for something, and so outwaits a silent daemon too.
+	waits    bool
 	deadline time.Time
 }
 
-// Within returns a client whose blocking calls end with StatusTimeout once
+// Within returns a client whose calls end with StatusTimeout once
 // timeout has passed from now; 0 is for ever.
 func (c Client) Within(timeout time.Duration) Client {
-	if timeout > 0 {
+	if c.waits = true; timeout > 0 {
 		c.deadline = time.Now().Add(timeout)
 	}
 	return c
@@ -122,7 +124,7 @@ func (c Client) exchange(ctx context.Context, request wire.Request, traits wire.
 		ctx, cancel = context.WithTimeoutCause(ctx, max(time.Until(c.deadline)+timeoutGrace, leastPatience), errTimeout)
 		defer cancel()
 	}
-	if !traits.Has(wire.Blocks) {
+	if !traits.Has(wire.Blocks) && !c.waits {
 		var giveUp context.CancelCauseFunc
 		ctx, giveUp = context.WithCancelCause(ctx)
 		defer giveUp(nil)

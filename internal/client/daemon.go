@@ -208,7 +208,7 @@ func callRunning[Q, A any](ctx context.Context, c Client, op wire.Op[Q, A], ques
 	}
 	response, err := converse(ctx, conn, request)
 	if ctx.Err() != nil {
-		return answer, nil, fmt.Errorf("the daemon does not answer: %w", context.Cause(ctx))
+		return answer, nil, fmt.Errorf("the daemon does not answer, and may be stopped (%w); see: shepherd doctor", context.Cause(ctx))
 	} else if err != nil {
 		return answer, nil, ErrNoDaemon
 	}

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"log"
 	"slices"
 	"time"
 
@@ -101,4 +102,12 @@ func (e clearer) removeTraces(children []string) (err error) {
 		err = errors.Join(err, e.host.Child(id).Remove())
 	}
 	return err
+}
+
+// recover finishes a clear that the last daemon's end may have cut short.
+func (e clearer) recover() {
+	children, err := e.store.LastCleared()
+	if err = errors.Join(err, e.removeTraces(children)); err != nil {
+		log.Print(err)
+	}
 }

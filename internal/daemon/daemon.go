@@ -27,6 +27,7 @@ type daemon struct {
 	environments *environments
 	courier      *courier
 	finisher     *finisher
+	clearer      clearer
 	supervisor   *supervisor
 	timekeeper   *timekeeper
 	publisher    *publisher
@@ -39,24 +40,25 @@ func assemble(h home.Home, on host.Host, l *ledger, draw DrawRows) *daemon {
 	d := &daemon{ledger: l, jobs: &jobs{}}
 	d.environments = newEnvironments(l, on, d.jobs)
 	d.courier = newCourier(l, on)
-	d.finisher = &finisher{ledger: l, host: on, jobs: d.jobs}
+	d.finisher = &finisher{ledger: l, host: on, jobs: d.jobs, looks: map[string]context.CancelFunc{}}
 	d.supervisor = newSupervisor(l, on, d.jobs, d.environments, d.courier, d.finisher)
 	d.timekeeper = newTimekeeper(l, d.supervisor.catchUp)
 	view := views{l.registry, d.courier}
 	d.publisher = newPublisher(l, view)
 	d.lifetime = newLifetime(l, h, d.jobs, d.supervisor, d.publisher)
 
-	herds := herdSettings{l, d.lifetime, d.publisher}
+	herds, rows := herdSettings{l, d.lifetime, d.publisher}, endedRows{}
+	d.clearer = clearer{l, on, d.finisher}
 	d.server = newServer(l, h, on, d.lifetime,
-		launcher{l, view, herds, on, d.environments, d.supervisor, d.finisher},
+		launcher{l, view, herds, on, d.environments, d.supervisor, d.clearer},
 		workDesk{l, view, herds, on, d.supervisor, d.environments},
 		waitDesk{l, view, d.supervisor},
 		mailDesk{l, view, d.courier, d.supervisor},
-		lookDesk{l, view, on, d.supervisor, draw},
-		clearer{l, on, d.finisher}, d.supervisor, d.lifetime, d.publisher,
+		lookDesk{l, view, on, d.supervisor, rows, draw},
+		d.clearer, d.supervisor, d.lifetime, d.publisher,
 	)
 	d.supervisor.hearCallers, l.onStoreGone = d.server.hearCallers, d.lifetime.leave
-	l.listen(d.environments.react, d.supervisor.react, d.finisher.react, d.courier.react, d.publisher.react, d.timekeeper.react, d.lifetime.react)
+	l.listen(rows.react, d.environments.react, d.supervisor.react, d.finisher.react, d.courier.react, d.publisher.react, d.timekeeper.react, d.lifetime.react)
 	return d
 }
 

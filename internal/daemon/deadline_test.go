@@ -11,10 +11,9 @@ import (
 	"shepherd/tasks"
 )
 
-// overtake makes every deadline pass, as if the daemon had been stopped for an hour and more. It returns when that began.
-func (s *stage) overtake() (stoppedAt time.Time) {
+// overtake makes every deadline pass, as if the daemon had been stopped for an hour and more.
+func (s *stage) overtake() {
 	s.check(s.ledger.apply(func(time.Time) { s.ledger.registry.Shift(-90 * time.Minute) }))
-	return time.Now().Add(-90 * time.Minute)
 }
 
 func TestAnExitIsJudgedByWhenItHappened(t *testing.T) {

@@ -149,6 +149,8 @@ type fakeChild struct {
 	// deaf holders fail to end their child.
 	deaf  bool
 	typed []string
+	// left are the processes that outlive it.
+	left []int
 }
 
 func (c *fakeChild) exit(exit pane.Exit) { c.change(func() { c.status.Exit = &exit }) }
@@ -178,7 +180,7 @@ func (c *fakeChild) Abandon()      { _ = c.enter(context.Background(), "abandon"
 func (c *fakeChild) Remove() error { return c.enter(context.Background(), "remove") }
 
 func (c *fakeChild) Link() (host.Link, error) {
-	if !c.Adopt(launch.Plan{}) {
+	if _ = c.enter(context.Background(), "link"); !c.Adopt(launch.Plan{}) {
 		return nil, pane.ErrLost
 	}
 	link := &fakeLink{fakeChild: c}
@@ -207,7 +209,16 @@ func (c *fakeChild) End() (err error) {
 	return err
 }
 
-func (*fakeChild) Leftovers() int                  { return 0 }
+func (c *fakeChild) Leftovers() (pids []int) {
+	c.change(func() { pids = c.left })
+	return pids
+}
+
+func (c *fakeChild) EndLeftovers(context.Context, time.Duration) error {
+	c.change(func() { c.left = nil })
+	return nil
+}
+
 func (*fakeChild) Hear()                           {}
 func (*fakeChild) Drain()                          {}
 func (*fakeChild) Read(int) (string, error)        { return "", nil }
@@ -236,7 +247,9 @@ func (c *fakeChild) MakeWorktree(ctx context.Context, plan launch.Plan, name str
 }
 
 func (c *fakeChild) InspectWorktree(ctx context.Context, _ launch.Plan, _ string) (summary string) {
-	_ = c.enter(ctx, "inspect")
+	if err := c.enter(ctx, "inspect"); err != nil {
+		return "could not be inspected: " + err.Error()
+	}
 	c.change(func() { summary = c.work })
 	return summary
 }

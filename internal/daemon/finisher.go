@@ -23,6 +23,8 @@ type finisher struct {
 	jobs *jobs
 	// busy has, for each worktree that is being worked on, a channel that closes afterwards.
 	busy sync.Map
+	// looks can end the look that each finishing task waits for. It is under the ledger's lock.
+	looks map[string]context.CancelFunc
 }
 
 func (f *finisher) react(changes tasks.Changes) {
@@ -32,6 +34,9 @@ func (f *finisher) react(changes tasks.Changes) {
 	}
 	for _, t := range changes.Tasks {
 		due[t.Child] = due[t.Child] || t.Uninspected()
+		if cancel := f.looks[t.ID]; cancel != nil && t.State == tasks.Cancelled {
+			cancel()
+		}
 	}
 	for id, isDue := range due {
 		if isDue {
@@ -121,13 +126,13 @@ func (f *finisher) finish(id string) {
 		case t.StartedAt.IsZero() && !s.oneShot:
 			summaries[i] = noChanges
 		default:
-			summaries[i] = place.InspectWorktree(ctx, plan, t.ID)
+			summaries[i] = f.inspect(place, plan, t)
 		}
 		removable = removable && (!s.oneShot || summaries[i] == noChanges)
 	}
 	removed := ""
 	// The look may have been long, and a child have been started there meanwhile.
-	if removable && !f.inUse(f.standingOf(id), plan) && place.RemoveWorktree(ctx, plan, false) == nil {
+	if removable && !f.inUse(f.standingOf(id), plan) && len(place.Leftovers()) == 0 && place.RemoveWorktree(ctx, plan, false) == nil {
 		removed = "; the worktree was removed"
 	}
 	f.record(func(now time.Time) {
@@ -137,6 +142,16 @@ func (f *finisher) finish(id string) {
 			f.registry.Finish(now, t.ID)
 		}
 	})
+}
+
+func (f *finisher) inspect(place host.Worktree, plan launch.Plan, t tasks.Task) (summary string) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	if !t.State.Settled() {
+		f.withLock(func() { f.looks[t.ID] = cancel })
+		defer f.withLock(func() { delete(f.looks, t.ID) })
+	}
+	return place.InspectWorktree(ctx, plan, t.ID)
 }
 
 // inUse reports whether an ended child's worktree has passed to a successor, or has a live child in it.
@@ -164,6 +179,8 @@ func (f *finisher) removeWorktree(ctx context.Context, id string, force bool) er
 		return nil
 	case f.inUse(s, plan):
 		return fmt.Errorf("kept %s: another child is running in its worktree %s", s.name, path)
+	case !force && len(f.host.Child(id).Leftovers()) > 0:
+		return fmt.Errorf("kept %s: it left a process running in its worktree %s; end that with: shepherd close %s", s.name, path, s.name)
 	}
 	if err := f.host.Child(id).RemoveWorktree(ctx, plan, force); errors.Is(err, worktree.ErrHoldsWork) {
 		return fmt.Errorf("kept %s: its worktree %s holds work; remove it with: shepherd clear --force %s", s.name, path, s.name)

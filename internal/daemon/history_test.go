@@ -112,3 +112,18 @@ func TestCountersAreShownAtOnceAndStoredWithTheNextCommit(t *testing.T) {
 	do(s, wire.Send, tasks.Letter{To: tasks.Person, Text: "a commit"})
 	equal(s, stored(), [2]int{2, 3})
 }
+
+func TestDamageToOneRecordDoesNotClearItsNamesake(t *testing.T) {
+	s := newStage(t)
+	older := s.ran("job", 0)
+	s.ran("job", 0, func(q *wire.LaunchRequest) { q.Child.Label = "precious" })
+	do(s, wire.Collect, do(s, wire.Bind, refs()))
+	s.stop()
+	whole, err := os.ReadFile(s.home.Store())
+	s.check(err)
+	s.check(os.WriteFile(s.home.Store(), bytes.ReplaceAll(whole, []byte("precious"), []byte("specious")), 0o600))
+	s.start()
+	refused(s, wire.Clear, wire.ClearRequest{Selection: selection("job")}, "fails its checksum")
+	refused(s, wire.Tasks, wire.TasksRequest{Child: "job"}, "fails its checksum")
+	equal(s, do(s, wire.Result, wire.Ref{Ref: older.ID}).State, tasks.Completed)
+}

@@ -32,20 +32,38 @@ func (v *supervisor) end(ctx context.Context, s *supervision, grace time.Duratio
 	defer cancel()
 	for {
 		var err error
-		if waking(s, func() { err = s.End() }); err == nil && patience.Err() != nil {
+		if waking(s, func() { err = s.End() }); ctx.Err() != nil {
+			return
+		} else if err == nil && patience.Err() != nil {
 			err = errors.New("it outlives SIGKILL, or may not be signalled")
 		}
-		v.withLock(func() {
-			if s.stuck = err; err != nil {
-				v.wakeAll()
-			}
-		})
+		v.setStuck(s, err)
 		select {
 		case <-time.After(retryPause):
 		case <-ctx.Done():
 			return
 		}
 	}
+}
+
+// watchLaunch names a launch that neither returns nor can be cancelled, as on a file system that hangs.
+func (v *supervisor) watchLaunch(s *supervision) {
+	patience, cancel := withPatience(context.Background(), endLimit)
+	defer cancel()
+	select {
+	case <-s.launched:
+	case <-s.ended:
+	case <-patience.Done():
+		v.setStuck(s, errors.New("its launch does not return"))
+	}
+}
+
+func (v *supervisor) setStuck(s *supervision, why error) {
+	v.withLock(func() {
+		if s.stuck = why; why != nil {
+			v.wakeAll()
+		}
+	})
 }
 
 // stuck says, under the lock, why a child that is being closed does not end.

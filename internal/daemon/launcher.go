@@ -18,7 +18,7 @@ type launcher struct {
 	host         host.Host
 	environments *environments
 	supervisor   *supervisor
-	finisher     *finisher
+	clearer      clearer
 }
 
 func (l launcher) routes() []route {
@@ -84,7 +84,7 @@ func (l launcher) launch(c *call, q wire.LaunchRequest) (launched wire.Launched,
 		return launched, err
 	}
 	// A first launch that fails leaves nothing.
-	_, kept, err := clearer{l.ledger, l.host, l.finisher}.forget(c.ctx, tasks.Sweep{Tasks: added.Tasks, Children: added.Children}, false)
+	_, kept, err := l.clearer.forget(c.ctx, tasks.Sweep{Tasks: added.Tasks, Children: added.Children}, false)
 	for _, reason := range kept {
 		err = errors.Join(err, errors.New(reason))
 	}

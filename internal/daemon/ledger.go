@@ -103,7 +103,10 @@ func read[A any](l *ledger, look func() (A, error)) (A, error) {
 	l.mu.Lock()
 	defer l.unlock()
 	answer, err := look()
-	return answer, cmp.Or(l.checkArchive(), err)
+	if damaged := l.checkArchive(); damaged != nil {
+		return *new(A), damaged
+	}
+	return answer, err
 }
 
 func (l *ledger) checkArchive() error {

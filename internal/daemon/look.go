@@ -22,6 +22,7 @@ type lookDesk struct {
 	view       views
 	host       host.Host
 	supervisor *supervisor
+	ended      endedRows
 	draw       DrawRows
 }
 
@@ -53,7 +54,7 @@ func (k lookDesk) status(c *call, q wire.Ref) (wire.Child, error) {
 		return k.view.child(child, time.Now()), nil
 	})
 	if err == nil && view.Ended() {
-		view.Leftovers = k.host.Child(view.ID).Leftovers()
+		view.Leftovers = len(k.host.Child(view.ID).Leftovers())
 	}
 	return view, err
 }
@@ -101,7 +102,7 @@ func (k lookDesk) snapshot(herds []string, ended int) wire.Snapshot {
 	snapshot := wire.Snapshot{Version: k.version, Children: []wire.Child{}, Counts: k.view.counts(herds...)}
 	for _, herd := range herds {
 		children, older := k.registry.Latest(herd, ended)
-		snapshot.Children, snapshot.Older = append(snapshot.Children, k.view.children(children)...), snapshot.Older+older
+		snapshot.Children, snapshot.Older = append(snapshot.Children, k.ended.of(k.view, children)...), snapshot.Older+older
 	}
 	return snapshot
 }
@@ -162,11 +163,13 @@ func (k lookDesk) counts(c *call, scope wire.Scope) (statusline.Counts, error) {
 	return read(k.ledger, func() (statusline.Counts, error) { return k.view.counts(c.herds(k.registry, scope)...), nil })
 }
 
-func (k lookDesk) listTasks(c *call, q wire.TasksRequest) ([]wire.Task, error) {
+func (k lookDesk) listTasks(c *call, q wire.TasksRequest) (_ []wire.Task, err error) {
 	if q.Child != "" {
-		k.withLock(func() { q.Only = append([]string{}, k.registry.TaskIDs(c.caller.Herd, q.Child)...) })
+		if q.Only, err = read(k.ledger, func() ([]string, error) { return k.registry.TaskIDs(c.caller.Herd, q.Child), nil }); err != nil {
+			return nil, err
+		}
 	}
-	if q.Only != nil {
+	if q.Child != "" || q.Only != nil {
 		return k.view.tasksByID(k.ledger, q.Only)
 	}
 	return readPages(k.ledger, c, func(at wire.Cursor) wire.Page[wire.Task] { return k.tasksAt(c, q.Uncollected, at) })

@@ -32,6 +32,10 @@ type relaunch struct {
 	plan        launch.Plan
 	// overrides are the values of --env that the child had.
 	overrides launch.Words
+	// survivor is the pid of a child that was lost, which may have outlived its holder.
+	survivor int
+	// leftovers counts the processes that it left.
+	leftovers int
 	err       error
 }
 
@@ -57,6 +61,9 @@ func (l launcher) rerun(c *call, q wire.RerunRequest, spec tasks.RerunSpec) (rer
 		for _, pair := range rerun.Children {
 			l.inherit(now, pair, relaunches[pair.Old.ID], spec.Retry == nil)
 			added.Children = append(added.Children, pair.New.ID)
+			if r := relaunches[pair.Old.ID]; r.leftovers > 0 {
+				rerun.Notes = append(rerun.Notes, fmt.Sprintf("what %s left running last time still runs; end it with: shepherd close %s", r.name, r.child))
+			}
 		}
 		for _, t := range rerun.Tasks {
 			added.Tasks = append(added.Tasks, t.ID)
@@ -90,7 +97,10 @@ func (l launcher) candidates(c *call, spec tasks.RerunSpec) (candidates []*relau
 	_ = l.apply(func(now time.Time) {
 		rerun, _ := l.registry.Rerun(now, c.caller, spec)
 		for _, pair := range rerun.Children {
-			candidates = append(candidates, &relaunch{child: pair.Old.ID, name: pair.Old.Name, overrides: l.environments.overrides[pair.Old.ID]})
+			r := &relaunch{child: pair.Old.ID, name: pair.Old.Name, overrides: l.environments.overrides[pair.Old.ID]}
+			if candidates = append(candidates, r); pair.Old.State == tasks.Lost {
+				r.survivor = pair.Old.PID
+			}
 		}
 	})
 	return candidates
@@ -121,6 +131,9 @@ func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (e
 	if r.plan, err = l.store.Plan(r.child); err != nil {
 		return err
 	}
+	if err := l.checkLeftovers(r); err != nil {
+		return err
+	}
 	for _, name := range r.plan.Overrides {
 		if _, ok := env.Lookup(name); !ok {
 			return fmt.Errorf("%s was started with --env %s, and values are not stored; pass --env %s=VALUE again", r.name, name, name)
@@ -136,6 +149,20 @@ func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (e
 		return fmt.Errorf("cannot start %s again: %w", r.name, err)
 	}
 	return nil
+}
+
+// checkLeftovers refuses to run a child beside itself. One that was hung up a moment ago gets time to go.
+func (l launcher) checkLeftovers(r *relaunch) error {
+	const pause = 50 * time.Millisecond
+	for waited := time.Duration(0); ; waited += pause {
+		left := l.host.Child(r.child).Leftovers()
+		if r.leftovers = len(left); !slices.Contains(left, r.survivor) {
+			return nil
+		} else if waited >= silenceLimit {
+			return fmt.Errorf("%s still runs without its holder; let it finish, or end it with: shepherd close %s", r.name, r.name)
+		}
+		time.Sleep(pause)
+	}
 }
 
 // inherit gives a successor its predecessor's launch, and if continued, its conversation.

@@ -63,7 +63,7 @@ func TestAShutdownRefusesWorkOnlyUntilItsCallerGivesUp(t *testing.T) {
 	s.called("end", 1)
 	refused(s, wire.Launch, launchOf("early"), "shut down")
 	interrupt()
-	<-over
+	equal(s, <-over != nil, true)
 	equal(s, s.ran("late", 0).State, tasks.Completed)
 }
 

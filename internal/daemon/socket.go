@@ -104,5 +104,9 @@ func (s *server) hearCallers() {
 		_ = conn.CloseWrite()
 		_, _ = io.Copy(io.Discard, conn)
 	}
-	s.unheard.Range(func(heard, _ any) bool { return closedBefore(ctx, heard.(chan struct{})) })
+	s.unheard.Range(func(heard, _ any) bool {
+		// One that stays silent holds things up only once.
+		defer s.unheard.Delete(heard)
+		return closedBefore(ctx, heard.(chan struct{}))
+	})
 }

@@ -102,6 +102,7 @@ func (d *daemon) start(ctx context.Context) (*socket.Listener, error) {
 		l.inherited = tasks.Records{}
 	})
 	d.supervisor.recover()
+	d.jobs.Go(d.clearer.recover)
 
 	_ = os.Remove(h.StopMark())
 	listener, err := socket.Listen(h.Socket())

@@ -150,13 +150,16 @@ func (v *supervisor) supervise(s *supervision, started bool) {
 	defer markLinked()
 	defer s.close()
 	defer close(s.ended)
-	defer v.takeRoom(s, started)()
+	defer context.AfterFunc(s.closing, func() { v.watchLaunch(s) })()
 
 	var link host.Link
 	var exit tasks.Exit
 	plan, failure := v.store.Plan(s.id)
+	// The last daemon may have started a holder, and not lived to record it.
+	held := started || failure == nil && s.Adopt(plan)
+	defer v.takeRoom(s, held)()
 	if failure == nil && !started {
-		plan, failure = v.start(s, plan)
+		plan, failure = v.start(s, plan, held)
 	}
 	if started || errors.Is(failure, pane.ErrLost) {
 		failure = nil
@@ -207,7 +210,7 @@ func (v *supervisor) takeRoom(s *supervision, started bool) (release func()) {
 }
 
 // start can be repeated after a crash at any point, and gives one child at most.
-func (v *supervisor) start(s *supervision, plan launch.Plan) (_ launch.Plan, err error) {
+func (v *supervisor) start(s *supervision, plan launch.Plan, held bool) (_ launch.Plan, err error) {
 	var who host.Identity
 	v.withLock(func() {
 		c := v.registry.Child(s.id)
@@ -216,10 +219,10 @@ func (v *supervisor) start(s *supervision, plan launch.Plan) (_ launch.Plan, err
 			who.Prompt = taskEnvelope(t.ID, v.registry.NameOf(t.Parent), v.registry.Brief(t))
 		}
 	})
-	if plan.Worktree != nil {
+	if plan.Worktree != nil && !held {
 		plan, err = v.finisher.makeWorktree(s.closing, s.id, who.Name, plan)
 	}
-	// A holder that the last daemon started must be ended like any other.
+	// One that was only just starting must be ended like any other.
 	if s.closing.Err() != nil && !s.Adopt(plan) {
 		return plan, errors.New("it was closed first")
 	} else if err != nil && s.closing.Err() == nil {
@@ -349,7 +352,7 @@ func (v *supervisor) releaseHolder(id string, link host.Link) {
 
 // checkRoom refuses a launch that would leave the daemon without descriptors for its callers.
 func (v *supervisor) checkRoom() error {
-	if len(v.room) < cap(v.room) {
+	if len(v.supervised) < cap(v.room) {
 		return nil
 	}
 	return fmt.Errorf("%d children are running, which is all that the daemon's limit on open files allows; "+

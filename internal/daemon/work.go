@@ -114,7 +114,6 @@ func (w workDesk) cancel(c *call, q wire.Refs) ([]wire.Task, error) {
 }
 
 func (w workDesk) close(c *call, q wire.Selection) ([]wire.Child, error) {
-	var over []string
 	ids, err := commit(w.ledger, c, func(now time.Time) ([]string, error) {
 		var children []*tasks.Child
 		for _, ref := range q.Refs {
@@ -122,9 +121,7 @@ func (w workDesk) close(c *call, q wire.Selection) ([]wire.Child, error) {
 			if err != nil {
 				return nil, err
 			}
-			if children = append(children, child); child.Ended() {
-				over = append(over, child.ID)
-			}
+			children = append(children, child)
 		}
 		if q.All {
 			children = append(children, w.registry.Below(c.caller)...)
@@ -135,7 +132,7 @@ func (w workDesk) close(c *call, q wire.Selection) ([]wire.Child, error) {
 		return nil, err
 	}
 	defer w.environments.dropUnused()
-	if err := cmp.Or(w.endLeftovers(c.ctx, over), w.supervisor.awaitClosed(c, ids, true)); err != nil {
+	if err := cmp.Or(w.endLeftovers(c.ctx, ids), w.supervisor.awaitClosed(c, ids, true)); err != nil {
 		return nil, err
 	}
 	return readEach(w.ledger, ids, func(id string) (view wire.Child, found bool, _ error) {
@@ -151,7 +148,7 @@ func (w workDesk) endLeftovers(ctx context.Context, children []string) error {
 	errs := make([]error, len(children))
 	var ending sync.WaitGroup
 	for i, id := range children {
-		if place := w.host.Child(id); place.Leftovers() > 0 {
+		if place := w.host.Child(id); len(place.Leftovers()) > 0 {
 			ending.Go(func() {
 				plan, err := w.store.Plan(id)
 				ctx, cancel := context.WithTimeout(ctx, plan.CloseGrace+endLimit)

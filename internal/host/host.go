@@ -75,8 +75,8 @@ type Process interface {
 	// Wake continues a holder that was stopped by a signal.
 	Wake() error
 	End() error
-	// Leftovers counts the processes that outlive an ended child.
-	Leftovers() int
+	// Leftovers gives the pids of the processes that outlive an ended child. A lost child's own may be one.
+	Leftovers() []int
 	EndLeftovers(ctx context.Context, grace time.Duration) error
 
 	// Hear serves the outbox from now on, and returns once the calls that are there have had their turn.

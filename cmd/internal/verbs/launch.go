@@ -117,6 +117,7 @@ func run(in *invocation) error {
 		return err
 	}
 	if work.Urgent = in.on("wait"); work.Urgent {
+		in.Client = in.Within(0)
 		return runToEnd(in, work)
 	}
 	launched, err := in.launch(in.text("name"), &work)

@@ -20,7 +20,7 @@ func lsVerb() verb {
 		summary: "List the children, those that need you first",
 		details: "A row has the child's name, its label, where its task stands, what its process is doing, the time taken, " +
 			"and its last activity or result. Rows fit the terminal, or $COLUMNS. " +
-			"A terminal shows the live children and the 20 that ended last, and counts the rest; a pipe and --json get all.",
+			"A terminal shows the live children, the 20 that ended last and failures that were not collected, and counts the rest; a pipe and --json get all.",
 		examples: []string{"shepherd ls", "shepherd ls --json | jq -r '.[] | select(.task.stale) | .name'"},
 		flags:    []cli.Flag{allHerdsFlag()},
 		run:      ls,

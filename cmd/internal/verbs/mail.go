@@ -83,6 +83,9 @@ func ask(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	if in.on("wait") {
+		in.Client = in.Within(0)
+	}
 	question, err := in.Ask(in.ctx, letter, in.span("deadline"), in.on("wait"))
 	if err != nil {
 		return err

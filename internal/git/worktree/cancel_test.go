@@ -315,3 +315,12 @@ func TestCheckoutIsWhatGitWouldMake(t *testing.T) {
 		f.expect(f.create(f.plan(f.repo, ""), "w").Path, describe, f.sh(f.repo+"/../plain", describe))
 	}
 }
+
+func TestDiscardTakesAwayWhatACrashLeftHalfMade(t *testing.T) {
+	f := newFixture(t)
+	plan := f.plan(f.repo, "")
+	w := f.create(plan, "w")
+	f.sh(f.repo, "git worktree lock --reason '"+unfinished+"' '"+w.Path+"'")
+	f.must(Discard(t.Context(), plan, filepath.Join(f.home, "w")))
+	f.expectOnly("main")
+}

@@ -163,14 +163,8 @@ func isPartial(admin string) bool {
 // claimBranch finds the branch that an earlier call made for this path, or makes one.
 func (w *Worktree) claimBranch(ctx context.Context) (isNew bool, err error) {
 	taken, err := w.branches(ctx)
-	if err != nil {
+	if err != nil || w.findOwnBranch(ctx, taken) {
 		return false, err
-	}
-	for _, branch := range taken {
-		if (branch == w.Branch || w.Stem != "" && strings.HasPrefix(branch, w.Stem)) && w.made(ctx, branch) {
-			w.Branch = branch
-			return false, nil
-		}
 	}
 	branch, err := w.freeBranch(taken)
 	if err := cmp.Or(ctx.Err(), err); err != nil {
@@ -178,6 +172,16 @@ func (w *Worktree) claimBranch(ctx context.Context) (isNew bool, err error) {
 	}
 	w.Branch = branch
 	return true, w.changeRepo(ctx, "update-ref", "--create-reflog", "-m", w.birthmark(), heads+w.Branch, w.Base, "")
+}
+
+func (w *Worktree) findOwnBranch(ctx context.Context, taken []string) bool {
+	for _, branch := range taken {
+		if (branch == w.Branch || w.Stem != "" && strings.HasPrefix(branch, w.Stem)) && w.made(ctx, branch) {
+			w.Branch = branch
+			return true
+		}
+	}
+	return false
 }
 
 // birthmark goes in a branch's reflog as it is made, so that we never take

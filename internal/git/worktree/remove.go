@@ -35,6 +35,16 @@ func Remove(ctx context.Context, w Worktree, force bool) error {
 	})
 }
 
+// Discard removes whatever a Create at path, cut short by a crash, has left. Nothing may have run there.
+func Discard(ctx context.Context, w Worktree, path string) error {
+	if err := w.setPath(path); err != nil || w.adminDir() == "" {
+		return err
+	}
+	taken, err := w.branches(ctx)
+	w.findOwnBranch(ctx, taken)
+	return errors.Join(err, Remove(ctx, w, true))
+}
+
 func (w Worktree) removeFolder(ctx context.Context, admin string, force bool) error {
 	if admin == "" && missing(w.Path) {
 		return nil

@@ -163,9 +163,9 @@ func (c child) Probe(ctx context.Context) (pane.Status, error) {
 	return status, err
 }
 
-func (c child) Wake() error    { return pane.Wake(c.dir) }
-func (c child) End() error     { return pane.End(c.dir) }
-func (c child) Leftovers() int { return len(pane.Leftovers(c.dir)) }
+func (c child) Wake() error      { return pane.Wake(c.dir) }
+func (c child) End() error       { return pane.End(c.dir) }
+func (c child) Leftovers() []int { return pane.Leftovers(c.dir) }
 
 func (c child) EndLeftovers(ctx context.Context, grace time.Duration) error {
 	return pane.EndLeftovers(ctx, c.dir, grace)

@@ -23,6 +23,9 @@ func (c child) MakeWorktree(ctx context.Context, plan launch.Plan, name string) 
 	made, err := worktree.Create(ctx, *plan.Worktree, path)
 	if err == nil {
 		plan.Worktree = &made
+	} else if ctx.Err() != nil && plan.Worktree.Path == "" {
+		// The last daemon's git may still be at work there, and is waited for.
+		go func() { _ = worktree.Discard(context.WithoutCancel(ctx), *plan.Worktree, path) }()
 	}
 	return plan, err
 }

@@ -131,3 +131,22 @@ func TestTheStartersUmaskBindsNoLaterLaunch(t *testing.T) {
 	equal(m, "the child's mask", m.Exec("sh", "-c", "umask 022; shepherd run --wait -- sh -c umask"), "0022")
 	equal(m, "the folders that their owner cannot enter", m.Exec("find", m.Root+"/deep", "-type", "d", "!", "-perm", "-700"), "")
 }
+
+func TestACommandThatWaitsOutwaitsAStoppedDaemon(t *testing.T) {
+	m := newMachine(t)
+	m.Run("run", "--name", "job", "--", "true")
+	thaw := m.freeze(m.daemon())
+	defer thaw()
+	var waits []chan rig.Result
+	for _, args := range [][]string{{"wait", "job"}, {"run", "--wait", "--", "true"}} {
+		over := make(chan rig.Result, 1)
+		go func() { over <- m.Try(args...) }()
+		waits = append(waits, over)
+	}
+	m.Try("daemon", "status")
+	m.refused(m.Try("ls"), "does not answer")
+	thaw()
+	for _, over := range waits {
+		equal(m, "its status", (<-over).Status, 0)
+	}
+}

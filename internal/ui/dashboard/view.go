@@ -115,6 +115,8 @@ func (m *model) header() []string {
 // position says what the filter hides, and where the selection is in a list that scrolls.
 func (m *model) position() string {
 	switch l := m.list; {
+	case l.filter != "" && l.older > 0:
+		return fmt.Sprintf("%d of the latest %d match %s", len(l.rows), len(l.all), m.cut(plain.Line(l.filter), m.width/3))
 	case l.filter != "":
 		return fmt.Sprintf("%d of %d match %s", len(l.rows), len(l.all), m.cut(plain.Line(l.filter), m.width/3))
 	case l.older > 0:

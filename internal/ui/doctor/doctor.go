@@ -96,7 +96,7 @@ func checkDaemon(ctx context.Context, c client.Client) []Finding {
 		}
 		return []Finding{{Subject: "daemon", Verdict: OK, Detail: "not running; it starts when it is needed"}}
 	case err != nil:
-		return []Finding{{"daemon", Fault, err.Error(), "see " + c.Home.Log() + ", and end the daemon's process; its children are not harmed"}}
+		return []Finding{{"daemon", Fault, err.Error(), "see " + c.Home.Log() + ", and continue the daemon's process (kill -CONT) or end it; its children are not harmed"}}
 	case d.Protocol != wire.Version:
 		detail := fmt.Sprintf("process %d speaks protocol %d, and this shepherd %d", d.PID, d.Protocol, wire.Version)
 		return []Finding{{"daemon", Fault, detail, "run: shepherd daemon stop"}}

@@ -9,6 +9,7 @@ import (
 	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 	"shepherd/pane"
+	"shepherd/tasks"
 )
 
 // Status says both of a child's states in its first line, and then whatever else is known.
@@ -36,6 +37,9 @@ func Status(c wire.Child) string {
 	}
 	if c.ExitCode != nil {
 		add("It exited with status %d.", *c.ExitCode)
+	}
+	if c.State == tasks.Lost {
+		add("Bring back all that was lost with: shepherd resume --all")
 	}
 	if c.Leftovers == 1 {
 		add("It left a process running; end it with: shepherd close %s", c.Name)
