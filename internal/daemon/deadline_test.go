@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"encoding/json"
+	"sync"
 	"testing"
 	"time"
 
@@ -76,13 +77,74 @@ func TestACommandThatIsCutOffKeepsItsLastOutput(t *testing.T) {
 }
 
 func TestASilentHolderIsNamedAndWokenOnlyWhenItMustBe(t *testing.T) {
-	s := newStage(t)
-	s.run("frozen", within(time.Hour))
-	release := s.host.hold("probe")
-	equal(s, do(s, wire.Why, wire.Ref{Ref: "frozen"}).Remedy, "shepherd close frozen")
-	equal(s, s.host.times("wake"), 0)
-	s.overtake()
-	s.called("wake", 1)
-	release()
-	equal(s, s.wait("frozen").State, tasks.TimedOut)
+	simulate(t, func(s *stage) {
+		s.run("frozen", within(time.Hour))
+		release := s.host.hold("probe")
+		equal(s, do(s, wire.Why, wire.Ref{Ref: "frozen"}).Remedy, "shepherd close frozen")
+		equal(s, s.host.times("wake"), 0)
+		s.overtake()
+		s.called("wake", 1)
+		release()
+		equal(s, s.wait("frozen").State, tasks.TimedOut)
+	})
+}
+
+func TestADeadlineWaitsForWhatIsOnItsWayButNotForEver(t *testing.T) {
+	simulateEach(t, map[string]func(*stage){
+		"a caller": func(s *stage) {
+			s.run("job", within(time.Minute))
+			s.connect()
+		},
+		"a holder's first word": func(s *stage) {
+			s.host.hold("link")
+			open(s, wire.Launch, launchOf("job", within(time.Minute)))
+		},
+		"a loss": func(s *stage) {
+			s.host.hold("transcript")
+			job := s.run("job", agent, within(time.Minute))
+			s.change(func() { job.lost, job.unheard = true, true })
+		},
+	}, func(s *stage, delay func(*stage)) {
+		delay(s)
+		s.pass(time.Minute + linkLimit - 1)
+		equal(s, s.status("job").Task != nil, true)
+		s.pass(endLimit - linkLimit + 1)
+		equal(s, s.status("job").LastTask.State, tasks.TimedOut)
+	})
+}
+
+func TestADeadlineThatPassesDuringACatchUpGetsItsOwn(t *testing.T) {
+	simulate(t, func(s *stage) {
+		s.run("first", within(time.Minute))
+		second := s.run("second", agent, within(time.Minute+time.Second))
+		leaveInOutbox(s, second, wire.Done, completed)
+		s.connect()
+		equal(s, s.wait("second").State, tasks.Completed)
+	})
+}
+
+func TestANewDaemonLetsCallersRepeatThemselvesBeforeItJudges(t *testing.T) {
+	simulate(t, func(s *stage) {
+		job := s.run("job", agent, within(time.Minute))
+		s.crash()
+		s.pass(returnGrace - 1)
+		do(s.by(job.id), wire.Done, completed)
+	})
+}
+
+func TestADeadlineWaitsForADoneUntilItIsCommittedAndForNoOtherCall(t *testing.T) {
+	simulate(t, func(s *stage) {
+		worker := s.run("worker", lasting, inWorktree)
+		s.take(worker, tasks.TaskSpec{})
+		s.host.hold("inspect")
+		phaseWhenHeard := func(request wire.Request) (phase any) {
+			c := newCall(s.ctx)
+			c.heard = sync.OnceFunc(func() { phase = s.ledger.registry.Child(worker.id).OpenTask().Phase() })
+			go s.server.serve(c, s.ctx.Done(), worker.id, request, func(wire.Response) {})
+			s.settle()
+			return phase
+		}
+		equal[any](s, phaseWhenHeard(requestOf(s, wire.Recv, wire.RecvRequest{})), tasks.Phase(""))
+		equal[any](s, phaseWhenHeard(requestOf(s, wire.Done, completed)), tasks.Finishing)
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -18,21 +19,30 @@ import (
 	"shepherd/tasks"
 )
 
-// fakeHost runs no process. A test says what each holder reports, and can hold up any call.
+// fakeHost runs no process. A test says what each holder reports, and can hold up or fail any call.
 type fakeHost struct {
 	mu           sync.Mutex
 	changed      *sync.Cond
 	children     map[string]*fakeChild
 	environments map[string]launch.Words
 	// calls has the name of each call that has begun, and held those that must not go on.
-	calls []string
-	held  map[string]bool
+	calls   []string
+	held    map[string]bool
+	failing map[string]error
+	// cutOff ends each goroutine that calls or waits here, as the death of its daemon would.
+	cutOff      bool
+	serveOutbox func(context.Context, string, mailbox.Call)
+	// above is the child that every caller at the socket descends from.
+	above string
 	// work is what a look at any worktree finds.
 	work string
 }
 
 func newFakeHost() *fakeHost {
-	h := &fakeHost{children: map[string]*fakeChild{}, environments: map[string]launch.Words{}, held: map[string]bool{}, work: noChanges}
+	h := &fakeHost{
+		children: map[string]*fakeChild{}, environments: map[string]launch.Words{},
+		held: map[string]bool{}, failing: map[string]error{}, work: noChanges,
+	}
 	h.changed = sync.NewCond(&h.mu)
 	return h
 }
@@ -49,8 +59,10 @@ func (h *fakeHost) until(ctx context.Context, holds func() bool) bool {
 	defer context.AfterFunc(ctx, func() { h.change(func() {}) })()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for !holds() {
-		if ctx.Err() != nil {
+	for h.cutOff || !holds() {
+		if h.cutOff {
+			runtime.Goexit()
+		} else if ctx.Err() != nil {
 			return false
 		}
 		h.changed.Wait()
@@ -58,13 +70,16 @@ func (h *fakeHost) until(ctx context.Context, holds func() bool) bool {
 	return true
 }
 
-func (h *fakeHost) enter(ctx context.Context, call string) error {
+func (h *fakeHost) enter(ctx context.Context, call string) (err error) {
 	h.change(func() { h.calls = append(h.calls, call) })
 	if !h.until(ctx, func() bool { return !h.held[call] }) {
 		return ctx.Err()
 	}
-	return nil
+	h.change(func() { err = h.failing[call] })
+	return err
 }
+
+func (h *fakeHost) fail(call string, err error) { h.change(func() { h.failing[call] = err }) }
 
 func (h *fakeHost) hold(call string) (release func()) {
 	h.change(func() { h.held[call] = true })
@@ -89,11 +104,11 @@ func (*fakeHost) Plan(_ context.Context, request launch.Request, _ host.Identity
 	return launch.Plan{Request: request}, nil
 }
 
-func (*fakeHost) Replan(plan launch.Plan, _ launch.Words) (launch.Plan, error) {
+func (h *fakeHost) Replan(plan launch.Plan, _ launch.Words) (launch.Plan, error) {
 	if plan.Dir == "/gone" {
 		return plan, errors.New("the folder is gone")
 	}
-	return plan, nil
+	return plan, h.enter(context.Background(), "replan")
 }
 
 func (h *fakeHost) KeepEnvironment(env launch.Words) (string, error) {
@@ -103,7 +118,11 @@ func (h *fakeHost) KeepEnvironment(env launch.Words) (string, error) {
 }
 
 func (h *fakeHost) SyncEnvironment(string) error { return h.enter(context.Background(), "sync") }
-func (h *fakeHost) DropEnvironment(key string)   { h.change(func() { delete(h.environments, key) }) }
+
+func (h *fakeHost) DropEnvironment(key string) {
+	_ = h.enter(context.Background(), "drop")
+	h.change(func() { delete(h.environments, key) })
+}
 
 func (h *fakeHost) Recover(needed func(string) bool) {
 	h.change(func() {
@@ -116,9 +135,16 @@ func (h *fakeHost) Children() (ids []string) {
 	return ids
 }
 
-func (*fakeHost) HasProgram(string, string, launch.Words) bool              { return true }
-func (*fakeHost) ChildAbove(int) string                                     { return "" }
-func (*fakeHost) ServeOutboxes(func(context.Context, string, mailbox.Call)) {}
+func (*fakeHost) HasProgram(string, string, launch.Words) bool { return true }
+
+func (h *fakeHost) ChildAbove(int) (id string) {
+	h.change(func() { id = h.above })
+	return id
+}
+
+func (h *fakeHost) ServeOutboxes(serve func(context.Context, string, mailbox.Call)) {
+	h.change(func() { h.serveOutbox = serve })
+}
 
 func (h *fakeHost) Child(id string) host.Child { return h.child(id) }
 
@@ -143,14 +169,25 @@ type fakeChild struct {
 	starts int
 	env    launch.Words
 	plan   launch.Plan
+	who    host.Identity
 	status pane.Status
+	screen string
 	// unheard keeps news from the link, as if the daemon were yet to read it. A probe ends that.
 	unheard bool
 	// deaf holders fail to end their child.
-	deaf  bool
-	typed []string
+	// Immortal children do not end when they are told to, and lost ones have no holder any more.
+	deaf, immortal, lost bool
 	// left are the processes that outlive it.
-	left []int
+	left   []int
+	outbox []mailbox.Call
+	typed  []pane.Typing
+	// mishaps are what the next typings come to, in place of a delivery.
+	mishaps []mishap
+}
+
+type mishap struct {
+	outcome pane.Outcome
+	err     error
 }
 
 func (c *fakeChild) exit(exit pane.Exit) { c.change(func() { c.status.Exit = &exit }) }
@@ -159,19 +196,23 @@ func (c *fakeChild) report(state pane.State) {
 	c.change(func() { c.status.Report = pane.Report{Seq: c.status.Report.Seq + 1, State: state} })
 }
 
-func (c *fakeChild) Start(plan launch.Plan, _ host.Identity, _ func(launch.Plan)) error {
-	_ = c.enter(context.Background(), "start")
-	if plan.Path == "/broken" {
-		return errors.New("no such program")
+func (c *fakeChild) Start(plan launch.Plan, who host.Identity, save func(launch.Plan)) error {
+	if plan.Trail == nil && plan.Harness() != "" {
+		plan.Trail = &harness.Trail{}
+		save(plan)
+	}
+	if err := c.enter(context.Background(), "start"); err != nil {
+		return err
 	}
 	c.change(func() {
 		c.starts++
-		c.env, c.plan = c.environments[plan.Environment], plan
+		c.env, c.plan, c.who = c.environments[plan.Environment], plan, who
 	})
 	return nil
 }
 
 func (c *fakeChild) Adopt(launch.Plan) (started bool) {
+	_ = c.enter(context.Background(), "adopt")
 	c.change(func() { started = c.starts > 0 })
 	return started
 }
@@ -180,8 +221,13 @@ func (c *fakeChild) Abandon()      { _ = c.enter(context.Background(), "abandon"
 func (c *fakeChild) Remove() error { return c.enter(context.Background(), "remove") }
 
 func (c *fakeChild) Link() (host.Link, error) {
-	if _ = c.enter(context.Background(), "link"); !c.Adopt(launch.Plan{}) {
-		return nil, pane.ErrLost
+	err := c.enter(context.Background(), "link")
+	if c.change(func() {
+		if c.starts == 0 || c.lost {
+			err = pane.ErrLost
+		}
+	}); err != nil {
+		return nil, err
 	}
 	link := &fakeLink{fakeChild: c}
 	link.open, link.close = context.WithCancel(context.Background())
@@ -190,7 +236,11 @@ func (c *fakeChild) Link() (host.Link, error) {
 
 func (c *fakeChild) Probe(ctx context.Context) (status pane.Status, err error) {
 	if err = c.enter(ctx, "probe"); err == nil {
-		c.change(func() { status, c.unheard = c.status, false })
+		c.change(func() {
+			if status, c.unheard = c.status, false; c.lost {
+				err = pane.ErrLost
+			}
+		})
 	}
 	return status, err
 }
@@ -202,7 +252,7 @@ func (c *fakeChild) End() (err error) {
 	c.change(func() {
 		if c.deaf {
 			err = errors.New("its holder does not answer")
-		} else if c.status.Exit == nil {
+		} else if c.status.Exit == nil && !c.immortal {
 			c.status.Exit = &pane.Exit{Code: 129, Signal: "SIGHUP", Tail: "last words", At: time.Now()}
 		}
 	})
@@ -214,28 +264,59 @@ func (c *fakeChild) Leftovers() (pids []int) {
 	return pids
 }
 
-func (c *fakeChild) EndLeftovers(context.Context, time.Duration) error {
-	c.change(func() { c.left = nil })
-	return nil
+func (c *fakeChild) EndLeftovers(ctx context.Context, _ time.Duration) error {
+	defer c.change(func() { c.left = nil })
+	return c.enter(ctx, "end leftovers")
 }
 
-func (*fakeChild) Hear()                           {}
-func (*fakeChild) Drain()                          {}
-func (*fakeChild) Read(int) (string, error)        { return "", nil }
-func (c *fakeChild) Press(pane.Keys) error         { return c.enter(context.Background(), "press") }
-func (*fakeChild) ViewCommand(exe string) []string { return []string{exe} }
+func (c *fakeChild) Hear()  { c.emptyOutbox("hear") }
+func (c *fakeChild) Drain() { c.emptyOutbox("drain") }
+
+// emptyOutbox serves calls whose callers have gone.
+func (c *fakeChild) emptyOutbox(call string) {
+	_ = c.enter(context.Background(), call)
+	gone, leave := context.WithCancel(context.Background())
+	leave()
+	var posted []mailbox.Call
+	c.change(func() { posted, c.outbox = c.outbox, nil })
+	for _, call := range posted {
+		c.serveOutbox(gone, c.id, call)
+	}
+}
+
+func (c *fakeChild) Read(int) (screen string, _ error) {
+	c.change(func() { screen = c.screen })
+	return screen, nil
+}
+
+func (c *fakeChild) Press(pane.Keys) error { return c.enter(context.Background(), "press") }
+
+func (c *fakeChild) ViewCommand(exe string) []string {
+	_ = c.enter(context.Background(), "view")
+	return []string{exe}
+}
 
 func (*fakeChild) Tell(state pane.State, text string) (pane.Report, error) {
 	return pane.Report{Seq: 1 << 20, State: state, Text: text}, nil
 }
 
 func (c *fakeChild) Type(ctx context.Context, typing pane.Typing) (pane.Typed, error) {
-	err := c.enter(ctx, "type")
-	c.change(func() { c.typed = append(c.typed, typing.Text) })
-	return pane.Typed{Outcome: pane.Delivered}, err
+	next := mishap{pane.Delivered, c.enter(ctx, "type")}
+	c.change(func() {
+		if c.typed = append(c.typed, typing); len(c.mishaps) > 0 {
+			next, c.mishaps = c.mishaps[0], c.mishaps[1:]
+		}
+	})
+	if next.outcome == pane.Held {
+		return pane.Typed{Outcome: pane.Held, Reason: "a menu is open"}, next.err
+	}
+	return pane.Typed{Outcome: next.outcome}, next.err
 }
 
-func (*fakeChild) ReadTranscript(_ harness.Name, activity tasks.Activity) (tasks.Activity, error) {
+func (c *fakeChild) ReadTranscript(_ harness.Name, activity tasks.Activity) (tasks.Activity, error) {
+	if err := c.enter(context.Background(), "transcript"); err != nil {
+		return tasks.Activity{}, err
+	}
 	return activity, nil
 }
 
@@ -255,6 +336,7 @@ func (c *fakeChild) InspectWorktree(ctx context.Context, _ launch.Plan, _ string
 }
 
 func (c *fakeChild) RemoveWorktree(ctx context.Context, _ launch.Plan, force bool) (err error) {
+	_ = c.enter(ctx, "offer worktree")
 	if c.change(func() {
 		if c.work != noChanges && !force {
 			err = worktree.ErrHoldsWork
@@ -274,13 +356,15 @@ type fakeLink struct {
 
 func (l *fakeLink) Next() (status pane.Status, err error) {
 	if !l.until(l.open, func() bool {
-		status = l.status
-		return l.last == nil || status != *l.last && !l.unheard
+		if status = l.status; l.lost {
+			err = pane.ErrLost
+		}
+		return l.last == nil || (l.lost || status != *l.last) && !l.unheard
 	}) {
 		return status, l.open.Err()
 	}
 	l.last = &status
-	return status, nil
+	return status, err
 }
 
 func (l *fakeLink) Confirm() { _ = l.enter(context.Background(), "confirm") }

@@ -3,6 +3,7 @@ package daemon
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"shepherd/internal/wire"
 	"shepherd/pane"
@@ -78,19 +79,16 @@ func TestAWorktreeStaysWhileAnotherChildRunsInIt(t *testing.T) {
 }
 
 func TestARetryMakesItsWorktreeOnlyOnceARemovalIsOver(t *testing.T) {
-	s := newStage(t)
-	s.ran("job", 1, inWorktree)
-	release := s.host.hold("remove worktree")
-	cleared := begin(s, wire.Clear, wire.ClearRequest{Selection: selection("job")})
-	s.called("remove worktree", 2)
-	// The timeout comes while the retry waits for its turn, and so shows that it waited.
-	s.ledger.withLock(func() {
-		s.ledger.registry.Task(s.ledger.registry.LookUpChild(defaultHerd, "job").LatestTask).Timeout = 50e6
+	simulate(t, func(s *stage) {
+		s.ran("job", 1, inWorktree, within(time.Minute))
+		release := s.host.hold("remove worktree")
+		clearing := open(s, wire.Clear, wire.ClearRequest{Selection: selection("job")})
+		// The timeout comes while the retry waits for its turn, and so shows that it waited.
+		equal(s, do(s, wire.Retry, again("job")).Tasks[0].State, tasks.TimedOut)
+		equal(s, s.host.times("make worktree"), 1)
+		release()
+		clearing.answer()
 	})
-	equal(s, do(s, wire.Retry, again("job")).Tasks[0].State, tasks.TimedOut)
-	equal(s, s.host.times("make worktree"), 1)
-	release()
-	s.check(<-cleared)
 }
 
 func TestAWorktreeChildIsClearedWithAllItsTasks(t *testing.T) {
@@ -106,4 +104,111 @@ func TestAWorktreeChildIsClearedWithAllItsTasks(t *testing.T) {
 	equal(s, [2]int{len(cleared.Tasks), len(cleared.Kept)}, [2]int{0, 1})
 	cleared = do(s, wire.Clear, wire.ClearRequest{Selection: selection("worker"), Force: true})
 	equal(s, [2]int{len(cleared.Tasks), len(cleared.Children)}, [2]int{3, 1})
+}
+
+func TestAWorktreeIsLookedAtOnceForEachTaskAndByOneAtATime(t *testing.T) {
+	simulate(t, func(s *stage) {
+		worker := s.run("worker", lasting, inWorktree)
+		s.take(worker, tasks.TaskSpec{})
+		unstarted := do(s, wire.Delegate, wire.DelegateRequest{Child: "worker", Task: tasks.TaskSpec{Text: "more"}})
+		release := s.host.hold("inspect")
+		open(s.by(worker.id), wire.Done, completed)
+		do(s, wire.Cancel, refs(unstarted.ID))
+		s.settle()
+		release()
+		s.settle()
+		equal(s, s.host.times("inspect"), 1)
+		equal(s, s.host.times("remove worktree"), 0)
+		s.end(worker, 0)
+		equal(s, s.host.times("remove worktree"), 1)
+	})
+}
+
+func TestAWorktreeThatHoldsWorkOutlivesItsChild(t *testing.T) {
+	simulate(t, func(s *stage) {
+		s.change(func() { s.host.work = "1 commit" })
+		s.end(s.run("worker", lasting, inWorktree), 0)
+		equal(s, s.host.times("remove worktree"), 0)
+
+		// Work that the look saw counts, even if git would no longer object.
+		job := s.run("job", inWorktree)
+		release := s.host.hold("offer worktree")
+		s.end(job, 0)
+		s.change(func() { s.host.work = noChanges })
+		release()
+		equal(s, s.wait("job").Changes, "1 commit")
+	})
+}
+
+func TestARunsWorktreeIsLookedAtAgainWhenItsAgentEnds(t *testing.T) {
+	simulate(t, func(s *stage) {
+		job := s.run("job", agent, inWorktree)
+		equal(s, do(s.by(job.id), wire.Done, completed).Changes, noChanges)
+		s.change(func() { s.host.work = "1 commit" })
+		release := s.host.hold("inspect")
+		closing := open(s, wire.Close, selection("job"))
+		closing.stillWaits()
+		release()
+		equal(s, closing.answer()[0].LastTask.Changes, "1 commit")
+	})
+}
+
+func TestAWorktreeStaysForAChildThatCameDuringTheLook(t *testing.T) {
+	simulate(t, func(s *stage) {
+		release := s.host.hold("inspect")
+		s.end(s.run("owner", inWorktree), 0)
+		s.run("guest", in("/trees/owner"))
+		release()
+		equal(s, s.wait("owner").Changes, noChanges)
+	})
+}
+
+func TestAWorktreeBelongsToTheSuccessor(t *testing.T) {
+	simulate(t, func(s *stage) {
+		job := s.run("job", agent, inWorktree)
+		first := do(s.by(job.id), wire.Done, tasks.Completion{State: tasks.Failed}).ID
+		release := s.host.hold("inspect")
+		s.end(job, 0)
+		// This retry ends without a start, while the last look goes on.
+		open(s, wire.Retry, again(first))
+		open(s, wire.Cancel, refs("job"))
+		release()
+		s.settle()
+		equal(s, s.wait(first).Changes, noChanges)
+		removals := s.host.times("remove worktree")
+		equal(s, len(do(s, wire.Clear, wire.ClearRequest{Selection: selection(first), Force: true}).Children), 1)
+		equal(s, s.host.times("remove worktree"), removals)
+	})
+}
+
+func TestAPlanThatCannotBeReadCostsNoWorktreeAndNoChild(t *testing.T) {
+	simulate(t, func(s *stage) {
+		owner, spoilt := s.run("owner", inWorktree), s.run("spoilt", inWorktree, in("/precious"))
+		s.damage("precious")
+		s.end(owner, 0)
+		equal(s, s.wait("owner").Changes, noChanges)
+		equal(s, s.status("spoilt").State, tasks.Working)
+		s.end(spoilt, 0)
+		equal(s, strings.HasPrefix(s.wait("spoilt").Changes, "could not be inspected"), true)
+		equal(s, s.host.times("remove worktree"), 0)
+	})
+}
+
+func TestClearingSparesTheTracesOfWhatCameIntoUseMeanwhile(t *testing.T) {
+	simulate(t, func(s *stage) {
+		job := s.ran("job", 0, inWorktree)
+		release := s.host.hold("remove worktree")
+		clearing := open(s, wire.Clear, wire.ClearRequest{Selection: wire.Selection{All: true}})
+		s.run("next", after(job.ID))
+		release()
+		equal(s, len(clearing.answer().Children)+s.host.times("remove"), 0)
+	})
+}
+
+func TestAChildWithNoTaskStaysWithItsWorktree(t *testing.T) {
+	simulate(t, func(s *stage) {
+		s.change(func() { s.host.work = "1 commit" })
+		s.end(s.run("worker", lasting, inWorktree), 0)
+		equal(s, len(do(s, wire.Clear, wire.ClearRequest{Selection: selection("worker")}).Children), 0)
+	})
 }

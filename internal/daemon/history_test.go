@@ -1,11 +1,10 @@
 package daemon
 
 import (
-	"bytes"
-	"os"
 	"testing"
 	"time"
 
+	"shepherd/internal/host"
 	"shepherd/internal/launch"
 	"shepherd/internal/launch/harness"
 	"shepherd/internal/wire"
@@ -82,11 +81,8 @@ func TestALongHistoryPassesToTheHeir(t *testing.T) {
 func TestAFinishedRecordIsCheckedWhenItIsRead(t *testing.T) {
 	s := newStage(t)
 	s.past(tasks.Person, 1)
-	s.stop()
-	whole, err := os.ReadFile(s.home.Store())
-	s.check(err)
-	s.check(os.WriteFile(s.home.Store(), bytes.ReplaceAll(whole, []byte("precious"), []byte("specious")), 0o600))
-	s.start()
+	s.damage("precious")
+	s.crash()
 	refused(s, wire.Result, wire.Ref{Ref: "old"}, "fails its checksum")
 	refused(s, wire.Clear, wire.ClearRequest{Selection: selection("old")}, "fails its checksum")
 	equal(s, do(s, wire.Examine, wire.None{}).Damage != "", true)
@@ -118,12 +114,78 @@ func TestDamageToOneRecordDoesNotClearItsNamesake(t *testing.T) {
 	older := s.ran("job", 0)
 	s.ran("job", 0, func(q *wire.LaunchRequest) { q.Child.Label = "precious" })
 	do(s, wire.Collect, do(s, wire.Bind, refs()))
-	s.stop()
-	whole, err := os.ReadFile(s.home.Store())
-	s.check(err)
-	s.check(os.WriteFile(s.home.Store(), bytes.ReplaceAll(whole, []byte("precious"), []byte("specious")), 0o600))
-	s.start()
+	s.damage("precious")
+	s.crash()
 	refused(s, wire.Clear, wire.ClearRequest{Selection: selection("job")}, "fails its checksum")
 	refused(s, wire.Tasks, wire.TasksRequest{Child: "job"}, "fails its checksum")
 	equal(s, do(s, wire.Result, wire.Ref{Ref: older.ID}).State, tasks.Completed)
+}
+
+func TestEveryLookAtALongHistoryIsBounded(t *testing.T) {
+	simulate(t, func(s *stage) {
+		const runs = tasks.PageSize + 1
+		s.inHerd("a").run("before")
+		s.inHerd("z").run("after")
+		s.past(tasks.Person, runs)
+		everywhere := wire.ListRequest{Scope: wire.Scope{AllHerds: true}}
+		equal(s, len(do(s, wire.List, everywhere).Children), runs+2)
+		ids := do(s, wire.Bind, refs()).Refs
+		equal(s, len(do(s, wire.Watch, wire.WatchRequest{Tasks: ids}).Children), recentlyEnded)
+
+		look := lookDesk{ledger: s.ledger, view: s.publisher.view, ended: endedRows{}, draw: func(_ host.Host, snapshot wire.Snapshot, _ wire.RowsRequest) []string {
+			return make([]string, len(snapshot.Children))
+		}}
+		s.server.routes[wire.Rows.Name] = on(wire.Rows, look.rows)
+		equal(s, len(do(s, wire.Rows, wire.RowsRequest{Ended: runs})), recentlyEnded)
+		equal(s, len(do(s, wire.Rows, wire.RowsRequest{Whole: true})), 0)
+
+		gone := s.hungUp()
+		refused(gone, wire.Tasks, wire.TasksRequest{}, "canceled")
+		equal(s, len(do(gone.inHerd("a"), wire.Tasks, wire.TasksRequest{})), 1)
+		refused(gone, wire.Clear, wire.ClearRequest{Selection: wire.Selection{All: true}}, "canceled")
+
+		equal(s, s.commitsIn(func() { do(s, wire.Collect, refs(ids...)) }), 2)
+	})
+}
+
+func (s *stage) commitsIn(work func()) uint64 {
+	s.settle()
+	before := do(s, wire.List, wire.ListRequest{Recent: true}).Version
+	work()
+	s.settle()
+	return do(s, wire.List, wire.ListRequest{Recent: true}).Version - before
+}
+
+func TestALongHistoryChangesHandsAPageAtATime(t *testing.T) {
+	simulateEach(t, map[string]bool{"a child's": true, "an owner's": false}, func(s *stage, ofChild bool) {
+		lead, party := s.run("lead", lasting), tasks.Owner("outsider")
+		if ofChild {
+			party = lead.id
+		}
+		s.past(party, tasks.PageSize+1)
+		largest := 0
+		s.ledger.withLock(func() { s.ledger.listen(func(c tasks.Changes) { largest = max(largest, len(c.Tasks)) }) })
+		do(s.asOwner("outsider"), wire.Leave, wire.None{})
+		do(s.by(lead.id), wire.Leave, wire.None{})
+		equal(s, len(do(s, wire.Bind, refs()).Refs) == 0, ofChild)
+		s.end(lead, 0)
+		equal(s, largest, tasks.PageSize)
+	})
+}
+
+func TestLookingUpManyRecordsLetsGoOfTheLockAfterEachPage(t *testing.T) {
+	simulate(t, func(s *stage) {
+		s.run("old").exit(pane.Exit{Tail: "precious"})
+		old := s.wait("old")
+		s.pass(time.Minute)
+		s.damage("precious")
+		s.crash()
+		// Damage is noticed as the lock is let go.
+		looks := 0
+		_, _ = readEach(s.ledger, make([]string, 2*tasks.PageSize), func(string) (*tasks.Task, bool, error) {
+			looks++
+			return s.ledger.registry.Task(old.ID), false, nil
+		})
+		equal(s, looks, tasks.PageSize)
+	})
 }

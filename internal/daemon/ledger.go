@@ -84,8 +84,13 @@ func (l *ledger) listen(reactions ...func(tasks.Changes)) {
 	l.reactions = append(l.reactions, reactions...)
 }
 
+// unlock must be deferred, so that nobody else can commit what a fault has left half made.
 func (l *ledger) unlock() {
 	defer l.mu.Unlock()
+	if fault := recover(); fault != nil {
+		l.rollBack()
+		panic(fault)
+	}
 	if err := l.archive.TakeError(); err != nil {
 		log.Print(err)
 	}

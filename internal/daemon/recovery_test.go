@@ -47,11 +47,12 @@ func TestCancellingEndsTheLookAtAWorktree(t *testing.T) {
 }
 
 func TestClosingNamesALaunchThatHangs(t *testing.T) {
-	s := newStage(t)
-	defer s.host.hold("start")()
-	begin(s, wire.Launch, launchOf("job"))
-	s.called("start", 1)
-	refused(s, wire.Close, selection("job"), "job has not ended: its launch")
+	simulate(t, func(s *stage) {
+		defer s.host.hold("start")()
+		begin(s, wire.Launch, launchOf("job"))
+		s.called("start", 1)
+		refused(s, wire.Close, selection("job"), "job has not ended: its launch")
+	})
 }
 
 func TestALaunchCountsTheChildrenThatWaitForRoom(t *testing.T) {

@@ -125,7 +125,6 @@ func (s *server) answer(c *call, child string, request wire.Request) (response w
 		if cause := recover(); cause != nil {
 			log.Printf("%s: %v\n%s", request.Op, cause, debug.Stack())
 			response = failure(fmt.Errorf("the daemon met a fault (%v); see %s", cause, s.home.Log()))
-			s.withLock(s.rollBack)
 		}
 	}()
 	route, err := s.admit(c, child, request)

@@ -36,20 +36,21 @@ func TestNoCallToTheHostHoldsTheLock(t *testing.T) {
 }
 
 func TestAChildThatWillNotEndIsNamedAndStopsNothingElse(t *testing.T) {
-	s := newStage(t)
-	deaf := s.run("deaf")
-	s.host.change(func() { deaf.deaf = true })
-	const named = "deaf has not ended: its holder does not answer"
-	refused(s, wire.Cancel, refs("deaf"), named)
-	refused(s, wire.Close, selection("deaf"), named)
-	refused(s, wire.Retry, again("deaf"), named)
-	refused(s, wire.Launch, launchOf("deaf"), named)
-	refused(s, wire.Shutdown, wire.None{}, named)
-	equal(s, s.wait("deaf").State, tasks.Cancelled)
-	equal(s, s.ran("other", 0).State, tasks.Completed)
+	simulate(t, func(s *stage) {
+		deaf := s.run("deaf")
+		s.host.change(func() { deaf.deaf = true })
+		const named = "deaf has not ended: its holder does not answer"
+		refused(s, wire.Cancel, refs("deaf"), named)
+		refused(s, wire.Close, selection("deaf"), named)
+		refused(s, wire.Retry, again("deaf"), named)
+		refused(s, wire.Launch, launchOf("deaf"), named)
+		refused(s, wire.Shutdown, wire.None{}, named)
+		equal(s, s.wait("deaf").State, tasks.Cancelled)
+		equal(s, s.ran("other", 0).State, tasks.Completed)
 
-	s.host.change(func() { deaf.deaf = false })
-	s.until("deaf", wire.Child.Ended)
+		s.host.change(func() { deaf.deaf = false })
+		s.until("deaf", wire.Child.Ended)
+	})
 }
 
 func TestAShutdownRefusesWorkOnlyUntilItsCallerGivesUp(t *testing.T) {
@@ -68,12 +69,13 @@ func TestAShutdownRefusesWorkOnlyUntilItsCallerGivesUp(t *testing.T) {
 }
 
 func TestATimeoutEndsACheckout(t *testing.T) {
-	s := newStage(t)
-	defer s.host.hold("make worktree")()
-	launched := do(s, wire.Launch, launchOf("job", inWorktree, within(time.Millisecond)))
-	equal(s, launched.Task.State, tasks.TimedOut)
-	equal(s, launched.Child.NeverRan, true)
-	equal(s, s.host.times("start"), 0)
+	simulate(t, func(s *stage) {
+		defer s.host.hold("make worktree")()
+		launched := do(s, wire.Launch, launchOf("job", inWorktree, within(time.Millisecond)))
+		equal(s, launched.Task.State, tasks.TimedOut)
+		equal(s, launched.Child.NeverRan, true)
+		equal(s, s.host.times("start"), 0)
+	})
 }
 
 func TestARetriedChainSharesOneEnvironmentAndOneSync(t *testing.T) {

@@ -19,11 +19,13 @@ import (
 type Archive struct {
 	store *Store
 	err   error
+	// listed has the entries that were read since TakeError. Their records must be there.
+	listed map[string]tasks.Entry
 }
 
 // TakeError returns the first failure since it was last called.
 func (a *Archive) TakeError() (err error) {
-	err, a.err = a.err, nil
+	err, a.err, a.listed = a.err, nil, nil
 	return err
 }
 
@@ -45,7 +47,10 @@ func fetch[T any](a *Archive, b bucket, id string) (record *T) {
 			record = new(T)
 			return decode(key, value, record)
 		}
-		return checkAround(b.in(tx), key)
+		if entry, was := a.listed[id]; was && listsBucket.in(tx).Get(listKey(entry.List, entry.Rank)) != nil {
+			return damage{fmt.Errorf("the record of %s is missing", id)}
+		}
+		return nil
 	})
 	if a.err = cmp.Or(a.err, err); err != nil {
 		return nil
@@ -78,6 +83,12 @@ func (a *Archive) List(list string, from uint64, descending bool, limit int) (en
 		entries, err = readList(tx, list, from, descending, limit)
 		return err
 	}))
+	if a.listed == nil && entries != nil {
+		a.listed = map[string]tasks.Entry{}
+	}
+	for _, entry := range entries {
+		a.listed[entry.ID] = entry
+	}
 	return entries
 }
 

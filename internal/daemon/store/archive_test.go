@@ -135,3 +135,14 @@ func TestANameWithAZeroByteIsNobodys(t *testing.T) {
 	}
 	check(t, a.archive.TakeError())
 }
+
+func TestAListedRecordThatIsMissingIsDamage(t *testing.T) {
+	a := newArchived(t)
+	job := a.spawn("job").Party
+	a.Exited(time.Now(), job, tasks.Exit{})
+	a.restart()
+	check(t, a.store.db.Update(func(tx *bbolt.Tx) error { return childrenBucket.in(tx).Delete([]byte(keyOf(job))) }))
+	if a.Children(person.Herd); a.archive.TakeError() == nil {
+		t.Error("the list was cut short in silence")
+	}
+}
