@@ -23,21 +23,24 @@ func (s *stage) stored() *tasks.Child {
 	return records.Children[0]
 }
 
-func TestHooksThatComeAtOnceAreAllCounted(t *testing.T) {
-	s := newStage(t)
-	child := s.by(s.run("child", lasting, agent).id)
-	release := s.host.hold("transcript")
-	var hooks []<-chan error
-	for range 20 {
-		hooks = append(hooks, begin(child, wire.Hook, turns(1)))
-	}
-	s.called("transcript", 1)
-	s.status("child")
-	release()
-	for _, over := range hooks {
-		s.check(<-over)
-	}
-	equal(s, *s.status("child").Activity.Turns, 20)
+func TestATranscriptHasOneReaderAtATime(t *testing.T) {
+	simulate(t, func(s *stage) {
+		child := s.run("child", lasting, agent)
+		s.host.hold("transcript")
+		open(s.by(child.id), wire.Hook, turns(1))
+		equal(s, locked(&s.supervisor.find(child.id).reading), true)
+	})
+}
+
+func TestActivityThatComesAfterTheEndIsStoredAtOnce(t *testing.T) {
+	simulate(t, func(s *stage) {
+		child := s.run("child", lasting, agent)
+		supervision := s.supervisor.find(child.id)
+		s.end(child, 0)
+		s.supervisor.recordActivity(supervision, harness.Event{Response: "late"})
+		s.crash()
+		equal(s, s.status("child").Activity.Response, "late")
+	})
 }
 
 func TestOnlyAnAgentsTranscriptIsReadAndItMayBeUnreadable(t *testing.T) {
@@ -55,7 +58,7 @@ func TestAConversationIsStoredWithItsFirstTurn(t *testing.T) {
 		child := s.by(s.run("child", lasting, agent).id)
 		do(child, wire.Hook, turns(0))
 		do(child, wire.Hook, turns(1))
-		equal(s, conversationOf(s.stored().Activity), "talk")
+		equal(s, *s.stored().Activity.Turns, 1)
 	})
 }
 

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,6 +14,7 @@ import (
 
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
+	"shepherd/tasks"
 )
 
 func TestAHeadlineIsOnePlainLine(t *testing.T) {
@@ -23,7 +26,7 @@ func TestAHeadlineIsOnePlainLine(t *testing.T) {
 }
 
 func TestALastNotifyCommandRunsEvenIfItsFolderIsGone(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		proof, stopAlerts := filepath.Join(s.t.TempDir(), "proof"), s.publisher.raiseAlerts()
 		s.publisher.notifications.offer(alert{command: `: >"$PROOF"`, surroundings: surroundings{[]string{"PROOF=" + proof}, "/gone"}})
 		stopAlerts()
@@ -33,7 +36,7 @@ func TestALastNotifyCommandRunsEvenIfItsFolderIsGone(t *testing.T) {
 }
 
 func TestFewNotifyCommandsRunAtOnceAndNoneOutlivesTheDaemon(t *testing.T) {
-	s := newStage(t)
+	s := setStage(t, false)
 	pipe := filepath.Join(t.TempDir(), "pipe")
 	s.check(syscall.Mkfifo(pipe, 0o600))
 	fd, err := syscall.Open(pipe, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
@@ -57,4 +60,18 @@ func TestFewNotifyCommandsRunAtOnceAndNoneOutlivesTheDaemon(t *testing.T) {
 	// The pipe ends once the last sleep has.
 	_, err = io.ReadAll(output)
 	s.check(err)
+}
+
+func TestANotifyCommandIsOverEvenIfWhatItLeftHasItsInput(t *testing.T) {
+	s := setStage(t, false)
+	pidFile := filepath.Join(t.TempDir(), "pid")
+	err := alert{
+		message: wire.Message{Text: strings.Repeat("x", tasks.MaxText)}, surroundings: surroundings{env: append(os.Environ(), "PID="+pidFile)},
+		command: `exec 3<&0; sleep 70 <&3 2>/dev/null & printf $! >"$PID"`,
+	}.notify(s.ctx)
+	equal(s, errors.Is(err, exec.ErrWaitDelay), true)
+	text, _ := os.ReadFile(pidFile)
+	pid, err := strconv.Atoi(string(text))
+	s.check(err)
+	s.check(syscall.Kill(pid, syscall.SIGKILL))
 }

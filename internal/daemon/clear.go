@@ -31,8 +31,10 @@ func (e clearer) clear(c *call, q wire.ClearRequest) (wire.Cleared, error) {
 		return cleared, e.clearInPages(c, q, &cleared)
 	}
 	chosen, refusal := read(e.ledger, func() (tasks.Sweep, error) { return e.registry.Clearable(c.caller, q.Refs, false) })
-	chosen, cleared.Kept = e.removeWorktrees(c.ctx, chosen, q.Force)
-	// The refusal waits until here, as a repeat after a crash finds its tasks gone and must get its answer.
+	// A repeat after a crash finds its tasks gone, or their namesakes, and must only get its answer.
+	if !e.answered(c) {
+		chosen, cleared.Kept = e.removeWorktrees(c.ctx, chosen, q.Force)
+	}
 	cleared, err := commit(e.ledger, c, func(now time.Time) (wire.Cleared, error) {
 		gone := e.registry.Forget(now, chosen)
 		return wire.Cleared{Tasks: append(cleared.Tasks, gone.Tasks...), Children: append(cleared.Children, gone.Children...), Kept: cleared.Kept}, refusal

@@ -51,7 +51,7 @@ func TestADoneThatWaitsAtTheSocketIsJudgedByWhenItWasSent(t *testing.T) {
 			s.check(err)
 			defer conn.Close()
 			s.overtake()
-			s.called("probe", 1)
+			s.called("probe")
 			s.check(json.NewEncoder(conn).Encode(wire.Request{
 				Version: wire.Version, ID: "done", Op: wire.Done.Name, Child: worker.id, SentAt: time.Now().Add(-test.ago),
 				Body: json.RawMessage(`{"state":"completed"}`),
@@ -68,7 +68,7 @@ func TestACommandThatIsCutOffKeepsItsLastOutput(t *testing.T) {
 	s.overtake()
 	waited := make(chan wire.Task)
 	go func() { waited <- s.wait("slow") }()
-	s.called("end", 1)
+	s.called("end")
 	release()
 	equal(s, (<-waited).Result, "last words")
 
@@ -83,7 +83,7 @@ func TestASilentHolderIsNamedAndWokenOnlyWhenItMustBe(t *testing.T) {
 		equal(s, do(s, wire.Why, wire.Ref{Ref: "frozen"}).Remedy, "shepherd close frozen")
 		equal(s, s.host.times("wake"), 0)
 		s.overtake()
-		s.called("wake", 1)
+		s.called("wake")
 		release()
 		equal(s, s.wait("frozen").State, tasks.TimedOut)
 	})
@@ -146,5 +146,14 @@ func TestADeadlineWaitsForADoneUntilItIsCommittedAndForNoOtherCall(t *testing.T)
 		}
 		equal[any](s, phaseWhenHeard(requestOf(s, wire.Recv, wire.RecvRequest{})), tasks.Phase(""))
 		equal[any](s, phaseWhenHeard(requestOf(s, wire.Done, completed)), tasks.Finishing)
+	})
+}
+
+func TestAnAlarmThatRingsEarlyIsSetAgain(t *testing.T) {
+	simulate(t, func(s *stage) {
+		s.run("job", within(time.Minute))
+		s.settle()
+		s.timekeeper.alarm.Reset(0)
+		equal(s, s.wait("job").State, tasks.TimedOut)
 	})
 }

@@ -19,7 +19,7 @@ func TestATaskFinishesBeforeItsSuccessorsStart(t *testing.T) {
 
 	release := s.host.hold("inspect")
 	done := begin(s.by(worker.id), wire.Done, tasks.Completion{State: tasks.Completed, Result: "did it"})
-	s.called("inspect", 1)
+	s.called("inspect")
 	all := do(s, wire.Tasks, wire.TasksRequest{})
 	equal(s, [3]tasks.State{all[0].State, all[1].State, all[2].State}, [3]tasks.State{tasks.Running, tasks.Queued, tasks.Queued})
 	equal(s, all[0].Phase, tasks.Finishing)
@@ -181,13 +181,13 @@ func TestAWorktreeBelongsToTheSuccessor(t *testing.T) {
 	})
 }
 
-func TestAPlanThatCannotBeReadCostsNoWorktreeAndNoChild(t *testing.T) {
+func TestAPlanThatCannotBeReadCostsNoWorktree(t *testing.T) {
 	simulate(t, func(s *stage) {
-		owner, spoilt := s.run("owner", inWorktree), s.run("spoilt", inWorktree, in("/precious"))
-		s.damage("precious")
+		owner, spoilt := s.run("owner", inWorktree), s.run("spoilt", lasting, inWorktree, in("/precious"))
+		s.take(spoilt, tasks.TaskSpec{})
+		s.damage()
 		s.end(owner, 0)
 		equal(s, s.wait("owner").Changes, noChanges)
-		equal(s, s.status("spoilt").State, tasks.Working)
 		s.end(spoilt, 0)
 		equal(s, strings.HasPrefix(s.wait("spoilt").Changes, "could not be inspected"), true)
 		equal(s, s.host.times("remove worktree"), 0)
@@ -210,5 +210,16 @@ func TestAChildWithNoTaskStaysWithItsWorktree(t *testing.T) {
 		s.change(func() { s.host.work = "1 commit" })
 		s.end(s.run("worker", lasting, inWorktree), 0)
 		equal(s, len(do(s, wire.Clear, wire.ClearRequest{Selection: selection("worker")}).Children), 0)
+	})
+}
+
+func TestTheLastLookAtAWorktreeHappensOnce(t *testing.T) {
+	simulate(t, func(s *stage) {
+		release := s.host.hold("inspect")
+		s.end(s.run("job", inWorktree), 0)
+		open(s, wire.Cancel, refs("job"))
+		release()
+		s.settle()
+		equal(s, s.host.times("inspect"), 1)
 	})
 }

@@ -31,7 +31,7 @@ func addWork[A any](h herdSettings, c *call, limits wire.Limits, add func(now ti
 		if answer, err = add(now); err == nil {
 			h.registry.Configure(now, after)
 			if !c.child && limits.Notify != "" {
-				h.publisher.notifyAs[after.Name] = surroundings{limits.NotifyEnv, limits.NotifyDir}
+				h.afterCommit(func() { h.publisher.notifyAs[after.Name] = surroundings{limits.NotifyEnv, limits.NotifyDir} })
 			}
 		} else if h.registry.Herd(before.Name) != before {
 			h.registry.Configure(now, before)

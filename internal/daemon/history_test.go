@@ -61,7 +61,7 @@ func TestClearingAllLetsOthersInAfterEachPage(t *testing.T) {
 	s.past(tasks.Person, manyRuns)
 	release := s.host.hold("remove")
 	cleared := begin(s, wire.Clear, wire.ClearRequest{Selection: wire.Selection{All: true}})
-	s.called("remove", 1)
+	s.called("remove")
 	equal(s, do(s, wire.Counts, wire.Scope{}).Completed, manyRuns-tasks.PageSize)
 	release()
 	s.check(<-cleared)
@@ -81,7 +81,7 @@ func TestALongHistoryPassesToTheHeir(t *testing.T) {
 func TestAFinishedRecordIsCheckedWhenItIsRead(t *testing.T) {
 	s := newStage(t)
 	s.past(tasks.Person, 1)
-	s.damage("precious")
+	s.damage()
 	s.crash()
 	refused(s, wire.Result, wire.Ref{Ref: "old"}, "fails its checksum")
 	refused(s, wire.Clear, wire.ClearRequest{Selection: selection("old")}, "fails its checksum")
@@ -114,7 +114,7 @@ func TestDamageToOneRecordDoesNotClearItsNamesake(t *testing.T) {
 	older := s.ran("job", 0)
 	s.ran("job", 0, func(q *wire.LaunchRequest) { q.Child.Label = "precious" })
 	do(s, wire.Collect, do(s, wire.Bind, refs()))
-	s.damage("precious")
+	s.damage()
 	s.crash()
 	refused(s, wire.Clear, wire.ClearRequest{Selection: selection("job")}, "fails its checksum")
 	refused(s, wire.Tasks, wire.TasksRequest{Child: "job"}, "fails its checksum")
@@ -124,9 +124,9 @@ func TestDamageToOneRecordDoesNotClearItsNamesake(t *testing.T) {
 func TestEveryLookAtALongHistoryIsBounded(t *testing.T) {
 	simulate(t, func(s *stage) {
 		const runs = tasks.PageSize + 1
-		s.inHerd("a").run("before")
-		s.inHerd("z").run("after")
+		s.inHerd("z").run("oldest")
 		s.past(tasks.Person, runs)
+		s.inHerd("a").run("newest")
 		everywhere := wire.ListRequest{Scope: wire.Scope{AllHerds: true}}
 		equal(s, len(do(s, wire.List, everywhere).Children), runs+2)
 		ids := do(s, wire.Bind, refs()).Refs
@@ -178,7 +178,7 @@ func TestLookingUpManyRecordsLetsGoOfTheLockAfterEachPage(t *testing.T) {
 		s.run("old").exit(pane.Exit{Tail: "precious"})
 		old := s.wait("old")
 		s.pass(time.Minute)
-		s.damage("precious")
+		s.damage()
 		s.crash()
 		// Damage is noticed as the lock is let go.
 		looks := 0
@@ -187,5 +187,18 @@ func TestLookingUpManyRecordsLetsGoOfTheLockAfterEachPage(t *testing.T) {
 			return s.ledger.registry.Task(old.ID), false, nil
 		})
 		equal(s, looks, tasks.PageSize)
+	})
+}
+
+func TestAWorktreeThatIsKeptIsNamedOnceForAllItsPages(t *testing.T) {
+	simulate(t, func(s *stage) {
+		s.change(func() { s.host.work = "1 commit" })
+		worker := s.run("worker", lasting, inWorktree)
+		s.take(worker, tasks.TaskSpec{})
+		do(s.by(worker.id), wire.Done, completed)
+		s.past(tasks.Person, tasks.PageSize)
+		s.take(worker, tasks.TaskSpec{})
+		do(s, wire.Close, selection("worker"))
+		equal(s, len(do(s, wire.Clear, wire.ClearRequest{Selection: wire.Selection{All: true}}).Kept), 1)
 	})
 }

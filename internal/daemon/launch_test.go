@@ -215,3 +215,13 @@ func TestANewDaemonKeepsOnlyTheEnvironmentsOfChildrenYetToStart(t *testing.T) {
 		equal(s, len(s.host.environments), 0)
 	})
 }
+
+func TestACallerWaitsForTheDropThatAJobHasBegun(t *testing.T) {
+	simulate(t, func(s *stage) {
+		gate := s.run("gate")
+		s.run("queued", after("gate"))
+		s.host.hold("drop")
+		s.end(gate, 0)
+		equal(s, locked(&s.environments.dropping), true)
+	})
+}

@@ -84,7 +84,7 @@ func (l *ledger) listen(reactions ...func(tasks.Changes)) {
 	l.reactions = append(l.reactions, reactions...)
 }
 
-// unlock must be deferred, so that nobody else can commit what a fault has left half made.
+// unlock, when deferred, takes back what a fault has left half made, before anyone else can commit it.
 func (l *ledger) unlock() {
 	defer l.mu.Unlock()
 	if fault := recover(); fault != nil {
@@ -163,6 +163,15 @@ func commit[A any](l *ledger, c *call, change func(now time.Time) (A, error)) (a
 		return *new(A), cmp.Or(err, unsaved)
 	}
 	return answer, err
+}
+
+// answered reports whether a commit would only repeat its answer, or fail to read it.
+func (l *ledger) answered(c *call) bool {
+	if l.store == nil {
+		return false
+	}
+	stored, err := l.store.Answer(c.id)
+	return stored != nil || err != nil
 }
 
 // apply makes a change that is harmless to repeat.

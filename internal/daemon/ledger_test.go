@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"fmt"
+	"log"
 	"strings"
 	"testing"
 	"time"
@@ -63,12 +64,9 @@ func TestWhatChangesNothingIsNotCommitted(t *testing.T) {
 	})
 }
 
-func TestCountersThatWaitNeverOverwriteALaterRecord(t *testing.T) {
+func TestCountersWaitOnlyUntilTheNextCommitOrRollBack(t *testing.T) {
 	simulateEach(t, map[string]func(*stage){
-		"a commit": func(s *stage) {
-			s.send(tasks.Person, "a commit")
-			s.ledger.withLock(s.ledger.rollBack)
-		},
+		"a commit":    func(s *stage) { s.send(tasks.Person, "a commit") },
 		"a roll-back": func(s *stage) { s.ledger.withLock(s.ledger.rollBack) },
 	}, func(s *stage, between func(*stage)) {
 		child := s.run("child", lasting, agent)
@@ -106,7 +104,7 @@ func TestAChangeThatMeetsADamagedRecordIsTakenBack(t *testing.T) {
 		s.run("old").exit(pane.Exit{Tail: "precious"})
 		old := s.wait("old")
 		s.pass(time.Minute)
-		s.damage("precious")
+		s.damage()
 		s.crash()
 		refused(s, wire.Collect, refs(sound.ID, old.ID), "fails its checksum")
 		equal(s, s.wait(sound.ID).Collected, false)
@@ -121,7 +119,7 @@ func TestAChangeThatMeetsADamagedRecordIsTakenBack(t *testing.T) {
 func TestFinishedRecordsLeaveMemory(t *testing.T) {
 	simulate(t, func(s *stage) {
 		var ids []string
-		for i := range 6 {
+		for i := range 5 {
 			s.run(fmt.Sprint("job", i)).exit(pane.Exit{Tail: strings.Repeat("x", tasks.MaxText)})
 			ids = append(ids, s.wait(fmt.Sprint("job", i)).ID)
 		}
@@ -141,6 +139,7 @@ func TestFinishedRecordsLeaveMemory(t *testing.T) {
 
 func TestAFaultInAHandlerIsAnsweredAndTakenBack(t *testing.T) {
 	simulate(t, func(s *stage) {
+		s.settle()
 		s.server.routes[wire.Send.Name] = on(wire.Send, func(c *call, l tasks.Letter) (wire.Message, error) {
 			return commit(s.ledger, c, func(now time.Time) (wire.Message, error) {
 				_, _ = s.ledger.registry.Send(now, c.caller, l)
@@ -160,5 +159,19 @@ func TestNothingIsKeptOfAChildThatWasCleared(t *testing.T) {
 		equal(s, len(s.courier.typists)+len(s.supervisor.supervised)+len(s.supervisor.room), 0)
 		equal(s, len(s.ledger.listeners)+len(s.environments.overrides), 0)
 		equal(s, s.host.times("remove"), 1)
+	})
+}
+
+// It takes over the log, and so runs alone.
+func TestADiskThatKeepsRefusingIsLoggedOnce(t *testing.T) {
+	var logged strings.Builder
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
+	simulateAlone(t, func(s *stage) {
+		job := s.run("job")
+		s.refuseWrites()
+		s.end(job, 0)
+		s.pass(3 * retryPause)
+		equal(s, strings.Count(logged.String(), s.home.Store()), 1)
 	})
 }

@@ -55,7 +55,7 @@ func TestCountsAndListsLeaveOutWhatIsNotTheirs(t *testing.T) {
 
 		s.ran("job", 1)
 		do(s, wire.Retry, again("job"))
-		equal(s, len(do(s, wire.List, wire.ListRequest{}).Children), 2)
+		equal(s, len(do(s, wire.ChildPage, wire.PageRequest{}).Items), 2)
 	})
 }
 

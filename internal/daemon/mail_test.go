@@ -131,3 +131,12 @@ func TestTheInboxHasStoredNewsOfATaskThatHasJustSettled(t *testing.T) {
 		equal(s, strings.Contains(s.peek(), "job"), true)
 	})
 }
+
+func TestAReceiptOutlastsItsRecord(t *testing.T) {
+	simulate(t, func(s *stage) {
+		desk := mailDesk{s.ledger, s.publisher.view, s.courier, s.supervisor}
+		receipt, err := desk.post(newCall(s.ctx), func(time.Time) (*mailbox.Message, error) { return &mailbox.Message{ID: "pruned"}, nil })
+		s.check(err)
+		equal(s, receipt.ID, "pruned")
+	})
+}

@@ -115,3 +115,10 @@ func FuzzRequest(f *testing.F) {
 		}
 	})
 }
+
+func TestADriftOfTheClockMovesNoDeadline(t *testing.T) {
+	s := newScene(t, t.TempDir())
+	if s.keepTime(time.Minute+clockJump, time.Minute); !s.registry.Flush().Empty() {
+		t.Error("there are records to be stored again")
+	}
+}

@@ -114,7 +114,7 @@ func TestResumeSaysWhenItTakesANameForText(t *testing.T) {
 	equal(s, strings.HasPrefix(do(s, wire.Resume, request).Notes[0], `"worker" was taken as the text of a task for web`), true)
 }
 
-func TestAChildSettlesAndCollectsOnlyItsOwn(t *testing.T) {
+func TestAChildSettlesCollectsAndCancelsOnlyItsOwn(t *testing.T) {
 	simulate(t, func(s *stage) {
 		over, meddler := s.ran("over", 0), s.by(s.run("meddler").id)
 		refused(meddler, wire.Done, tasks.Completion{Task: over.ID, State: tasks.Completed}, "a child settles only its own")
@@ -122,5 +122,7 @@ func TestAChildSettlesAndCollectsOnlyItsOwn(t *testing.T) {
 		do(s.inHerd("other"), wire.Collect, refs(over.ID))
 		equal(s, s.wait("over").Collected, false)
 		refused(meddler, wire.Permit, wire.PermitRequest{Act: tasks.Type}, "name a child")
+		s.host.hold("end")
+		open(meddler, wire.Cancel, refs("meddler")).answer()
 	})
 }

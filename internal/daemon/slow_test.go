@@ -23,11 +23,11 @@ func TestNoCallToTheHostHoldsTheLock(t *testing.T) {
 				s.run("second", after("first"))
 				first.report(pane.Idle)
 				do(s, wire.Send, tasks.Letter{To: "first", Text: "note"})
-				s.called("type", 1)
+				s.called("type")
 				do(s, wire.Cancel, refs("first"))
 				do(s, wire.Clear, wire.ClearRequest{Selection: wire.Selection{All: true}})
 			}()
-			s.called(call, 1)
+			s.called(call)
 			do(s, wire.Send, tasks.Letter{To: tasks.Person, Text: "a commit"})
 			release()
 			<-over
@@ -61,7 +61,7 @@ func TestAShutdownRefusesWorkOnlyUntilItsCallerGivesUp(t *testing.T) {
 	var interrupt context.CancelFunc
 	impatient.ctx, interrupt = context.WithCancel(s.ctx)
 	over := begin(impatient, wire.Shutdown, wire.None{})
-	s.called("end", 1)
+	s.called("end")
 	refused(s, wire.Launch, launchOf("early"), "shut down")
 	interrupt()
 	equal(s, <-over != nil, true)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -52,6 +53,12 @@ func newStage(t *testing.T) *stage {
 // while everything waits, so a test can see that something does not happen.
 func simulate(t *testing.T, test func(s *stage)) {
 	t.Parallel()
+	simulateAlone(t, test)
+}
+
+// simulateAlone is for a test that starts processes. Each has a copy of every
+// descriptor for a moment, which would keep the store of another test locked.
+func simulateAlone(t *testing.T, test func(s *stage)) {
 	synctest.Test(t, func(t *testing.T) { test(setStage(t, true)) })
 }
 
@@ -131,14 +138,14 @@ func (s *stage) change(do func()) {
 	s.settle()
 }
 
-// damage spoils the stored records that have these words. One that is in memory is not read again.
-func (s *stage) damage(words string) {
+// damage spoils the stored records that have the word "precious". One that is in memory is not read again.
+func (s *stage) damage() {
 	s.ledger.withLock(func() {
 		whole, err := os.ReadFile(s.home.Store())
 		s.check(err)
 		file, err := os.OpenFile(s.home.Store(), os.O_WRONLY, 0)
 		s.check(err)
-		_, err = file.Write(bytes.ReplaceAll(whole, []byte(words), bytes.ToUpper([]byte(words))))
+		_, err = file.Write(bytes.ReplaceAll(whole, []byte("precious"), []byte("specious")))
 		s.check(errors.Join(err, file.Close()))
 	})
 }
@@ -225,7 +232,7 @@ func try[Q, A any](s *stage, op wire.Op[Q, A], question Q) (answer A, err error)
 type openCall[A any] struct {
 	s        *stage
 	hangUp   func()
-	answered bool
+	answered atomic.Bool
 	body     A
 	err      error
 }
@@ -238,7 +245,8 @@ func open[Q, A any](s *stage, op wire.Op[Q, A], question Q) *openCall[A] {
 		s.settle()
 	}}
 	go s.server.serve(newCall(ctx), ctx.Done(), s.as, requestOf(s, op, question), func(response wire.Response) {
-		c.answered, c.err = true, decode(response, &c.body)
+		c.err = decode(response, &c.body)
+		c.answered.Store(true)
 	})
 	s.settle()
 	return c
@@ -246,7 +254,7 @@ func open[Q, A any](s *stage, op wire.Op[Q, A], question Q) *openCall[A] {
 
 func (c *openCall[A]) stillWaits() {
 	c.s.t.Helper()
-	if c.s.settle(); c.answered {
+	if c.s.settle(); c.answered.Load() {
 		c.s.t.Fatalf("the call did not wait: %+v, %v", c.body, c.err)
 	}
 }
@@ -254,7 +262,7 @@ func (c *openCall[A]) stillWaits() {
 // answer must be there without any more time passing.
 func (c *openCall[A]) answer() A {
 	c.s.t.Helper()
-	if c.s.settle(); !c.answered {
+	if c.s.settle(); !c.answered.Load() {
 		c.s.t.Fatal("the call still waits")
 	}
 	c.s.check(c.err)
@@ -277,11 +285,7 @@ func leaveInOutbox[Q, A any](s *stage, child *fakeChild, op wire.Op[Q, A], quest
 }
 
 // connect stands for a caller at the socket whose request has not been read yet.
-func (s *stage) connect() (heard func()) {
-	unheard := make(chan struct{})
-	s.server.unheard.Store(unheard, true)
-	return func() { close(unheard) }
-}
+func (s *stage) connect() { s.server.unheard.Store(make(chan struct{}), true) }
 
 func do[Q, A any](s *stage, op wire.Op[Q, A], question Q) A {
 	s.t.Helper()
@@ -384,11 +388,11 @@ func (s *stage) until(name string, holds func(wire.Child) bool) {
 	}
 }
 
-// called waits until the host has had a call so many times.
-func (s *stage) called(call string, times int) {
+// called waits until the host has had a call.
+func (s *stage) called(call string) {
 	s.t.Helper()
-	if !s.host.until(s.ctx, func() bool { return s.host.count(call) >= times }) {
-		s.t.Fatalf("the host never had %q %d times", call, times)
+	if !s.host.until(s.ctx, func() bool { return s.host.count(call) > 0 }) {
+		s.t.Fatalf("the host never had %q", call)
 	}
 }
 
@@ -431,4 +435,13 @@ func (s *stage) hungUp() *stage {
 	other.ctx, leave = context.WithCancel(s.ctx)
 	leave()
 	return &other
+}
+
+// locked looks at a mutex, as a simulation stands still if anything waits for one.
+func locked(mu *sync.Mutex) bool {
+	if !mu.TryLock() {
+		return true
+	}
+	mu.Unlock()
+	return false
 }

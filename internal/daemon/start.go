@@ -97,6 +97,7 @@ func (d *daemon) start(ctx context.Context) (*socket.Listener, error) {
 	l.withLock(func() {
 		for _, q := range l.registry.Awaited() {
 			d.courier.claimBriefly(q)
+			d.courier.graces[q.ID].Stop()
 		}
 		d.finisher.react(tasks.Changes{Records: l.inherited})
 		l.inherited = tasks.Records{}

@@ -94,6 +94,7 @@ func TestTheOutboxIsHeardAfterTheStartAndBeforeTheExit(t *testing.T) {
 		equal(s, s.status("job").State, tasks.Working)
 		job := s.host.child(s.status("job").ID)
 		supervision := s.supervisor.find(job.id)
+		equal(s, locked(&supervision.hearing), true)
 		leaveInOutbox(s, job, wire.Send, letter(tasks.Person, "note"))
 		release()
 		s.settle()

@@ -65,7 +65,7 @@ func (x fakeTmux) inPane(q *wire.LaunchRequest) { q.Plan.Target = x.target() }
 func (x fakeTmux) bar() wire.Bar { return wire.Bar{Server: x.Server, Herd: defaultHerd} }
 
 func TestAPaneOpensBeforeTheAnswerAndClosesAfterItsChild(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		tmux, release := s.tmux("1-1"), s.host.hold("view")
 		launch := open(s, wire.Launch, launchOf("job", tmux.inPane))
 		s.end(s.host.child(s.status("job").ID), 1)
@@ -79,7 +79,7 @@ func TestAPaneOpensBeforeTheAnswerAndClosesAfterItsChild(t *testing.T) {
 }
 
 func TestOnlyAChildThatHasJustStartedGetsAPane(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		tmux := s.tmux("1-1")
 		tmux.refuse("no space")
 		s.run("paneless", tmux.inPane)
@@ -92,7 +92,7 @@ func TestOnlyAChildThatHasJustStartedGetsAPane(t *testing.T) {
 }
 
 func TestAStartThatIsRepeatedOpensNoSecondPane(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		tmux := s.tmux("1-1")
 		s.crashInStart("link", func() {}, tmux.inPane)
 		s.start()
@@ -101,7 +101,7 @@ func TestAStartThatIsRepeatedOpensNoSecondPane(t *testing.T) {
 }
 
 func TestOpenGoesToAPaneThatIsStillInTheCallersServer(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		tmux, other := s.tmux("1-1"), s.tmux("2-2")
 		s.run("job", tmux.inPane)
 		do(s, wire.OpenPane, wire.PaneRequest{Child: "job", Target: tmux.target()})
@@ -116,7 +116,7 @@ func TestOpenGoesToAPaneThatIsStillInTheCallersServer(t *testing.T) {
 }
 
 func TestAPaneThatOpensLateStoresNothingForAClearedChild(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		job := s.ran("job", 0)
 		release := s.host.hold("view")
 		opening := open(s, wire.OpenPane, wire.PaneRequest{Child: "job", Target: s.tmux("1-1").target()})
@@ -129,7 +129,7 @@ func TestAPaneThatOpensLateStoresNothingForAClearedChild(t *testing.T) {
 }
 
 func TestABarOutlastsACrashAndARefusalButNotItsServer(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		tmux := s.tmux("1-1")
 		s.publish(tmux)
 		tmux.refuse("busy")
@@ -152,7 +152,7 @@ func (s *stage) publish(tmux fakeTmux) *bar {
 }
 
 func TestABarThatWasReplacedHasNoMoreSay(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		tmux := s.tmux("1-1")
 		old, writes := s.publish(tmux), 0
 		stuck, release := context.WithCancel(s.ctx)
@@ -164,7 +164,7 @@ func TestABarThatWasReplacedHasNoMoreSay(t *testing.T) {
 		})
 		s.publisher.publishNow()
 		s.check(s.ctx.Err())
-		equal(s, old.telling.TryLock(), false)
+		equal(s, locked(&old.telling), true)
 
 		replacement := s.publish(tmux)
 		release()
@@ -177,15 +177,15 @@ func TestABarThatWasReplacedHasNoMoreSay(t *testing.T) {
 }
 
 func TestABlankedBarIsToldNothingMore(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		b := s.publish(s.tmux("1-1"))
 		s.publisher.blankBars()
-		equal(s, b.telling.TryLock(), false)
+		equal(s, locked(&b.telling), true)
 	})
 }
 
 func TestAShutdownIsAnsweredOnceTheBarsAreCurrent(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		told := false
 		s.publish(s.tmux("1-1")).writer = statusline.NewWriter(func(map[string]string) error {
 			told = true
@@ -197,7 +197,7 @@ func TestAShutdownIsAnsweredOnceTheBarsAreCurrent(t *testing.T) {
 }
 
 func TestAnAlertGoesOnlyToTheBarsAndTheCommandOfItsHerd(t *testing.T) {
-	simulate(t, func(s *stage) {
+	simulateAlone(t, func(s *stage) {
 		tmux := s.tmux("1-1")
 		s.publish(tmux)
 		s.ledger.withLock(func() { s.publisher.notifications = make(alertQueue, 1) })
