@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,8 +18,6 @@ const (
 	unfinished = "shepherd is making this worktree"
 	// removing is the reason on it from when the first file may be deleted.
 	removing = "shepherd is removing this worktree"
-	// ownerFile, in the admin folder, marks a worktree as ours and names its branch.
-	ownerFile = "shepherd"
 	// undoLimit is for the git calls that clean up, which nothing can cancel.
 	undoLimit = 10 * time.Second
 )
@@ -88,11 +84,11 @@ func (w *Worktree) create(ctx context.Context, admin string) error {
 
 // checkOut is the slow part of `git worktree add`, by the command that it uses.
 func (w Worktree) checkOut(ctx context.Context) error {
-	admin := w.adminDir()
+	admin := w.AdminDir()
 	if admin == "" {
 		return fmt.Errorf("git kept no record of %s", w.Path)
 	}
-	if _, err := w.inWorktree(ctx, admin, "reset", "--hard", "--no-recurse-submodules", "--quiet"); err != nil {
+	if _, err := w.Run(ctx, Call{}, "reset", "--hard", "--no-recurse-submodules", "--quiet"); err != nil {
 		if ctx.Err() != nil {
 			// git's last step locks the branch, which nobody else uses yet.
 			_ = os.Remove(filepath.Join(w.GitDir, heads+w.Branch+".lock"))
@@ -101,6 +97,9 @@ func (w Worktree) checkOut(ctx context.Context) error {
 	}
 	// The caller's folder may hold nothing that is committed.
 	if err := w.makeDir(w.Dir()); err != nil {
+		return err
+	}
+	if err := disk.ReplaceDurably(filepath.Join(admin, projectFile), []byte(w.Checkout())); err != nil {
 		return err
 	}
 	if err := errors.Join(disk.ReplaceDurably(filepath.Join(admin, ownerFile), []byte(w.Branch)), ctx.Err()); err != nil {
@@ -128,7 +127,7 @@ func (w Worktree) makeDir(dir string) error {
 }
 
 func (w *Worktree) undoCreate(ctx context.Context, dropBranch bool) error {
-	admin := w.adminDir()
+	admin := w.AdminDir()
 	if admin == "" || !isPartial(admin) {
 		admin = ""
 	} else if err := w.deleteFiles(ctx); err != nil {
@@ -162,8 +161,12 @@ func isPartial(admin string) bool {
 
 // claimBranch finds the branch that an earlier call made for this path, or makes one.
 func (w *Worktree) claimBranch(ctx context.Context) (isNew bool, err error) {
+	if own := w.findOwnBranch(ctx); own != "" {
+		w.Branch = own
+		return false, nil
+	}
 	taken, err := w.branches(ctx)
-	if err != nil || w.findOwnBranch(ctx, taken) {
+	if err != nil {
 		return false, err
 	}
 	branch, err := w.freeBranch(taken)
@@ -172,25 +175,4 @@ func (w *Worktree) claimBranch(ctx context.Context) (isNew bool, err error) {
 	}
 	w.Branch = branch
 	return true, w.changeRepo(ctx, "update-ref", "--create-reflog", "-m", w.birthmark(), heads+w.Branch, w.Base, "")
-}
-
-func (w *Worktree) findOwnBranch(ctx context.Context, taken []string) bool {
-	for _, branch := range taken {
-		if (branch == w.Branch || w.Stem != "" && strings.HasPrefix(branch, w.Stem)) && w.made(ctx, branch) {
-			w.Branch = branch
-			return true
-		}
-	}
-	return false
-}
-
-// birthmark goes in a branch's reflog as it is made, so that we never take
-// someone else's branch of the same name for ours. git folds white space there.
-func (w Worktree) birthmark() string {
-	return "shepherd: for the worktree " + strings.Join(strings.Fields(w.Path), " ")
-}
-
-func (w Worktree) made(ctx context.Context, branch string) bool {
-	out, _ := w.inRepo(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", heads+branch, "--")
-	return slices.Contains(strings.Split(out, "\n"), w.birthmark())
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,59 +19,126 @@ const (
 	gitLimit = 30 * time.Minute
 	// grace is how long each step of a cancellation waits for the gentler way.
 	grace = 300 * time.Millisecond
+	// noMonitor is among the arguments of every git call of ours.
+	noMonitor = "core.fsmonitor="
 )
 
-// gitEnv keeps what finds git's programs and configuration. It drops GIT_DIR
-// and its kind, which would point every call at another repository or index.
-func gitEnv(environ []string) []string {
-	kept := []string{
-		"HOME", "PATH", "TMPDIR", "XDG_CONFIG_HOME", "SSH_AUTH_SOCK", "DEVELOPER_DIR",
-		"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_LFS_SKIP_SMUDGE",
-	}
-	return slices.DeleteFunc(environ, func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return !slices.Contains(kept, name)
-	})
+// Call says how to run git. Its zero value runs no hook and asks no question.
+type Call struct {
+	Env    []string // added
+	Stdin  io.Reader
+	Stdout io.Writer // if nil, the output is returned without its last newline
+	// Acting runs git for the person: with the hooks of their checkout, their
+	// locale, and this process's group, terminal and standard error.
+	Acting bool
 }
 
-// run calls git in dir. git shares the locks that are held, so that a call that
-// outlives a killed daemon still keeps the next daemon out.
-func (w Worktree) run(ctx context.Context, dir string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, gitLimit)
-	defer cancel()
+// Run calls git in the worktree. It names the worktree outright, so that a damaged
+// one is not taken for a part of some other repository. The output is returned on failure too.
+func (w Worktree) Run(ctx context.Context, call Call, args ...string) (string, error) {
+	admin, err := w.requireAdmin()
+	if err != nil {
+		return "", err
+	}
+	return w.RunIn(ctx, w.Path, call, append([]string{"--git-dir", admin, "--work-tree", w.Path}, args...)...)
+}
+
+// RunInRepo calls git on the folder that all checkouts share.
+func (w Worktree) RunInRepo(ctx context.Context, call Call, args ...string) (string, error) {
+	return w.RunIn(ctx, w.GitDir, call, append([]string{"--git-dir", w.GitDir}, args...)...)
+}
+
+// RunIn calls git in another checkout, such as the person's.
+func (w Worktree) RunIn(ctx context.Context, dir string, call Call, args ...string) (string, error) {
 	// Hooks can be files of the repository's, which may not choose a command.
-	argv := append([]string{w.Git, "-C", dir, "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="}, args...)
+	hooks := os.DevNull
+	if call.Acting {
+		var err error
+		if hooks, err = w.hooksDir(ctx); err != nil {
+			return "", err
+		}
+	}
+	return w.runGit(ctx, dir, call, append([]string{"-c", "core.hooksPath=" + hooks}, args...))
+}
+
+// ExitStatus gives the status that git failed with, or -1.
+func ExitStatus(err error) int {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	}
+	return -1
+}
+
+// hooksDir is where the person's checkout has its hooks.
+func (w Worktree) hooksDir(ctx context.Context) (string, error) {
+	dir := w.Checkout()
+	if missing(dir) {
+		dir = w.GitDir
+	}
+	return w.runGit(ctx, dir, Call{}, []string{"--git-dir", w.gitDirOf(dir), "rev-parse", "--path-format=absolute", "--git-path", "hooks"})
+}
+
+// gitError is what git said as it failed.
+type gitError struct {
+	said  string
+	cause error
+}
+
+func (e gitError) Error() string { return fmt.Sprintf("git: %.500s", e.said) }
+func (e gitError) Unwrap() error { return e.cause }
+
+func (w Worktree) runGit(ctx context.Context, dir string, call Call, args []string) (string, error) {
+	cmd := w.command(append([]string{w.Git, "-C", dir, "-c", noMonitor}, args...))
+	var stdout, stderr bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = call.Stdin, call.Stdout, &stderr
+	if call.Stdout == nil {
+		cmd.Stdout = &stdout
+	}
+	if call.Acting {
+		cmd.Stderr, cmd.SysProcAttr = os.Stderr, nil
+	} else {
+		cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0")
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, gitLimit)
+		defer cancel()
+	}
+	cmd.Env = append(cmd.Env, call.Env...)
+	err := runUntilCancelled(ctx, cmd)
+	if err != nil && ctx.Err() != nil { // the buffers may still be written to
+		return "", fmt.Errorf("git: %w", ctx.Err())
+	}
+	out := strings.TrimSuffix(stdout.String(), "\n")
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // a hook or a filter left a helper running
+		return out, nil
+	}
+	if said := strings.Fields(stderr.String()); len(said) > 0 {
+		return out, gitError{strings.TrimPrefix(strings.Join(said, " "), "fatal: "), err}
+	}
+	return out, fmt.Errorf("git: %w", err)
+}
+
+// command shares the locks that are held, so that a call that outlives a killed
+// daemon still keeps the next daemon out.
+func (w Worktree) command(argv []string) *exec.Cmd {
 	if w.Umask != nil && len(w.locks) > 0 { // without a lock, git only reads
 		// A shell sets the mask, as this process's own is shared by all its goroutines.
 		argv = append([]string{"/bin/sh", "-c", fmt.Sprintf(`umask %03o && exec "$@"`, w.mask()), "sh"}, argv...)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Env = slices.Concat(w.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"})
-	cmd.Dir, cmd.WaitDelay, cmd.ExtraFiles = "/", 10*time.Second, w.locks
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := runGroup(ctx, cmd)
-	if err == nil {
-		return strings.TrimSuffix(stdout.String(), "\n"), nil
-	}
-	if ctx.Err() == nil { // else stderr may still be written to
-		if said := strings.Fields(stderr.String()); len(said) > 0 {
-			return "", fmt.Errorf("git: %.500s", strings.TrimPrefix(strings.Join(said, " "), "fatal: "))
-		}
-	}
-	return "", fmt.Errorf("git: %w", err)
+	cmd.Env, cmd.Dir, cmd.WaitDelay, cmd.ExtraFiles = w.environment(), "/", 10*time.Second, w.locks
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return cmd
 }
 
 // mask leaves the owner's bits alone, as git must use what it makes.
 func (w Worktree) mask() os.FileMode { return os.FileMode(*w.Umask) & 0o077 }
 
-// runGroup runs cmd in a process group, which ends when ctx does. SIGTERM comes
+// runUntilCancelled ends cmd and what it started when ctx ends. SIGTERM comes
 // first, so that git deletes its lock files.
-func runGroup(ctx context.Context, cmd *exec.Cmd) error {
+func runUntilCancelled(ctx context.Context, cmd *exec.Cmd) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -83,8 +150,14 @@ func runGroup(ctx context.Context, cmd *exec.Cmd) error {
 		return err
 	case <-ctx.Done():
 	}
+	targets := []int{-cmd.Process.Pid}
+	if cmd.SysProcAttr == nil { // it has no group of its own
+		targets = []int{cmd.Process.Pid}
+	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		_ = syscall.Kill(-cmd.Process.Pid, signal)
+		for _, target := range targets {
+			_ = syscall.Kill(target, signal)
+		}
 		select {
 		case <-done:
 		case <-time.After(grace):
@@ -94,13 +167,17 @@ func runGroup(ctx context.Context, cmd *exec.Cmd) error {
 }
 
 func (w Worktree) inRepo(ctx context.Context, args ...string) (string, error) {
-	return w.run(ctx, w.GitDir, append([]string{"--git-dir", w.GitDir}, args...)...)
+	return w.RunInRepo(ctx, Call{}, args...)
 }
 
-// inWorktree names the worktree outright, so that a damaged one is not taken
-// for a part of some repository above it.
-func (w Worktree) inWorktree(ctx context.Context, admin string, args ...string) (string, error) {
-	return w.run(ctx, w.Path, append([]string{"--git-dir", admin, "--work-tree", w.Path}, args...)...)
+// inCheckout looks at the person's checkout, or at the caller's.
+func (w Worktree) inCheckout(ctx context.Context, dir string, call Call, args ...string) (string, error) {
+	return w.RunIn(ctx, dir, call, slices.Concat([]string{"--git-dir", w.gitDirOf(dir), "--work-tree", dir}, args)...)
+}
+
+// withNames passes names to a command that has -z and --stdin.
+func withNames(names []string) io.Reader {
+	return strings.NewReader(strings.Join(names, "\x00") + "\x00")
 }
 
 // changeRepo gives a short change that has begun a moment to finish: even on
@@ -117,42 +194,4 @@ func (w Worktree) changeRepo(ctx context.Context, args ...string) error {
 		return ctx.Err()
 	}
 	return err
-}
-
-// adminDir returns the folder in which git keeps this worktree's HEAD and
-// index, or "" if it has none.
-func (w Worktree) adminDir() string {
-	all := filepath.Join(w.GitDir, "worktrees")
-	entries, _ := os.ReadDir(all)
-	for _, entry := range entries {
-		admin := filepath.Join(all, entry.Name())
-		if pointsTo(filepath.Join(admin, "gitdir")) == filepath.Join(w.Path, ".git") {
-			return admin
-		}
-	}
-	return ""
-}
-
-// pointsTo reads one of the two files that link a worktree and its repository.
-func pointsTo(file string) string {
-	path := strings.TrimPrefix(readLine(file), "gitdir: ")
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(filepath.Dir(file), path)
-}
-
-func readLine(file string) string {
-	content, _ := os.ReadFile(file)
-	return strings.TrimSuffix(string(content), "\n")
-}
-
-// missing is false when it cannot tell.
-func missing(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, os.ErrNotExist)
-}
-
-func splitNonEmpty(text, separator string) []string {
-	return slices.DeleteFunc(strings.Split(text, separator), func(part string) bool { return part == "" })
 }

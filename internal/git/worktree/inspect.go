@@ -29,7 +29,7 @@ func Inspect(ctx context.Context, w Worktree) Changes {
 }
 
 func (in *inspection) inspect() Changes {
-	in.admin, in.err = in.adminDir(), in.ctx.Err()
+	in.admin, in.err = in.AdminDir(), in.ctx.Err()
 	in.now = Mark{Tip: in.earlier.Tip, Files: map[string]string{}, Seen: map[string]bool{}}
 	in.committed = map[string]bool{}
 	present := in.Path != "" && !missing(in.Path)
@@ -83,9 +83,9 @@ func (in *inspection) git(args ...string) (out string) {
 	case in.admin == "":
 		out, in.err = in.inRepo(in.ctx, args...)
 	case missing(in.Path):
-		out, in.err = in.run(in.ctx, in.admin, append([]string{"--git-dir", in.admin}, args...)...)
+		out, in.err = in.RunIn(in.ctx, in.admin, Call{}, append([]string{"--git-dir", in.admin}, args...)...)
 	default:
-		out, in.err = in.inWorktree(in.ctx, in.admin, args...)
+		out, in.err = in.Run(in.ctx, Call{}, args...)
 	}
 	return out
 }

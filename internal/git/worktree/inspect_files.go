@@ -1,15 +1,13 @@
 package worktree
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 func (in *inspection) files() {
-	unchecked, submodules := in.filesThatStatusMisses()
+	unchecked, submodules, _ := in.filesThatStatusMisses(in.ctx)
 	// Status comes last, so that Remove deletes straight after it.
 	var edited, untracked, ignored []string
 	status := in.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=none")
@@ -53,23 +51,4 @@ func (in *inspection) filesNoLongerListed(listed []string) (reverted, deleted in
 		}
 	}
 	return reverted, deleted
-}
-
-// filesThatStatusMisses lists files that git was told not to check, and
-// submodule folders, where it sees neither ignored files nor, before the
-// submodule is checked out, any file.
-func (in *inspection) filesThatStatusMisses() (unchecked, submodules []string) {
-	for _, record := range splitNonEmpty(in.git("ls-files", "-z", "-v", "--stage"), "\x00") {
-		about, name, _ := strings.Cut(record, "\t")
-		path := filepath.Join(in.Path, name)
-		switch tag := about[0]; {
-		case strings.Contains(about, " 160000 "):
-			if entries, _ := os.ReadDir(path); len(entries) > 0 {
-				submodules = append(submodules, name)
-			}
-		case (tag == 'S' || tag >= 'a') && !missing(path):
-			unchecked = append(unchecked, name)
-		}
-	}
-	return unchecked, submodules
 }

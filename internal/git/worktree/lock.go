@@ -21,7 +21,7 @@ func (w *Worktree) withWorktreeLock(ctx context.Context, change func(admin strin
 		defer os.Remove(path)
 		// An older Shepherd's git may still be at work here, under the repository's lock alone.
 		var admin string
-		if err := w.withRepoLock(ctx, func() error { admin = w.adminDir(); return nil }); err != nil {
+		if err := w.withRepoLock(ctx, func() error { admin = w.AdminDir(); return nil }); err != nil {
 			return err
 		}
 		return change(admin)

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 )
 
 // Mark is the state of a worktree at one time. It survives JSON, and its zero
@@ -65,15 +64,11 @@ func fingerprint(ctx context.Context, path string) string {
 }
 
 func copyFile(to io.Writer, path string) error {
-	// A child that still runs may have just put a pipe or a link there.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	file, err := openRegular(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return fs.ErrInvalid
-	}
 	_, err = io.Copy(to, io.LimitReader(file, readLimit))
 	return err
 }

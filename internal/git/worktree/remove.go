@@ -37,12 +37,10 @@ func Remove(ctx context.Context, w Worktree, force bool) error {
 
 // Discard removes whatever a Create at path, cut short by a crash, has left. Nothing may have run there.
 func Discard(ctx context.Context, w Worktree, path string) error {
-	if err := w.setPath(path); err != nil || w.adminDir() == "" {
+	if err := w.setPath(path); err != nil || w.AdminDir() == "" {
 		return err
 	}
-	taken, err := w.branches(ctx)
-	w.findOwnBranch(ctx, taken)
-	return errors.Join(err, Remove(ctx, w, true))
+	return Remove(ctx, w, true)
 }
 
 func (w Worktree) removeFolder(ctx context.Context, admin string, force bool) error {
@@ -138,16 +136,20 @@ func deleteAdmin(admin string) error {
 }
 
 func (w Worktree) dropUnusedBranch(ctx context.Context) error {
-	// %(worktreepath) is empty unless someone has the branch checked out.
-	state, err := w.inRepo(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+w.Branch)
-	if err == nil && strings.TrimSpace(state) == w.Base {
-		if !w.made(ctx, w.Branch) {
-			return ctx.Err()
-		}
-		err = w.changeRepo(ctx, "update-ref", "-d", heads+w.Branch, w.Base)
+	if own := w.findOwnBranch(ctx); own != "" {
+		return w.dropBranch(ctx, own, w.Base)
+	}
+	return ctx.Err()
+}
+
+// dropBranch deletes a branch if it is at this commit, and nobody has it checked out.
+func (w Worktree) dropBranch(ctx context.Context, branch, commit string) error {
+	state, err := w.inRepo(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch)
+	if err == nil && strings.TrimSpace(state) == commit {
+		err = w.changeRepo(ctx, "update-ref", "-d", heads+branch, commit)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot remove the unused branch %s: %w", w.Branch, err)
+		return fmt.Errorf("cannot remove the branch %s: %w", branch, err)
 	}
 	return nil
 }

@@ -24,10 +24,17 @@ type Worktree struct {
 	Branch string `json:"branch"`
 	Stem   string `json:"stem,omitempty"` // of a branch that Create may renumber; "" if the user named it
 	Path   string `json:"path,omitempty"` // set by Create
+	// Target is the branch that its work is meant for, or "" if there is none.
+	Target string `json:"target,omitempty"`
+	// Project is the person's checkout, which is not Repo when the caller is in a worktree of ours.
+	Project string `json:"project,omitempty"`
+	Port    int    `json:"port,omitempty"` // set by the host
 
 	// The daemon's environment need not have the caller's git or its configuration.
 	Git string   `json:"git"`
 	Env []string `json:"env"`
+	// Environ, if not nil, is a whole environment to use in place of Env. It may hold secrets.
+	Environ []string `json:"-"`
 	// Umask is the caller's, for the checkout; nil means this process's.
 	Umask *int `json:"umask,omitempty"`
 
@@ -36,6 +43,9 @@ type Worktree struct {
 
 // Dir is the folder to start the child in.
 func (w Worktree) Dir() string { return filepath.Join(w.Path, w.Subdir) }
+
+// Checkout is the top of the person's checkout.
+func (w Worktree) Checkout() string { return cmp.Or(w.Project, w.Repo) }
 
 // Plan checks that a caller in dir can have a worktree, and changes nothing.
 // dir is absolute, or "" if that folder is gone. The base defaults to HEAD,
@@ -53,17 +63,18 @@ func planWorktree(ctx context.Context, dir, name, branch, base string) (Worktree
 	if err != nil {
 		return Worktree{}, errors.New("--worktree needs git, which is not on PATH; install it")
 	}
-	w := Worktree{Git: git, Env: gitEnv(os.Environ())}
+	w := Worktree{Git: git, Env: gitEnv(os.Environ()), Environ: os.Environ()}
 	if err := w.locate(ctx, dir); err != nil {
 		return Worktree{}, err
 	}
-	w.Base, err = w.run(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(base, "HEAD")+"^{commit}")
+	w.Base, err = w.RunIn(ctx, dir, Call{}, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(base, "HEAD")+"^{commit}")
 	switch {
 	case err != nil && base == "":
 		return Worktree{}, fmt.Errorf("%s has no commits to start a worktree from; make one first", w.Repo)
 	case err != nil || strings.HasPrefix(w.Base, "^"):
 		return Worktree{}, fmt.Errorf("--base %q names no commit in %s; give a branch, a tag or a commit", base, w.Repo)
 	}
+	w.Target = w.findTarget(ctx, dir, base)
 	taken, err := w.branches(ctx)
 	if err != nil {
 		return Worktree{}, err
@@ -83,18 +94,38 @@ func (w *Worktree) locate(ctx context.Context, dir string) error {
 	if dir == "" {
 		return errors.New("--worktree needs a git repository, and the working folder is gone; change to one")
 	}
-	out, err := w.run(ctx, dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel", "--show-prefix")
-	if err != nil && strings.Contains(err.Error(), "not a git repository") {
+	out, err := w.RunIn(ctx, dir, Call{}, "rev-parse", "--path-format=absolute", "--git-common-dir", "--is-bare-repository", "--show-toplevel", "--show-prefix")
+	switch lines := strings.Split(out, "\n"); {
+	case len(lines) == 2 && lines[1] == "true":
+		w.GitDir, w.Repo = lines[0], lines[0]
+		// A bare repository is often kept in a folder whose .git file points to it.
+		if top := filepath.Dir(w.GitDir); pointsTo(filepath.Join(top, ".git")) == w.GitDir || filepath.Base(w.GitDir) == ".git" {
+			w.Repo = top
+		}
+	case err != nil && strings.Contains(err.Error(), "not a git repository"):
 		return fmt.Errorf("--worktree needs a git repository, and %s is not in one; change to one, or run `git init`", dir)
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("cannot make a worktree from %s: %w", dir, err)
-	}
-	lines := strings.Split(out, "\n")
-	if len(lines) != 3 {
+	case len(lines) != 4:
 		return fmt.Errorf("cannot make a worktree from %q; it needs git 2.33 or later, and a path with no line break", dir)
+	default:
+		w.GitDir, w.Repo, w.Subdir = lines[0], lines[2], strings.TrimSuffix(lines[3], "/")
 	}
-	w.GitDir, w.Repo, w.Subdir = lines[0], lines[1], strings.TrimSuffix(lines[2], "/")
+	project, _ := Owner(w.Repo)
+	w.Project = cmp.Or(project, w.Repo)
 	return nil
+}
+
+// findTarget gives the local branch that base names, or else the one that is checked out.
+func (w Worktree) findTarget(ctx context.Context, dir, base string) string {
+	if base != "" {
+		ref, _ := w.RunIn(ctx, dir, Call{}, "rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", base)
+		if branch, ok := strings.CutPrefix(ref, heads); ok {
+			return branch
+		}
+	}
+	branch, _ := w.RunIn(ctx, dir, Call{}, "branch", "--show-current")
+	return branch
 }
 
 const heads = "refs/heads/"
