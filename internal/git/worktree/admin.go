@@ -102,6 +102,12 @@ func missing(path string) bool {
 	return errors.Is(err, os.ErrNotExist)
 }
 
+// isFolder is false for a link to one.
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
 func splitNonEmpty(text, separator string) []string {
 	return slices.DeleteFunc(strings.Split(text, separator), func(part string) bool { return part == "" })
 }

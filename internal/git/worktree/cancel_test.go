@@ -308,7 +308,7 @@ func TestFailedCheckoutLeavesNothing(t *testing.T) {
 
 func TestCheckoutIsWhatGitWouldMake(t *testing.T) {
 	const describe = `find . | sort; git ls-files -t --stage; git log -g --format='%H %gs' HEAD; git config --list
-		cd "$(git rev-parse --git-dir)"; find . ! -name shepherd | sort`
+		cd "$(git rev-parse --git-dir)"; find . ! -name 'shepherd*' | sort`
 	for _, setup := range []string{"true", "git sparse-checkout set docs", "git config submodule.recurse true"} {
 		f := newFixture(t)
 		f.sh(f.repo, setup+"; git branch plain; git worktree add -q ../plain plain")

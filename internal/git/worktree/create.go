@@ -142,7 +142,7 @@ func (w *Worktree) undoCreate(ctx context.Context, dropBranch bool) error {
 		if err := deleteAdmin(admin); err != nil || !dropBranch {
 			return err
 		}
-		return w.dropUnusedBranch(ctx)
+		return w.dropOwnBranch(ctx, w.Base)
 	})
 	// Going ahead without the lock is better than leaving litter, or waiting on a git that is stuck.
 	wait, cancel := context.WithTimeout(ctx, 3*grace)

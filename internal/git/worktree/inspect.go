@@ -50,6 +50,10 @@ func (in *inspection) inspect() Changes {
 			in.files()
 		}
 	}
+	return in.result()
+}
+
+func (in *inspection) result() Changes {
 	if in.err = cmp.Or(in.err, in.ctx.Err()); in.err != nil {
 		in.found = append(in.found, "could not be inspected: "+in.err.Error())
 	}
@@ -70,6 +74,7 @@ type inspection struct {
 	Worktree
 	ctx          context.Context
 	admin        string
+	firstBranch  string // what Branch was called before any rename
 	earlier, now Mark
 	marking      bool            // whether now is wanted, which costs reading files
 	committed    map[string]bool // the paths that new commits changed
@@ -197,12 +202,8 @@ func (in *inspection) abandonedCommits() {
 	if in.found != nil && !in.marking {
 		return
 	}
-	visited := splitNonEmpty(in.git("log", "--walk-reflogs", "--no-show-signature", "--format=%H", "HEAD", "--"), "\n")
-	if visited = slices.DeleteFunc(visited, func(commit string) bool { return commit == in.Base }); len(visited) == 0 {
-		return
-	}
 	var n int
-	for _, commit := range strings.Fields(in.git(slices.Concat([]string{"rev-list"}, visited, []string{"--not", "--branches", "--tags", "--remotes", "--"})...)) {
+	for _, commit := range in.unreachable(in.visited()) {
 		if in.isNew(abandoned + commit) {
 			n++
 		}
@@ -212,18 +213,37 @@ func (in *inspection) abandonedCommits() {
 	}
 }
 
+// visited lists the commits that HEAD has been at, other than the base.
+func (in *inspection) visited() []string {
+	commits := strings.Fields(in.git("log", "--walk-reflogs", "--no-show-signature", "--format=%H", "HEAD", "--"))
+	return slices.DeleteFunc(commits, func(commit string) bool { return commit == in.Base })
+}
+
+// unreachable lists those of these commits and their ancestors that no lasting ref holds.
+func (in *inspection) unreachable(commits []string, options ...string) []string {
+	if len(commits) == 0 {
+		return nil
+	}
+	held := []string{"--not", "--branches", "--tags", "--remotes", "--glob=refs/shepherd/backup", "--"}
+	return strings.Fields(in.git(slices.Concat([]string{"rev-list"}, options, commits, held)...))
+}
+
 func (in *inspection) gitState() {
 	if in.git("for-each-ref", "refs/stash") != "" {
 		var n int
 		for stash := range strings.Lines(in.git("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/stash", "--")) {
-			if commit, subject, _ := strings.Cut(stash, " "); strings.Contains(subject, "n "+in.Branch+": ") && in.isNew(commit) { // "WIP on" or "On"
+			commit, subject, _ := strings.Cut(stash, " ")
+			isOn := func(branch string) bool { return strings.Contains(subject, "n "+branch+": ") } // "WIP on" or "On"
+			if (isOn(in.Branch) || isOn(in.firstBranch)) && in.isNew(commit) {
 				n++
 			}
 		}
 		in.add(n, "stashed change")
 	}
 	in.state("a git operation in progress", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
-	in.state("submodule history", "modules")
+	if in.hasOwnSubmoduleHistory() {
+		in.state("submodule history", "modules")
+	}
 	in.state("locked", "locked")
 }
 

@@ -1,36 +1,42 @@
 package worktree
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strconv"
 )
 
 func (in *inspection) files() {
-	unchecked, submodules, _ := in.filesThatStatusMisses(in.ctx)
-	// Status comes last, so that Remove deletes straight after it.
-	var edited, untracked, ignored []string
-	status := in.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=none")
-	for _, record := range splitNonEmpty(status, "\x00") {
-		switch name := record[len("XY "):]; record[0] {
-		case '?':
-			untracked = append(untracked, name)
-		case '!':
-			ignored = append(ignored, name)
-		default:
-			edited = append(edited, name)
-		}
-	}
+	own := in.ownFiles()
 	if in.err != nil {
 		return
 	}
-	reverted, deleted := in.filesNoLongerListed(slices.Concat(edited, untracked, ignored, unchecked, submodules))
-	in.add(in.countChanged(edited)+reverted, "edited file")
-	in.add(in.countChanged(untracked), "untracked file")
+	reverted, deleted := in.filesNoLongerListed(own.listed)
+	in.add(in.countChanged(own.edited)+reverted, "edited file")
+	in.add(in.countChanged(own.untracked), "untracked file")
 	in.add(deleted, "deleted file")
-	in.add(in.countChanged(ignored), "ignored path")
-	in.add(in.countChanged(unchecked), "unchecked file")
-	in.add(in.countChanged(submodules), "used submodule")
+	in.add(in.countChanged(own.ignored), "ignored path")
+	in.add(in.countChanged(own.unchecked), "unchecked file")
+	in.add(in.countChanged(own.submodules), "used submodule")
+}
+
+// ownFiles is empty after an error, or if the folder is gone.
+func (in *inspection) ownFiles() (own *ownFiles) {
+	if in.err == nil && !missing(in.Path) {
+		own, in.err = in.findOwnFiles(in.ctx)
+	}
+	return cmp.Or(own, &ownFiles{})
+}
+
+// hasOwnSubmoduleHistory is true when it cannot tell.
+func (in *inspection) hasOwnSubmoduleHistory() bool {
+	if missing(filepath.Join(in.admin, "modules")) {
+		return false
+	}
+	p, err := in.readProvided()
+	own := ownFiles{provided: p}
+	return err != nil || own.anyIn(in.ctx, submoduleHistory, false) || own.err != nil
 }
 
 // filesNoLongerListed counts the earlier mark's paths that were changed back or

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -31,7 +32,7 @@ func Remove(ctx context.Context, w Worktree, force bool) error {
 		if err := w.removeFolder(ctx, admin, force); err != nil {
 			return err
 		}
-		return w.withRepoLock(ctx, func() error { return w.dropUnusedBranch(ctx) })
+		return w.withRepoLock(ctx, func() error { return w.dropOwnBranch(ctx, w.Base) })
 	})
 }
 
@@ -89,7 +90,7 @@ func (w Worktree) erase(ctx context.Context, admin string) error {
 
 // deleteFiles is an os.RemoveAll that can be cancelled.
 func (w Worktree) deleteFiles(ctx context.Context) error {
-	if info, err := os.Lstat(w.Path); err == nil && info.IsDir() {
+	if isFolder(w.Path) {
 		_ = os.Chmod(w.Path, 0o700)
 		root, err := os.OpenRoot(w.Path)
 		if err != nil {
@@ -135,18 +136,16 @@ func deleteAdmin(admin string) error {
 	return err
 }
 
-func (w Worktree) dropUnusedBranch(ctx context.Context) error {
-	if own := w.findOwnBranch(ctx); own != "" {
-		return w.dropBranch(ctx, own, w.Base)
+// dropOwnBranch deletes the branch that was made for this path if it is at one
+// of these commits, and nobody has it checked out.
+func (w Worktree) dropOwnBranch(ctx context.Context, commits ...string) error {
+	branch := w.findOwnBranch(ctx)
+	if branch == "" {
+		return ctx.Err()
 	}
-	return ctx.Err()
-}
-
-// dropBranch deletes a branch if it is at this commit, and nobody has it checked out.
-func (w Worktree) dropBranch(ctx context.Context, branch, commit string) error {
 	state, err := w.inRepo(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch)
-	if err == nil && strings.TrimSpace(state) == commit {
-		err = w.changeRepo(ctx, "update-ref", "-d", heads+branch, commit)
+	if tip := strings.TrimSpace(state); err == nil && tip != "" && slices.Contains(commits, tip) {
+		err = w.changeRepo(ctx, "update-ref", "-d", heads+branch, tip)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot remove the branch %s: %w", branch, err)

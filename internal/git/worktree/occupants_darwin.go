@@ -1,0 +1,36 @@
+package worktree
+
+import (
+	"context"
+	"os/exec"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+func workingFolders() map[int]string {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "/usr/sbin/lsof", "-w", "-n", "-d", "cwd", "-F", "pn")
+	// In the C locale, lsof escapes every letter that is not ASCII.
+	cmd.Dir, cmd.Env = "/", []string{"LC_ALL=en_US.UTF-8"}
+	out, _ := cmd.Output() // it fails if any one process cannot be read
+	folders := map[int]string{}
+	var pid int
+	for _, line := range splitNonEmpty(string(out), "\n") {
+		switch line[0] {
+		case 'p':
+			pid, _ = strconv.Atoi(line[1:])
+		case 'n':
+			folders[pid] = line[1:]
+		}
+	}
+	return folders
+}
+
+// arguments also has the program's path and its environment, which do no harm here.
+func arguments(pid int) []string {
+	data, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return splitNonEmpty(string(data), "\x00")
+}
