@@ -59,7 +59,7 @@ func (w *Worktree) create(ctx context.Context, admin string) error {
 				return err
 			}
 		case branch != "":
-			w.Branch = branch
+			w.Branch = cmp.Or(w.findOwnBranch(ctx), branch)
 			return w.makeDir(w.Dir())
 		}
 	}
@@ -71,7 +71,8 @@ func (w *Worktree) create(ctx context.Context, admin string) error {
 		if newBranch, err = w.claimBranch(ctx); err != nil {
 			return err
 		}
-		return w.changeRepo(ctx, "worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", unfinished, w.Path, w.Branch)
+		// git copies the sparse patterns and settings of the checkout that it is called for.
+		return w.changeRepo(ctx, w.gitDirOf(w.Repo), "worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", unfinished, w.Path, w.Branch)
 	})
 	if err == nil {
 		err = w.checkOut(ctx)
@@ -88,11 +89,17 @@ func (w Worktree) checkOut(ctx context.Context) error {
 	if admin == "" {
 		return fmt.Errorf("git kept no record of %s", w.Path)
 	}
+	if err := w.copyGitCryptKeys(ctx, admin); err != nil {
+		return err
+	}
 	if _, err := w.Run(ctx, Call{}, "reset", "--hard", "--no-recurse-submodules", "--quiet"); err != nil {
 		if ctx.Err() != nil {
 			// git's last step locks the branch, which nobody else uses yet.
 			_ = os.Remove(filepath.Join(w.GitDir, heads+w.Branch+".lock"))
 		}
+		return err
+	}
+	if err := w.addUntrackedFiles(ctx, admin); err != nil {
 		return err
 	}
 	// The caller's folder may hold nothing that is committed.
@@ -106,6 +113,30 @@ func (w Worktree) checkOut(ctx context.Context) error {
 		return err
 	}
 	return os.Remove(filepath.Join(admin, "locked"))
+}
+
+// copyGitCryptKeys lets git-crypt's filter work, as it looks in each worktree's own
+// git folder. Through a link, `git-crypt lock` there would delete the person's keys.
+func (w Worktree) copyGitCryptKeys(ctx context.Context, admin string) error {
+	const keys = "git-crypt/keys"
+	for _, from := range []string{w.gitDirOf(w.Repo), w.gitDirOf(w.Checkout()), w.GitDir} {
+		if isFolder(filepath.Join(from, keys)) {
+			return newCopier(from, admin).copyAll(ctx, keys)
+		}
+	}
+	return nil
+}
+
+// addUntrackedFiles runs the hook first, so that it finds what it would under `git worktree add`.
+func (w Worktree) addUntrackedFiles(ctx context.Context, admin string) error {
+	ran, err := w.runPostCheckout(ctx, admin)
+	if err != nil {
+		return err
+	}
+	if copied, err := w.copyIncluded(ctx); err != nil || !ran && !copied {
+		return err
+	}
+	return w.provide(ctx, time.Time{}, nil)
 }
 
 // makeDir is os.MkdirAll under the caller's mask.
@@ -174,5 +205,5 @@ func (w *Worktree) claimBranch(ctx context.Context) (isNew bool, err error) {
 		return false, err
 	}
 	w.Branch = branch
-	return true, w.changeRepo(ctx, "update-ref", "--create-reflog", "-m", w.birthmark(), heads+w.Branch, w.Base, "")
+	return true, w.changeRepo(ctx, w.GitDir, "update-ref", "--create-reflog", "-m", w.birthmark(), heads+w.Branch, w.Base, "")
 }

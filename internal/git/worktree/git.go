@@ -182,14 +182,14 @@ func withNames(names []string) io.Reader {
 
 // changeRepo gives a short change that has begun a moment to finish: even on
 // SIGTERM, git leaves behind a lock file that it has only just opened.
-func (w Worktree) changeRepo(ctx context.Context, args ...string) error {
+func (w Worktree) changeRepo(ctx context.Context, gitDir string, args ...string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
-	_, err := w.inRepo(later, args...)
+	_, err := w.RunIn(later, gitDir, Call{}, append([]string{"--git-dir", gitDir}, args...)...)
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}

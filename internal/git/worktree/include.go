@@ -2,7 +2,9 @@ package worktree
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
+	"strings"
 )
 
 // includeFile names, in gitignore's syntax, the ignored files that a worktree needs.
@@ -32,4 +34,23 @@ func (w Worktree) includedFiles(ctx context.Context, among ...string) ([]string,
 		names[i] = names[i][len("./"):]
 	}
 	return names, nil
+}
+
+// copyIncluded copies the included files from the checkout, and reports whether there are any.
+func (w Worktree) copyIncluded(ctx context.Context) (bool, error) {
+	names, err := w.includedFiles(ctx)
+	if err != nil {
+		return false, fmt.Errorf("cannot read %s: %w", includeFile, err)
+	}
+	c := newCopier(w.Checkout(), w.Path)
+	for _, name := range names {
+		// The .git file of a nested worktree or submodule would make the copy share its index.
+		if strings.HasSuffix(name, "/") && !isFolder(filepath.Join(c.from, name, ".git")) {
+			continue
+		}
+		if err := c.copyAll(ctx, name); err != nil {
+			return true, fmt.Errorf("cannot copy %q, which %s names: %w", name, includeFile, err)
+		}
+	}
+	return len(names) > 0, nil
 }

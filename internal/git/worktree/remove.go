@@ -17,8 +17,8 @@ import (
 // ErrHoldsWork means that a worktree was kept because work might be lost.
 var ErrHoldsWork = errors.New("holds work")
 
-// Remove deletes a worktree that holds no work, and its unused branch. With
-// force the worktree goes whatever it holds, but a branch with commits stays.
+// Remove deletes a worktree that holds no work, and its unused branch. With force
+// the worktree goes whatever it holds. A branch with commits stays, merged or not.
 // It touches no checkout that Create did not make, and can be repeated, which
 // finishes a removal that was cut short.
 func Remove(ctx context.Context, w Worktree, force bool) error {
@@ -145,7 +145,7 @@ func (w Worktree) dropOwnBranch(ctx context.Context, commits ...string) error {
 	}
 	state, err := w.inRepo(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch)
 	if tip := strings.TrimSpace(state); err == nil && tip != "" && slices.Contains(commits, tip) {
-		err = w.changeRepo(ctx, "update-ref", "-d", heads+branch, tip)
+		err = w.changeRepo(ctx, w.GitDir, "update-ref", "-d", heads+branch, tip)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot remove the branch %s: %w", branch, err)

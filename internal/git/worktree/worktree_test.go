@@ -89,7 +89,7 @@ func (f fixture) create(plan Worktree, name string) Worktree {
 
 func TestUntouchedWorktreeLeavesNothing(t *testing.T) {
 	f, other := newFixture(t), newFixture(t)
-	f.sh(f.repo, `mkdir -p new/deep; echo mine >>src/a; printf '#!/bin/sh\nexit 1' >.git/hooks/post-checkout; chmod +x .git/hooks/post-checkout`)
+	f.sh(f.repo, `mkdir -p new/deep; echo mine >>src/a`)
 	t.Setenv("GIT_DIR", other.repo+"/.git")
 	t.Setenv("GIT_WORK_TREE", other.repo)
 	t.Setenv("GIT_INDEX_FILE", other.repo+"/.git/index")
