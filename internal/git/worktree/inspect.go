@@ -21,8 +21,8 @@ type Changes struct {
 	HoldsWork bool
 }
 
-// Inspect says what differs from the base. If it cannot tell, or is cancelled,
-// the worktree holds work.
+// Inspect says what the child made and the target lacks. If it cannot tell, or
+// is cancelled, the worktree holds work.
 func Inspect(ctx context.Context, w Worktree) Changes {
 	in := inspection{Worktree: w, ctx: ctx}
 	return in.inspect()
@@ -75,6 +75,8 @@ type inspection struct {
 	ctx          context.Context
 	admin        string
 	firstBranch  string // what Branch was called before any rename
+	current      string // the branch that is checked out
+	merged       *mergedEdits
 	earlier, now Mark
 	marking      bool            // whether now is wanted, which costs reading files
 	committed    map[string]bool // the paths that new commits changed
@@ -132,6 +134,11 @@ func (in *inspection) countChanged(names []string) (n int) {
 }
 
 func (in *inspection) branch() {
+	var current string
+	if in.admin != "" {
+		current = in.git("branch", "--show-current")
+	}
+	in.firstBranch, in.Branch, in.current = in.Branch, in.presentName(in.ctx, current), current
 	if tip := in.git("for-each-ref", "--format=%(objectname)", heads+in.Branch); tip != "" {
 		in.now.Tip = tip
 		in.commits(cmp.Or(in.earlier.Tip, in.Base), tip)
@@ -150,8 +157,26 @@ func (in *inspection) commits(from, to string) {
 	if from == to {
 		return
 	}
-	var dropped, made, added, removed int
+	size := in.measure(from, to)
+	// What came from the target, by a merge or a rebase, is not the child's.
+	base, err := in.ownBase(in.ctx, to)
+	if in.err = cmp.Or(in.err, err); base != in.Base && in.git("rev-list", "--max-count=1", base, "^"+from, "--") != "" {
+		from, size = base, in.measure(base, to)
+	}
+	var dropped, made int
 	_, _ = fmt.Sscan(in.git("rev-list", "--count", "--left-right", from+"..."+to, "--"), &dropped, &made)
+	switch {
+	case in.err != nil:
+	case made == 0:
+		in.add(dropped, "dropped commit")
+	case !in.isMerged(to):
+		in.found = append(in.found, fmt.Sprintf("%s (%s)", plural(made, "commit"), size))
+	}
+}
+
+// measure says how much two commits differ, and notes the paths as committed.
+func (in *inspection) measure(from, to string) string {
+	var added, removed int
 	files := splitNonEmpty(in.git("diff-tree", "-r", "-z", "--numstat", from, to, "--"), "\x00")
 	for _, file := range files {
 		var plus, minus int
@@ -159,23 +184,16 @@ func (in *inspection) commits(from, to string) {
 		added, removed = added+plus, removed+minus
 		in.committed[strings.SplitN(file, "\t", 3)[2]] = true
 	}
-	switch {
-	case in.err != nil:
-	case made == 0:
-		in.found = append(in.found, plural(dropped, "dropped commit"))
-	default:
-		in.found = append(in.found, fmt.Sprintf("%s (%s, +%d -%d)", plural(made, "commit"), plural(len(files), "file"), added, removed))
-	}
+	return fmt.Sprintf("%s, +%d -%d", plural(len(files), "file"), added, removed)
 }
 
 func (in *inspection) head() {
-	branch := in.git("branch", "--show-current")
-	switched := "switched to the branch " + branch
-	if branch == "" {
+	switched := "switched to the branch " + in.current
+	if in.current == "" {
 		switched = "a detached HEAD"
 	}
-	if branch == in.Branch {
-		in.abandonedCommits()
+	if in.current == in.Branch {
+		in.abandonedCommits(in.now.Tip)
 	} else if in.now.Away = switched; in.marking {
 		in.now.Head = in.resolve("HEAD")
 		// Abandoned commits are not looked for here, and must not seem new later.
@@ -192,40 +210,6 @@ func (in *inspection) head() {
 	case in.now.Head != "":
 		in.commits(cmp.Or(in.earlier.Head, in.Base), in.now.Head)
 	}
-}
-
-const abandoned = "abandoned "
-
-// abandonedCommits finds those that only this worktree's reflog knows. Beside
-// new commits they are the drafts of an amend or a rebase, and not worth naming.
-func (in *inspection) abandonedCommits() {
-	if in.found != nil && !in.marking {
-		return
-	}
-	var n int
-	for _, commit := range in.unreachable(in.visited()) {
-		if in.isNew(abandoned + commit) {
-			n++
-		}
-	}
-	if in.found == nil {
-		in.add(n, "abandoned commit")
-	}
-}
-
-// visited lists the commits that HEAD has been at, other than the base.
-func (in *inspection) visited() []string {
-	commits := strings.Fields(in.git("log", "--walk-reflogs", "--no-show-signature", "--format=%H", "HEAD", "--"))
-	return slices.DeleteFunc(commits, func(commit string) bool { return commit == in.Base })
-}
-
-// unreachable lists those of these commits and their ancestors that no lasting ref holds.
-func (in *inspection) unreachable(commits []string, options ...string) []string {
-	if len(commits) == 0 {
-		return nil
-	}
-	held := []string{"--not", "--branches", "--tags", "--remotes", "--glob=refs/shepherd/backup", "--"}
-	return strings.Fields(in.git(slices.Concat([]string{"rev-list"}, options, commits, held)...))
 }
 
 func (in *inspection) gitState() {

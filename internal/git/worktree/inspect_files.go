@@ -12,6 +12,11 @@ func (in *inspection) files() {
 	if in.err != nil {
 		return
 	}
+	if len(own.edited)+len(own.untracked) > 0 {
+		merged := in.mergedEdits().names
+		isMerged := func(name string) bool { return inSorted(merged, name) && !slices.Contains(own.stagedOnly, name) }
+		own.edited, own.untracked = slices.DeleteFunc(own.edited, isMerged), slices.DeleteFunc(own.untracked, isMerged)
+	}
 	reverted, deleted := in.filesNoLongerListed(own.listed)
 	in.add(in.countChanged(own.edited)+reverted, "edited file")
 	in.add(in.countChanged(own.untracked), "untracked file")
@@ -45,7 +50,7 @@ func (in *inspection) filesNoLongerListed(listed []string) (reverted, deleted in
 	slices.Sort(listed)
 	for key, before := range in.earlier.Files {
 		name, _ := strconv.Unquote(key)
-		if _, isListed := slices.BinarySearch(listed, name); isListed || in.committed[name] || in.ctx.Err() != nil {
+		if inSorted(listed, name) || in.committed[name] || in.ctx.Err() != nil {
 			continue
 		}
 		switch fingerprint(in.ctx, filepath.Join(in.Path, name)) {

@@ -90,9 +90,7 @@ func (in *inspection) sinceLanding(landed State) map[string]int64 {
 		in.found = append(in.found, "edits")
 	}
 	in.firstBranch, in.Branch = in.Branch, now.Branch
-	if in.found == nil {
-		in.add(len(in.unreachable(in.visited(), "--ancestry-path", "^"+landed.Head)), "abandoned commit")
-	}
+	in.abandonedCommits(now.Head)
 	in.gitState()
 	own := in.ownFiles()
 	in.add(len(own.stagedOnly), "staged file")
