@@ -57,9 +57,11 @@ func (w Worktree) requireAdmin() (string, error) {
 	return "", errors.New("git has no record of the worktree " + w.Path)
 }
 
-// gitDirOf gives a checkout's own git folder, or the shared one if the checkout is gone.
+// gitDirOf gives a checkout's own git folder, or the shared one if the checkout
+// is gone or points to another repository.
 func (w Worktree) gitDirOf(checkout string) string {
-	if own := pointsTo(filepath.Join(checkout, ".git")); own != "" && !missing(own) {
+	own := pointsTo(filepath.Join(checkout, ".git"))
+	if all, err := os.Stat(filepath.Join(w.GitDir, "worktrees")); err == nil && !missing(own) && isAt(filepath.Dir(own), all) {
 		return own
 	}
 	return w.GitDir

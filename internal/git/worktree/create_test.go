@@ -181,3 +181,10 @@ func TestOwner(t *testing.T) {
 		}
 	}
 }
+
+func TestCallersCheckoutThatNowBelongsElsewhere(t *testing.T) {
+	f, parent := newWorktree(t, "git clone -q . ../other")
+	plan := f.plan(parent.Path, "")
+	f.sh(parent.Path, "echo 'gitdir: ../../other/.git' >.git")
+	f.expect(f.create(plan, "child").Path, "cat src/a; git -C ../../other worktree list | wc -l", "one 1")
+}
