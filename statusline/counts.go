@@ -18,7 +18,11 @@ type Child struct {
 	Depth   int
 	Process tasks.ProcessState
 	// Task is the state of the open task, or in a row, failing that, of the last one.
-	Task        tasks.State
+	Task tasks.State
+	// Qualifier adds to that what the task is busy with, or what stands behind its outcome.
+	Qualifier string
+	// Warning goes before the activity.
+	Warning     string
 	NeedsPerson bool
 	Stale       bool
 	// WaitingOn is the recipient's name, then its label if it has one.

@@ -168,6 +168,13 @@ func (s Style) row(c Child) (r row) {
 		state += " (stale)"
 	}
 	r.waitForms = [...]string{state, state, state, state}
+	if c.Qualifier != "" {
+		qualifier := s.clean(c.Qualifier)
+		r.waitForms = [...]string{state + " (" + qualifier + ")", state + " (" + qualifier + ")", qualifier, state}
+	}
+	if c.Warning != "" {
+		r.cells[activityColumn] = cell{strings.TrimSuffix(s.clean(c.Warning)+s.Separator()+r.cells[activityColumn].text, s.Separator()), Urgent}
+	}
 	if c.Task == tasks.Waiting {
 		timed := state + s.Glyph(" ⏳", " ") + minutes(c.Waited)
 		on := s.clean(c.WaitingOn)

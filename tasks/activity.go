@@ -65,7 +65,7 @@ func (r *Registry) enforceBudget(t *Task, used int) {
 		if !c.OneShot && c.State == Working {
 			r.journal.interrupts = append(r.journal.interrupts, c)
 		}
-		r.abort(t, Outcome{State: Failed, Reason: reason, Result: c.Activity.Response})
+		r.abort(t, Outcome{State: Failed, Code: codeMaxTurns, Reason: reason, Result: c.Activity.Response})
 	case used >= c.MaxTurns && !t.Prodding.WrapUp:
 		t.Prodding.WrapUp = true
 		r.touch(t.ID)

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -31,12 +32,14 @@ type Profile struct {
 	Wake       bool `json:"wake,omitempty"`
 	MaxTurns   int  `json:"maxTurns,omitempty"`
 	GraceTurns int  `json:"graceTurns,omitempty"`
-}
-
-// Worktree is a child's own git checkout.
-type Worktree struct {
-	Path   string `json:"path"`
-	Branch string `json:"branch"`
+	// RoleCheck is its definition's check, and ProjectCheck the setting for the person's checkout at Project.
+	RoleCheck    string `json:"roleCheck,omitempty"`
+	ProjectCheck string `json:"projectCheck,omitempty"`
+	Project      string `json:"project,omitempty"`
+	// Dir, Checkout and Command, in which a zero byte parts the words, say what runs where.
+	Dir      string `json:"dir,omitempty"`
+	Checkout string `json:"checkout,omitempty"`
+	Command  string `json:"command,omitempty"`
 }
 
 // Child is one supervised program.
@@ -66,9 +69,19 @@ type Child struct {
 	Closing  bool `json:"closing,omitempty"`
 	ExitCode *int `json:"exitCode,omitempty"`
 	// Failure says why the child could not be started.
-	Failure  string    `json:"failure,omitempty"`
-	Worktree *Worktree `json:"worktree,omitempty"`
-	// Tidied means that the ended child's worktree was removed, or kept for its work.
+	Failure string `json:"failure,omitempty"`
+	// SettingUp lasts from the start of its worktree's set-up until the child runs or ends.
+	SettingUp    bool      `json:"settingUp,omitempty"`
+	SetupFailure string    `json:"setupFailure,omitempty"`
+	Worktree     *Worktree `json:"worktree,omitempty"`
+	// Conflicts are those that the last look found, and Warned the files that a notice has named.
+	Conflicts []Conflict `json:"conflicts,omitempty"`
+	Warned    []string   `json:"warned,omitempty"`
+	// HasChecks means that it has had a check or a landing, so its environment is kept.
+	HasChecks bool `json:"hasChecks,omitempty"`
+	// Retiring means that its work has landed, and its worktree and branch are to go.
+	Retiring bool `json:"retiring,omitempty"`
+	// Tidied means that what was kept for the ended child has been dealt with: its worktree and its environment.
 	Tidied bool `json:"tidied,omitempty"`
 	// Successor is the child that a retry or a resume made of this one.
 	Successor        string `json:"successor,omitempty"`
@@ -83,6 +96,9 @@ type Child struct {
 
 // Ended reports whether the child's process is gone for good.
 func (c *Child) Ended() bool { return c.State == Exited || c.State == Lost }
+
+// Untidy reports whether the child has ended, and its worktree or environment is yet to be dealt with.
+func (c *Child) Untidy() bool { return c.Ended() && (c.Worktree != nil || c.HasChecks) && !c.Tidied }
 
 // OpenTask is the first of the child's tasks that has not settled, or nil.
 func (c *Child) OpenTask() *Task {
@@ -128,6 +144,15 @@ func (r *Registry) Spawn(now time.Time, caller Caller, spec ChildSpec) (*Child, 
 	return c, nil
 }
 
+// SpawnWith adds a lasting child with its first task. It starts once the queue lets that task go.
+func (r *Registry) SpawnWith(now time.Time, caller Caller, child ChildSpec, spec TaskSpec) (*Task, error) {
+	defer r.step(now)()
+	if err := firstError(r.checkTask(caller, &spec), r.checkChild(caller, child)); err != nil {
+		return nil, err
+	}
+	return r.assign(caller, r.addChild(caller, child), spec), nil
+}
+
 func (r *Registry) checkChild(caller Caller, spec ChildSpec) error {
 	if err := CheckName(spec.Name); err != nil {
 		return err
@@ -154,9 +179,13 @@ func (r *Registry) addChild(parent Caller, spec ChildSpec) *Child {
 		CreatedAt: r.now, State: Starting, Since: r.now,
 	}
 	c.ID, c.Serial = r.newID(childPrefix)
-	c.Label = excerpt(c.Label, maxLabel)
+	c.Label, c.HasChecks = excerpt(c.Label, maxLabel), c.RoleCheck != ""
+	if len(c.Command) > maxResponse {
+		c.Command = strings.ToValidUTF8(c.Command[:maxResponse], "") + "…"
+	}
 	if above := r.Child(parent.Party); above != nil {
 		c.Depth = above.Depth + 1
+		c.inheritCheck(above)
 	}
 	r.indexChild(c)
 	r.childEvent("child.spawned", c)

@@ -194,6 +194,7 @@ func (r *Registry) forgetTask(t *Task) {
 }
 
 func (r *Registry) forgetChild(c *Child) {
+	r.setConflicts(c, nil)
 	for _, m := range slices.Clone(r.Unread(c.address())) {
 		r.dispose(m, mailbox.Withdrawn, "")
 	}

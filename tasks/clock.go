@@ -51,7 +51,7 @@ func (r *Registry) missed(t *Task, at time.Time) bool {
 }
 
 func (r *Registry) timeOut(t *Task) {
-	r.abort(t, Outcome{State: TimedOut, Reason: fmt.Sprintf("timed out after %s", t.Timeout)})
+	r.abort(t, Outcome{State: TimedOut, Code: codeTimeout, Reason: fmt.Sprintf("timed out after %s", t.Timeout)})
 }
 
 // NextTick is when Tick next has something to do.

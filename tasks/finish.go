@@ -1,21 +1,35 @@
 package tasks
 
 import (
+	"fmt"
+	"slices"
 	"time"
 )
 
 // Phase is what a running task is busy with, other than its child's own work.
 type Phase string
 
-// Finishing lasts from a child's word or exit until the work has been looked at.
-const Finishing Phase = "finishing"
+// A child's word or exit leads to Finishing, in which its work is looked at, and then to the
+// other two if the task asks for them. Setup comes before the child starts.
+const (
+	Setup     Phase = "setup"
+	Finishing Phase = "finishing"
+	Checking  Phase = "checking"
+	Landing   Phase = "landing"
+)
 
 // Phase is empty while the task is its child's alone.
 func (t *Task) Phase() Phase {
-	if t.Claimed != nil {
+	switch {
+	case t.Claimed != nil && t.Step != nil:
+		return t.Step.Phase
+	case t.Claimed != nil:
 		return Finishing
+	case t.child.SettingUp && t == t.child.OpenTask() && t.State != Queued:
+		return Setup
+	default:
+		return ""
 	}
-	return ""
 }
 
 // AwaitInspections makes a task in a worktree finish before it settles. Its
@@ -27,49 +41,104 @@ func (r *Registry) AwaitInspections() { r.inspects = true }
 func (r *Registry) finish(t *Task, outcome Outcome) {
 	switch {
 	case t.Claimed != nil:
-	case !r.inspects || t.child.Worktree == nil || t.StartedAt.IsZero() || outcome.Lost:
+	case !r.inspects || t.StartedAt.IsZero() || outcome.Lost, t.child.Worktree == nil && (t.CheckCommand == "" || outcome.State != Completed):
 		r.settle(t, outcome)
 	default:
-		t.Claimed, t.Due = &outcome, time.Time{}
-		r.dropMail(t)
-		r.taskEvent("task.finishing", t)
+		r.claim(t, outcome)
+		if r.taskEvent("task.finishing", t); !t.Uninspected() {
+			r.proceed(t)
+		}
 	}
 }
 
-// Finish settles a task that is finishing, and lets its child's next task start.
+// claim takes the task out of its child's hands, and stops its timeout.
+func (r *Registry) claim(t *Task, outcome Outcome) {
+	if !t.Due.IsZero() {
+		t.TimeLeft = max(t.Due.Sub(r.now), time.Millisecond)
+	}
+	t.Claimed, t.Due = &outcome, time.Time{}
+	r.dropMail(t)
+}
+
+// Finish lets a task whose work has been looked at go on: to its check, its landing or its outcome.
 func (r *Registry) Finish(now time.Time, id string) {
 	defer r.step(now)()
-	if t := r.Task(id); t != nil && t.Claimed != nil {
+	if t := r.Task(id); t != nil && t.Phase() == Finishing {
+		r.proceed(t)
+	}
+}
+
+func (r *Registry) proceed(t *Task) {
+	if t.Claimed.State != Completed {
+		r.settle(t, *t.Claimed)
+	} else if command := t.checkCommand(); command != "" && t.Mendings == 0 {
+		r.lineUp(t, Checking, command)
+	} else {
+		r.complete(t)
+	}
+}
+
+// complete is for a task that has passed its check, or needs none.
+func (r *Registry) complete(t *Task) {
+	if t.Land != nil {
+		t.ReachedLanding = true
+		r.lineUp(t, Landing, t.Land.Check)
+	} else {
 		r.settle(t, *t.Claimed)
 	}
 }
 
-// Final reports whether the task has settled, and has all that it will: the
-// summary of its worktree, and the last output of a command that was cut off.
+// Accept is the word of a task's parent or the person in place of its child's
+// done. The result is by default the child's last response.
+func (r *Registry) Accept(now time.Time, caller Caller, ref, result string, noCheck bool) (*Task, error) {
+	defer r.step(now)()
+	c, err := r.FindChild(caller.Herd, ref)
+	if err != nil {
+		return nil, err
+	}
+	t := c.OpenTask()
+	if err := firstError(checkSize("result", result), r.permit(caller, accepting, target{child: c}), r.permitNoCheck(caller, noCheck)); err != nil {
+		return nil, err
+	}
+	switch {
+	case t == nil && r.Task(c.LatestTask) != nil:
+		return nil, fmt.Errorf("%s's task already %s; the first outcome stands", c.Name, r.Task(c.LatestTask).verdict())
+	case t == nil:
+		return nil, fmt.Errorf("%s has no task to accept", c.Name)
+	case t.StartedAt.IsZero() && r.current(c) == nil, t.Phase() == Setup:
+		return nil, fmt.Errorf("%s has not begun its task; end that with: shepherd cancel %s", c.Name, t.ID)
+	}
+	if noCheck {
+		t.CheckCommand, t.CheckIfEdited = "", ""
+		r.touch(t.ID)
+	}
+	if t.Claimed == nil {
+		if t.State == Waiting {
+			r.dropMail(t)
+		}
+		if r.start(t); result == "" {
+			result = c.lastResponse()
+		}
+		r.finish(t, Outcome{State: Completed, Result: result})
+	} else if noCheck && t.Phase() == Checking {
+		r.stopStep(t, *t.Claimed)
+	}
+	return t, nil
+}
+
+// Final reports whether the task has settled, and has all that it will: the summary of
+// its worktree, what became of that after a landing, and the last output of a command that was cut off.
 func (t *Task) Final() bool {
-	return t.State.Settled() && !t.Uninspected() && (!t.lacksOutput() || t.child.Ended())
+	return t.State.Settled() && !t.Uninspected() && (!t.lacksOutput() || t.child.Ended()) && (t.Landed == "" || !t.child.Retiring)
 }
 
 func (t *Task) lacksOutput() bool {
 	return t.ByExit && t.child.OneShot && t.Result == "" && (t.State == TimedOut || t.State == Cancelled)
 }
 
-// SetWorktree records the checkout that a child works in.
-func (r *Registry) SetWorktree(id string, worktree Worktree) {
-	if c := r.Child(id); c != nil {
-		// Those that settled while it was being made must be inspected now.
-		its := c.Tasks()
-		c.Worktree = &worktree
-		r.touch(id)
-		for _, t := range its {
-			r.touch(t.ID)
-		}
-	}
-}
-
 // Uninspected reports whether a task that is over still lacks the summary of its worktree.
 func (t *Task) Uninspected() bool {
-	return t.child.Worktree != nil && (t.State.Settled() || t.Claimed != nil) && t.Changes == ""
+	return t.child.Worktree != nil && (t.State.Settled() || t.Claimed != nil) && t.Changes == "" && !t.onlyLands()
 }
 
 // Uninspected returns those of a child's tasks that are, oldest first.
@@ -87,7 +156,10 @@ func (r *Registry) Inspected(child string, tasks []string, changes string, last 
 		}
 	}
 	if c := r.Child(child); c != nil && last {
-		c.Tidied = true
+		// A landing that was asked for meanwhile has its own clearing up.
+		c.Tidied, c.Retiring = !slices.ContainsFunc(c.open, (*Task).onlyLands), false
 		r.touch(child)
 	}
 }
+
+func (t *Task) asksForStep() bool { return t.Land != nil || t.checkCommand() != "" }

@@ -2,6 +2,8 @@ package tasks
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -27,6 +29,9 @@ func childrenIn(herd string) string      { return "children/" + herd }
 func bearersOf(herd, name string) string { return "named/" + herd + "/" + name }
 func lostIn(herd string) string          { return "lost/" + herd }
 func tasklessIn(herd string) string      { return "taskless/" + herd }
+func worktreesOf(repository string) string {
+	return fmt.Sprintf("worktrees/%.12x", sha256.Sum256([]byte(repository)))
+}
 
 // Lists of tasks.
 func tasksIn(herd string) string        { return "tasks/" + herd }
@@ -77,6 +82,9 @@ func (r *Registry) entriesOf(id string) (entries []Entry) {
 		in(referrersOf(c.Successor), c.Replaced())
 		in(lostIn(c.Herd), c.State == Lost && !c.Closing && c.Successor == "")
 		in(tasklessIn(c.Herd), c.Ended() && c.LatestTask == "")
+		if w := c.Worktree; w != nil && w.Repository != "" {
+			in(worktreesOf(w.Repository), !w.Removed && c.Successor == "")
+		}
 		// The serial parts those that ended in one millisecond.
 		rank = uint64(c.Since.UnixMilli())<<20 | c.Serial&(1<<20-1)
 		in(endedIn(c.Herd), c.Ended() && !c.Replaced())

@@ -93,16 +93,19 @@ func (r *Registry) idOf(prefix string, serial uint64) string {
 
 func fullID(prefix, ref string) string { return prefix + strings.TrimPrefix(ref, prefix) }
 
-// FindChild resolves a child's name or id.
+// FindChild resolves a child's name or id, or the id of one of its tasks.
 func (r *Registry) FindChild(herd, ref string) (*Child, error) {
 	if c := r.LookUpChild(herd, ref); c != nil {
 		return c, nil
+	} else if t := r.LookUpTask(herd, ref); t != nil {
+		return t.child, nil
 	}
 	return nil, r.unknown("child", herd, ref)
 }
 
-// LookUpChild is FindChild, but gives nil for an unknown name and spends nothing on a suggestion.
+// LookUpChild resolves a child's id, its name, or HERD/NAME. It gives nil for an unknown one.
 func (r *Registry) LookUpChild(herd, ref string) *Child {
+	ref = strings.TrimPrefix(ref, herd+"/")
 	if c := r.liveBearer(herd, ref); c != nil {
 		return c
 	}

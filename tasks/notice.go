@@ -85,6 +85,9 @@ func (r *Registry) announce(parent Caller) {
 
 func (t *Task) headline() string {
 	line := t.child.Name + " " + t.verdict()
+	if t.Landed != "" {
+		line = t.child.Name + " landed"
+	}
 	if t.ExitCode != nil && *t.ExitCode != 0 {
 		line += fmt.Sprintf(" with status %d", *t.ExitCode)
 	}
@@ -119,6 +122,10 @@ func (r *Registry) doing(c *Child) string {
 		return c.Name + " " + r.Stalled(c)
 	case c.State == Working && t != nil && !t.StartedAt.IsZero():
 		return fmt.Sprintf("%s is working on %q", c.Name, t.Label)
+	case c.SettingUp:
+		return c.Name + "'s worktree is being set up"
+	case c.SetupFailure != "":
+		return c.Name + " did not start, as " + c.SetupFailure
 	case c.State == Exited:
 		return c.Name + " has exited"
 	default:

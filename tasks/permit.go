@@ -26,6 +26,9 @@ const (
 	settling   Act = "settle"
 	collecting Act = "collect"
 	answering  Act = "answer"
+	accepting  Act = "accept"
+	landing    Act = "land"
+	skipping   Act = "skip the check"
 )
 
 // target is what an act is done to, if anything.
@@ -56,6 +59,8 @@ func (r *Registry) permit(caller Caller, act Act, to target) error {
 		if t.Child != caller.Party {
 			return fmt.Errorf("task %s belongs to %s; a child settles only its own", t.ID, t.child.Name)
 		}
+	case act == skipping && caller.Party != Person:
+		return errors.New("only the person may skip a check")
 	case r.Child(caller.Party) == nil:
 	case act == ShutDown:
 		return errors.New("a child cannot shut Shepherd down; it may close itself and those below it")
@@ -71,10 +76,21 @@ func (r *Registry) permit(caller Caller, act Act, to target) error {
 		}
 	case c == nil:
 		return misuse("cannot %s nothing; name a child", excerpt(string(act), maxName))
+	case act == accepting || act == landing:
+		if !r.governs(caller, c.Parent) {
+			return fmt.Errorf("cannot %s %s: a child may %s only the children below it", act, c.Name, act)
+		}
 	case !r.governs(caller, c.ID):
 		return fmt.Errorf("cannot %s %s: a child may %s only itself and the children below it", act, c.Name, act)
 	}
 	return nil
+}
+
+func (r *Registry) permitNoCheck(caller Caller, noCheck bool) error {
+	if !noCheck {
+		return nil
+	}
+	return r.permit(caller, skipping, target{})
 }
 
 func (r *Registry) may(caller Caller, act Act, to target) bool {

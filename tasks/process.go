@@ -43,7 +43,7 @@ func (r *Registry) Observe(now time.Time, id string, pid int, report Report) {
 		return
 	}
 	if !c.Started || c.PID != pid {
-		c.Started, c.PID = true, pid
+		c.Started, c.PID, c.SettingUp = true, pid, false
 		r.touch(id)
 		if t := c.OpenTask(); t != nil && t.AtLaunch {
 			r.start(t)
@@ -74,7 +74,7 @@ func (r *Registry) refresh(c *Child) {
 		c.State, c.Since = state, r.now
 		r.childEvent("child.state", c)
 	}
-	if c.State != Idle && !slices.ContainsFunc(r.waits[c.ID], func(w *Wait) bool { return w.Mail }) {
+	if c.State != Idle && !r.awaitsMail(c) {
 		return
 	}
 	if c.Watch.Busy {
@@ -84,6 +84,10 @@ func (r *Registry) refresh(c *Child) {
 	if c.OneShot && c.isAgent() && len(c.open) == 0 {
 		r.close(c)
 	}
+}
+
+func (r *Registry) awaitsMail(c *Child) bool {
+	return slices.ContainsFunc(r.waits[c.ID], func(w *Wait) bool { return w.Mail })
 }
 
 // Exited records the end of a child's process.
@@ -100,12 +104,12 @@ func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 		t.Result = exit.Tail
 		r.touch(t.ID)
 	}
-	outcome := Outcome{State: Failed}
+	outcome := Outcome{State: Failed, Code: codeNoDone}
 	if c.OneShot {
 		outcome.Result = exit.Tail
 	}
 	if exit.Lost {
-		outcome.Reason, outcome.Lost = c.Name+" was lost: its holder vanished", true
+		outcome.Code, outcome.Reason, outcome.Lost = codeLost, c.Name+" was lost: its holder vanished", true
 		r.end(c, Lost, outcome, "was lost")
 		return
 	}
@@ -120,9 +124,9 @@ func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 		switch {
 		case !t.ByExit:
 		case exit.Code == 0:
-			outcome.State, outcome.Reason = Completed, ""
+			outcome.State, outcome.Code, outcome.Reason = Completed, "", ""
 		default:
-			outcome.Reason = "the command " + how
+			outcome.Code, outcome.Reason = codeExitStatus, "the command "+how
 		}
 	}
 	if c.Closing {
@@ -139,7 +143,7 @@ func (r *Registry) FailedToStart(now time.Time, id, cause string) {
 	defer r.step(now)()
 	if c := r.Child(id); c != nil && !c.Ended() {
 		c.Failure = cause
-		r.end(c, Exited, Outcome{State: Failed, Reason: "could not start: " + cause}, "could not start")
+		r.end(c, Exited, Outcome{State: Failed, Code: codeStartFailed, Reason: "could not start: " + cause}, "could not start")
 	}
 }
 
@@ -152,6 +156,10 @@ func (r *Registry) Close(now time.Time, caller Caller, children []*Child) error 
 		}
 	}
 	for _, c := range children {
+		// A check or a landing may outlast its child.
+		for _, t := range filter(c.open, func(t *Task) bool { return t.Step != nil || t.awaitsLanding() || t.Claimed != nil && t.asksForStep() }) {
+			r.abort(t, closed(c))
+		}
 		r.close(c)
 	}
 	return nil
@@ -163,23 +171,26 @@ func (r *Registry) close(c *Child) {
 	}
 	c.Closing = true
 	r.touch(c.ID)
-	cancelled := Outcome{State: Cancelled, Reason: c.Name + " was closed"}
 	if !c.Admitted {
-		r.end(c, Exited, cancelled, "was closed")
+		r.end(c, Exited, closed(c), "was closed")
 		return
 	}
 	// One that is finishing has its outcome already.
-	for _, t := range filter(c.open, func(t *Task) bool { return t.Claimed == nil }) {
-		r.settle(t, cancelled)
+	for _, t := range filter(c.open, func(t *Task) bool { return t.Claimed == nil && !t.awaitsLanding() }) {
+		r.settle(t, closed(c))
 	}
+}
+
+func closed(c *Child) Outcome {
+	return Outcome{State: Cancelled, Code: codeClosed, Reason: c.Name + " was closed"}
 }
 
 // end is the one way in which a child stops being live.
 func (r *Registry) end(c *Child, state ProcessState, outcome Outcome, how string) {
-	c.State, c.Since = state, r.now
+	c.State, c.Since, c.SettingUp = state, r.now, false
 	r.live = without(r.live, c)
 	r.childEvent("child.exited", c)
-	for _, t := range slices.Clone(c.open) {
+	for _, t := range filter(c.open, func(t *Task) bool { return !t.awaitsLanding() }) {
 		r.finish(t, outcome)
 	}
 	r.retire(c.address(), r.heir(c.ID), how)

@@ -179,7 +179,7 @@ func (r *Registry) failQuestion(q *mailbox.Message, state mailbox.InquiryState, 
 	// The task must go from waiting straight to its outcome.
 	t.State = Running
 	r.conclude(q, state)
-	r.settle(t, Outcome{State: Blocked, Reason: cause})
+	r.settle(t, Outcome{State: Blocked, Code: codeDeadline, Reason: cause})
 	if !t.child.OneShot {
 		t.child.Watch.Busy = true
 		r.touch(t.Child)

@@ -26,8 +26,11 @@ func (r *Registry) advanceQueue() {
 		case t.State != Queued:
 		case failed != nil:
 			reason := fmt.Sprintf("its dependency %s %s", failed.child.Name, failed.verdict())
-			r.settle(t, Outcome{State: Blocked, Reason: reason, BlockedBy: failed.ID})
-		case unsettled != nil, t.child.OpenTask() != t, t.child.Watch.Busy, r.inspects && t.child.Worktree != nil && r.length(uninspectedOf(t.Child)) > 0:
+			r.settle(t, Outcome{State: Blocked, Code: codeDependency, Reason: reason, BlockedBy: failed.ID})
+		case unsettled != nil, t.child.OpenTask() != t, r.inspects && t.child.Worktree != nil && r.length(uninspectedOf(t.Child)) > 0:
+		case t.onlyLands():
+			r.beginLanding(t)
+		case t.child.Watch.Busy:
 		case !t.child.OneShot:
 			r.release(t)
 		case t.Urgent || r.Herd(t.Herd).MaxRunning == 0 || atWork[t.Herd] < r.Herd(t.Herd).MaxRunning:
@@ -42,7 +45,7 @@ func (r *Registry) advanceQueue() {
 func (r *Registry) placesTaken() map[string]int {
 	taken := map[string]int{}
 	for _, t := range r.open {
-		if t.child.OneShot && (t.State == Created || t.State == Running) && r.length(subtasksOf(t.Child)) == 0 && !r.waitsForOthers(t.child) {
+		if t.child.OneShot && (t.State == Created || t.State == Running) && t.Phase() != Landing && r.length(subtasksOf(t.Child)) == 0 && !r.waitsForOthers(t.child) {
 			taken[t.Herd]++
 		}
 	}
@@ -106,7 +109,7 @@ func (r *Registry) Brief(t *Task) string {
 			continue
 		}
 		fmt.Fprintf(&brief, "\n\nResult of %s (%s)", dependency.child.Name, dependency.Label)
-		if w := dependency.child.Worktree; w != nil {
+		if w := dependency.child.Worktree; w != nil && id != t.From && dependency.Landed == "" {
 			fmt.Fprintf(&brief, ", whose changes, if it made any, are on branch %s in %s", w.Branch, w.Path)
 		}
 		result := dependency.Result
@@ -118,21 +121,36 @@ func (r *Registry) Brief(t *Task) string {
 	return brief.String()
 }
 
-// Hold says what keeps a queued task back.
+// Hold says what keeps back a queued task, or its check or landing.
 func (r *Registry) Hold(t *Task) string {
+	_, reason := r.hold(t)
+	return reason
+}
+
+// Reason says why a task is held back or did not complete, as a code and in words.
+func (r *Registry) Reason(t *Task) (code, reason string) {
+	if t.State.Settled() {
+		return t.Code, t.Outcome.Reason
+	}
+	return r.hold(t)
+}
+
+func (r *Registry) hold(t *Task) (code, reason string) {
 	_, unsettled := r.dependencies(t)
 	switch {
+	case t.Step != nil:
+		return r.stepHold(t)
 	case t.State != Queued:
-		return ""
+		return "", ""
 	case unsettled != nil:
-		return "it runs after " + unsettled.child.Name
+		return codeAfter, "it runs after " + unsettled.child.Name
 	case t.child.OpenTask() != t:
-		return fmt.Sprintf("it is number %d in line at %s", slices.Index(t.child.open, t)+1, t.child.Name)
-	case t.child.Watch.Busy:
-		return t.child.Name + " has not been idle since its last task was ended"
-	case !t.child.OneShot:
-		return "the work of the task before it is being looked at"
+		return codeInLine, fmt.Sprintf("it is number %d in line at %s", slices.Index(t.child.open, t)+1, t.child.Name)
+	case t.child.Watch.Busy && !t.onlyLands():
+		return codeBusy, t.child.Name + " has not been idle since its last task was ended"
+	case !t.child.OneShot || t.onlyLands():
+		return codeInspection, "the work of the task before it is being looked at"
 	default:
-		return fmt.Sprintf("max_running is %d and that many are at work; raise it with --max-running N on a run, or for later runs in config.toml", r.Herd(t.Herd).MaxRunning)
+		return codeMaxRunning, fmt.Sprintf("max_running is %d and that many are at work; raise it with --max-running N on a run, or for later runs in config.toml", r.Herd(t.Herd).MaxRunning)
 	}
 }

@@ -154,6 +154,7 @@ func (r *Registry) step(now time.Time) func() {
 	r.now = now
 	return func() {
 		r.advanceQueue()
+		r.advanceSteps()
 		r.dropOldReceipts()
 	}
 }
@@ -177,3 +178,5 @@ func filter[T any](list []T, keep func(T) bool) (kept []T) {
 	}
 	return kept
 }
+
+func firstError(errs ...error) error { return cmp.Or(errs...) }

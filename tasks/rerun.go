@@ -18,6 +18,8 @@ type RerunSpec struct {
 	Resume string
 	Task   TaskSpec
 	Lost   bool
+	// Mend, in place of those, brings back the agent of a landing that AwaitsResume.
+	Mend string
 	// MaxDepth is as in a ChildSpec.
 	MaxDepth int
 	// Ready, if set, says why an ended child cannot be launched again.
@@ -70,6 +72,10 @@ func (r *Registry) Rerun(now time.Time, caller Caller, spec RerunSpec) (_ Rerun,
 	switch {
 	case spec.Lost:
 		plan.chooseLost()
+	case spec.Mend != "":
+		if t := r.Task(spec.Mend); t != nil && t.AwaitsResume() {
+			err = plan.bringBack(t.child)
+		}
 	case spec.Resume != "":
 		err = plan.chooseResume()
 	default:
@@ -105,6 +111,9 @@ func (p *rerunPlan) bringBack(old *Child) error {
 	if p.names[old.Name] {
 		return fmt.Errorf("two of these tasks ran under the name %s; retry them one at a time", old.Name)
 	}
+	if t := old.OpenTask(); t != nil && p.Mend == "" {
+		return fmt.Errorf("%s's task has not settled; wait for it, or run: shepherd cancel %s", old.Name, t.ID)
+	}
 	err := p.checkChild(p.caller, ChildSpec{Name: old.Name, MaxDepth: p.MaxDepth})
 	if err == nil && p.Ready != nil {
 		err = p.Ready(old)
@@ -127,8 +136,8 @@ func (p *rerunPlan) chooseResume() error {
 	switch text := p.RerunSpec.Task.Text; {
 	case !old.Ended():
 		return fmt.Errorf("%s has not ended; go to it with: shepherd open %s", old.Name, old.Name)
-	case text == "" && old.OneShot && old.Harness == "" && old.LatestTask != "":
-		return p.chooseRetries(p.allTasks(tasksOf(old.ID)))
+	case text == "" && old.OneShot && old.Harness == "" && p.lastWork(old) != nil:
+		return p.chooseRetries([]*Task{p.lastWork(old)})
 	case text == "":
 	case old.OneShot && !old.isAgent():
 		return misuse("%s ran a command, which takes no text such as %q; start it again with: shepherd resume %s", old.Name, excerpt(text, defaultLabel), old.Name)
@@ -181,6 +190,8 @@ func (p *rerunPlan) chooseRetry(t *Task, named bool) (err error) {
 	switch {
 	case !t.State.Settled():
 		return fmt.Errorf("%s's task is still %s; cancel it first", c.Name, t.State)
+	case t.onlyLands():
+		return fmt.Errorf("that task is a landing; try it again with: shepherd land %s, or retry the work by its task's id", c.Name)
 	case t.Lacks != "":
 		return fmt.Errorf("%s was to run after %s, which did not complete and was cleared; start both afresh", c.Name, t.Lacks)
 	case c.OneShot && !c.Ended():
@@ -217,7 +228,9 @@ func (p *rerunPlan) chooseLost() {
 		}
 		// Those that were lost are the newest, but for any that were cancelled behind them.
 		for entry := range p.descending(tasksOf(c.ID)) {
-			if t := p.Registry.Task(entry.ID); t != nil && t.Lost && t.Successor == "" {
+			if t := p.Registry.Task(entry.ID); t != nil && t.onlyLands() {
+				continue
+			} else if t != nil && t.Lost && t.Successor == "" {
 				roots[t] = true
 			} else if t != nil && !t.StartedAt.IsZero() {
 				break
@@ -259,20 +272,26 @@ func (p *rerunPlan) remaker(t *Task) *Child {
 
 func (p *rerunPlan) carryOut() {
 	for i, pair := range p.result.Children {
-		p.result.Children[i].New = p.succeed(p.caller, pair.Old)
+		if p.result.Children[i].New = p.succeed(p.caller, pair.Old); p.Mend != "" {
+			p.handOn(pair.Old, p.result.Children[i].New)
+		}
 	}
 	if p.RerunSpec.Resume != "" && len(p.retried) == 0 {
 		c, spec := p.result.Children[0].New, p.RerunSpec.Task
 		if spec.AtLaunch = c.OneShot && c.Harness != ""; spec.Text == "" {
 			c.OneShot, c.Admitted = false, true
 		} else {
+			spec.bindChecks(p.caller, c)
 			p.result.Tasks = append(p.result.Tasks, p.addTask(p.caller.Party, c, spec))
 		}
 	}
 	// The oldest go first, so that each finds the retries of its dependencies.
 	for _, old := range slices.SortedFunc(maps.Keys(p.retried), taskOrder) {
 		spec := old.TaskSpec
-		spec.After, spec.Urgent = nil, false
+		spec.After, spec.Urgent, spec.AtLaunch = nil, false, spec.AtLaunch && p.latest(old.child).OneShot
+		if from := p.Registry.Task(spec.From); from != nil {
+			spec.From = p.latestAttempt(from).ID
+		}
 		for _, dependency := range p.latestDependencies(old) {
 			spec.After = append(spec.After, dependency.ID)
 		}
@@ -332,7 +351,11 @@ func (r *Registry) livingAs(party string) *Child {
 func (r *Registry) succeed(caller Caller, old *Child) *Child {
 	c := r.addChild(caller, ChildSpec{Name: old.Name, Profile: old.Profile})
 	c.OneShot, c.Admitted, c.Worktree = old.OneShot, !old.OneShot, old.Worktree
-	old.Successor, old.SuccessorCleared = c.ID, false
+	c.Warned = old.Warned
+	conflicts := old.Conflicts
+	r.setConflicts(old, nil)
+	r.setConflicts(c, conflicts)
+	old.Successor, old.SuccessorCleared, old.Retiring = c.ID, false, false
 	r.touch(old.ID)
 	for _, m := range slices.Clone(r.Unread(old.address())) {
 		if m.Kind != mailbox.Task {

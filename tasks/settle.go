@@ -69,12 +69,14 @@ func (r *Registry) taskToSettle(caller Caller, ref string) (*Task, error) {
 		case err != nil:
 			return nil, err
 		case !t.State.Settled() && t != r.current(c):
-			return nil, fmt.Errorf("task %s has not been handed over; take it with: shepherd recv", t.ID)
+			return nil, notHandedOver(t)
 		}
 		return t, nil
 	}
-	if t := r.current(c); t != nil {
+	if t := r.current(c); t != nil && (!t.onlyLands() || t.Mendings > 0) {
 		return t, nil
+	} else if t = c.OpenTask(); t != nil && t.State == Running && t.Claimed == nil {
+		return nil, notHandedOver(t)
 	}
 	for entry := range r.descending(tasksOf(c.ID)) {
 		if t := r.Task(entry.ID); t != nil && t.State.Settled() && !t.StartedAt.IsZero() {
@@ -82,6 +84,13 @@ func (r *Registry) taskToSettle(caller Caller, ref string) (*Task, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s has no running task; it takes one with: shepherd recv", c.Name)
+}
+
+func notHandedOver(t *Task) error {
+	if t.State == Running {
+		return fmt.Errorf("task %s has come back, as its check or landing failed; end your turn to be told why, or read that with: shepherd recv", t.ID)
+	}
+	return fmt.Errorf("task %s has not been handed over; take it with: shepherd recv", t.ID)
 }
 
 // current is the task that a child has in hand. A quick child may act on one
@@ -122,13 +131,21 @@ func (r *Registry) Cancel(now time.Time, caller Caller, refs []string) ([]*Task,
 		return nil, fmt.Errorf("%s's task already %s", over[0].child.Name, over[0].verdict())
 	}
 	for _, t := range open {
-		r.abort(t, Outcome{State: Cancelled, Reason: "cancelled by " + r.NameOf(caller.Party)})
+		r.abort(t, Outcome{State: Cancelled, Code: codeCancelled, Reason: "cancelled by " + r.NameOf(caller.Party)})
 	}
 	return found, nil
 }
 
 // abort settles a task against its child's will, and stops the work on it.
 func (r *Registry) abort(t *Task, outcome Outcome) {
+	if t.Step != nil {
+		r.stopStep(t, outcome)
+	} else {
+		r.settleAborted(t, outcome)
+	}
+}
+
+func (r *Registry) settleAborted(t *Task, outcome Outcome) {
 	c, inHand := t.child, r.current(t.child) == t && t.Claimed == nil
 	if t.Claimed != nil {
 		outcome.Result = t.Claimed.Result
@@ -137,7 +154,7 @@ func (r *Registry) abort(t *Task, outcome Outcome) {
 	}
 	r.settle(t, outcome)
 	switch {
-	case c.OneShot:
+	case c.OneShot && (inHand || !t.onlyLands()):
 		r.close(c)
 	case inHand:
 		c.Watch.Busy = true
@@ -158,12 +175,15 @@ func (r *Registry) settle(t *Task, outcome Outcome) {
 	if outcome.State == Completed {
 		r.start(t)
 	}
-	t.Outcome, t.EndedAt, t.Episode, t.Claimed = outcome, r.now, nil, nil
+	t.Outcome, t.EndedAt, t.Episode, t.Claimed, t.Step = outcome, r.now, nil, nil, nil
+	if outcome.State == Completed && t.child.Worktree != nil {
+		r.editWorktree(t.child, func(w *Worktree) { w.Accepted, t.Work = w.Tree, w.Work })
+	}
 	r.open, t.child.open = without(r.open, t), without(t.child.open, t)
 	r.unannounced = append(r.unannounced, t)
 	r.taskEvent("task.settled", t)
 	r.dropMail(t)
-	if !t.child.Admitted {
+	if !t.child.Admitted && !t.onlyLands() {
 		r.close(t.child)
 	}
 	r.refresh(t.child)

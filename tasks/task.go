@@ -3,6 +3,7 @@ package tasks
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -31,6 +32,7 @@ type Outcome struct {
 	State    State  `json:"state"`
 	Result   string `json:"result,omitempty"`
 	Reason   string `json:"reason,omitempty"`
+	Code     string `json:"code,omitempty"`
 	ExitCode *int   `json:"exitCode,omitempty"`
 	// BlockedBy is the dependency that did not complete.
 	BlockedBy string `json:"blockedBy,omitempty"`
@@ -55,6 +57,16 @@ type TaskSpec struct {
 	AtLaunch bool `json:"atLaunch,omitempty"`
 	// Urgent tasks ignore the herd's limit.
 	Urgent bool `json:"urgent,omitempty"`
+	// From is the dependency whose work its worktree starts from.
+	From string `json:"from,omitempty"`
+	// CheckCommand must pass before the task completes, and so must CheckIfEdited if it changed a worktree.
+	CheckCommand  string `json:"checkCommand,omitempty"`
+	CheckIfEdited string `json:"checkIfEdited,omitempty"`
+	NoCheck       bool   `json:"noCheck,omitempty"`
+	// CheckAttempts is 3 if it is 0. The check waits while MaxChecks others run, unless that is 0.
+	CheckAttempts int       `json:"checkAttempts,omitempty"`
+	MaxChecks     int       `json:"maxChecks,omitempty"`
+	Land          *LandSpec `json:"land,omitempty"`
 }
 
 // Episode is one unbroken stretch of waiting.
@@ -81,6 +93,16 @@ type Task struct {
 	Episode *Episode  `json:"episode,omitempty"`
 	// Claimed is the outcome that the child gave, while the task is finishing.
 	Claimed *Outcome `json:"claimed,omitempty"`
+	// TimeLeft is what remained of its timeout then, and Step what it now waits for.
+	TimeLeft time.Duration `json:"timeLeft,omitempty"`
+	Step     *Step         `json:"step,omitempty"`
+	Check    *Check        `json:"check,omitempty"`
+	// Work is its worktree as it completed, and Landed the commit that brought that to the target.
+	Work           Work   `json:"work,omitzero"`
+	Landed         string `json:"landed,omitempty"`
+	ReachedLanding bool   `json:"reachedLanding,omitempty"`
+	// Mendings counts the times that a landing has sent it back.
+	Mendings int `json:"mendings,omitempty"`
 	// Handover is the message that carries the task, and Notice the one that announced its outcome.
 	Handover  string `json:"handover,omitempty"`
 	Notice    string `json:"notice,omitempty"`
@@ -112,9 +134,7 @@ func (r *Registry) Run(now time.Time, caller Caller, child ChildSpec, spec TaskS
 	}
 	c := r.addChild(caller, child)
 	c.OneShot = true
-	t := r.addTask(caller.Party, c, spec)
-	r.enqueue(t)
-	return t, nil
+	return r.assign(caller, c, spec), nil
 }
 
 // Delegate gives a lasting child a task, behind any that it has.
@@ -133,9 +153,19 @@ func (r *Registry) Delegate(now time.Time, caller Caller, ref string, spec TaskS
 	if err := r.checkTask(caller, &spec); err != nil {
 		return nil, err
 	}
+	if spec.Land != nil {
+		if err := r.permit(caller, landing, target{child: c}); err != nil {
+			return nil, err
+		}
+	}
+	return r.assign(caller, c, spec), nil
+}
+
+func (r *Registry) assign(caller Caller, c *Child, spec TaskSpec) *Task {
+	spec.bindChecks(caller, c)
 	t := r.addTask(caller.Party, c, spec)
 	r.enqueue(t)
-	return t, nil
+	return t
 }
 
 func checkReachable(c *Child) error {
@@ -156,6 +186,16 @@ func (r *Registry) checkTask(caller Caller, spec *TaskSpec) error {
 	if spec.Timeout < 0 {
 		return misuse("a timeout cannot be negative")
 	}
+	if err := firstError(r.permitNoCheck(caller, spec.NoCheck), checkSize("check", spec.CheckCommand)); err != nil {
+		return err
+	}
+	if spec.From != "" {
+		from, err := r.FindTask(caller.Herd, spec.From)
+		if err != nil {
+			return err
+		}
+		spec.From, spec.After = from.ID, append(slices.Clip(spec.After), from.ID)
+	}
 	dependencies, err := r.FindTasks(caller.Herd, spec.After)
 	spec.After = nil
 	for _, dependency := range dependencies {
@@ -169,7 +209,7 @@ func (r *Registry) addTask(parent string, c *Child, spec TaskSpec) *Task {
 	spec.Label = cmp.Or(excerpt(spec.Label, maxLabel), excerpt(spec.Text, defaultLabel))
 	t := &Task{Herd: c.Herd, Child: c.ID, Parent: r.heir(parent), Maker: parent, TaskSpec: spec, Outcome: Outcome{State: Queued}, CreatedAt: r.now}
 	t.ID, t.Serial = r.newID(taskPrefix)
-	c.LatestTask = t.ID
+	c.LatestTask, c.HasChecks = t.ID, c.HasChecks || spec.CheckCommand != "" || spec.Land != nil
 	r.indexTask(t)
 	r.touch(c.ID)
 	r.touch(t.ID)

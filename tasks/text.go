@@ -62,3 +62,8 @@ func span(d time.Duration) string {
 }
 
 func words[S ~string](state S) string { return strings.ReplaceAll(string(state), "_", " ") }
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return line
+}

@@ -82,7 +82,7 @@ func (r *Registry) Needed(caller Caller, awaited []*Task) string {
 		if t == nil || seen[t] || t.State.Settled() {
 			continue
 		}
-		if seen[t] = true; r.NeedsPerson(t.child) && t.Child != caller.Party {
+		if seen[t] = true; r.NeedsPerson(t.child) && t.Child != caller.Party && (t.Step == nil || t.Phase() == Landing && t.Step.Run == 0) {
 			return r.doing(t.child) + "; go to it with: shepherd open " + t.child.Name
 		}
 		for _, id := range t.After {
@@ -209,7 +209,7 @@ func (s *cycleSearch) blockerOfTask(t *Task) string {
 	if at := slices.Index(t.child.open, t); blocker == "" && at > 0 {
 		blocker = s.blockerOfTask(t.child.open[at-1])
 	}
-	if blocker == "" && t.Timeout == 0 && s.stuck[t.Child] != "" {
+	if blocker == "" && t.Timeout == 0 && t.Claimed == nil && s.stuck[t.Child] != "" {
 		blocker = t.Child
 	}
 	s.blockers[t] = blocker

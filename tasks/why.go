@@ -53,7 +53,7 @@ func (e *explainer) child(c *Child) {
 	case e.NeedsPerson(c):
 		e.link("%s", e.doing(c))
 		e.Remedy = "shepherd open " + c.Name
-	case t != nil && t.Claimed != nil:
+	case t != nil && (t.Phase() != "" || c.Ended()):
 		e.task(t)
 	case c.Ended() && e.Task(c.LatestTask) != nil:
 		e.task(e.Task(c.LatestTask))
@@ -101,7 +101,9 @@ func (e *explainer) task(t *Task) {
 		if e.link("%s's task %s", name, t.verdict()); t.Reason != "" {
 			e.Links[len(e.Links)-1] += ": " + t.Reason
 		}
-		e.Remedy = "shepherd retry " + t.ID
+		if e.Remedy = "shepherd retry " + t.ID; t.onlyLands() || t.ReachedLanding {
+			e.Remedy = "shepherd land " + name
+		}
 		if cause := e.Task(t.BlockedBy); cause != nil {
 			if cause = e.latestAttempt(cause); cause.State.Settled() && cause.State != Completed {
 				e.task(cause)
@@ -109,6 +111,16 @@ func (e *explainer) task(t *Task) {
 				e.link("%s was run again, and is %s", cause.child.Name, cause.State)
 			}
 		}
+	case t.Step != nil && t.Step.Run == 0:
+		if e.link("%s's task waits for its turn at %s: %s", name, t.Phase(), e.Hold(t)); e.NeedsPerson(t.child) {
+			e.child(t.child)
+		}
+	case t.Step != nil:
+		e.link("%s's task is %s", name, t.Phase())
+		e.Remedy = "shepherd attach " + name + " --step " + map[Phase]string{Checking: "check", Landing: "landing"}[t.Phase()]
+	case t.Phase() == Setup:
+		e.link("%s's worktree is being set up", name)
+		e.Remedy = "shepherd attach " + name
 	case t.Claimed != nil:
 		e.link("%s's task is finishing: git is looking at its worktree", name)
 	case t.State != Queued:

@@ -88,3 +88,13 @@ func TestFanOutExample(t *testing.T) {
 	merged := r.Exec(projectFile(t, "examples/fan-out.sh"), "auth", "billing", "search")
 	match(t, merged, `(?s)^Merge the findings.*on shepherd/\S+: Review ./auth.*on shepherd/\S+: Review ./billing.*on shepherd/\S+: Review ./search`)
 }
+
+func TestDemoShowsACheckAndALandingWhereThereIsGit(t *testing.T) {
+	rig.Need(t, "git")
+	r, bin := rig.New(t), t.TempDir()
+	if err := rig.Build(bin, "shepherd/cmd/shepherd"); err != nil {
+		t.Fatal(err)
+	}
+	match(t, r.Exec(filepath.Join(bin, "shepherd"), "demo"),
+		`(?s)its check failed.*FAIL: an empty cart has total = 1.*completed \(checked\).*cart.txt \| 1 \+.*cart: 1 commit landed on main as \w+; the worktree was removed`)
+}

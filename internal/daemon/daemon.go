@@ -26,6 +26,7 @@ type daemon struct {
 	jobs         *jobs
 	environments *environments
 	courier      *courier
+	stepper      *stepper
 	finisher     *finisher
 	clearer      clearer
 	supervisor   *supervisor
@@ -40,25 +41,30 @@ func assemble(h home.Home, on host.Host, l *ledger, draw DrawRows) *daemon {
 	d := &daemon{ledger: l, jobs: &jobs{}}
 	d.environments = newEnvironments(l, on, d.jobs)
 	d.courier = newCourier(l, on)
-	d.finisher = &finisher{ledger: l, host: on, jobs: d.jobs, looks: map[string]context.CancelFunc{}}
-	d.supervisor = newSupervisor(l, on, d.jobs, d.environments, d.courier, d.finisher)
+	locks := &worktreeLocks{}
+	d.stepper = newStepper(l, on, d.jobs, locks)
+	surveyor := &surveyor{ledger: l, host: on, jobs: d.jobs, locks: locks}
+	d.finisher = &finisher{l, on, d.jobs, locks, d.stepper, surveyor, d.environments, map[string]context.CancelFunc{}}
+	d.supervisor = newSupervisor(l, on, d.jobs, d.environments, d.courier, d.stepper)
 	d.timekeeper = newTimekeeper(l, d.supervisor.catchUp)
-	view := views{l.registry, d.courier}
+	view := views{l.registry, d.courier, d.stepper}
 	d.publisher = newPublisher(l, view)
 	d.lifetime = newLifetime(l, h, d.jobs, d.supervisor, d.publisher)
 
 	herds, rows := herdSettings{l, d.lifetime, d.publisher}, endedRows{}
 	d.clearer = clearer{l, on, d.finisher}
-	d.server = newServer(l, h, on, d.lifetime,
-		launcher{l, view, herds, on, d.environments, d.supervisor, d.clearer},
+	launcher := launcher{l, view, herds, on, d.environments, d.supervisor, d.clearer}
+	d.server = newServer(l, h, on, d.lifetime, launcher,
+		reviewDesk{l, view, herds, d.environments, surveyor},
 		workDesk{l, view, herds, on, d.supervisor, d.environments},
-		waitDesk{l, view, d.supervisor},
+		waitDesk{l, view, d.supervisor, surveyor},
 		mailDesk{l, view, d.courier, d.supervisor},
-		lookDesk{l, view, on, d.supervisor, rows, draw},
+		lookDesk{l, view, on, d.supervisor, surveyor, rows, draw},
 		d.clearer, d.supervisor, d.lifetime, d.publisher,
 	)
-	d.supervisor.hearCallers, l.onStoreGone = d.server.hearCallers, d.lifetime.leave
-	l.listen(rows.react, d.environments.react, d.supervisor.react, d.finisher.react, d.courier.react, d.publisher.react, d.timekeeper.react, d.lifetime.react)
+	d.supervisor.hearCallers, d.stepper.mend, l.onStoreGone = d.server.hearCallers, launcher.mend, d.lifetime.leave
+	l.listen(rows.react, d.environments.react, d.supervisor.react, d.finisher.react, d.stepper.react, surveyor.react,
+		d.courier.react, d.publisher.react, d.timekeeper.react, d.lifetime.react)
 	return d
 }
 

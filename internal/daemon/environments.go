@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"sync"
 
 	"shepherd/internal/host"
@@ -27,10 +28,13 @@ type environments struct {
 	// overrides are the values of --env by child, which a retry needs and the disk must not keep.
 	overrides map[string]launch.Words
 	ended     []string
+	// offers counts, by child, the requests under way that need the environment of its steps. changing is held while that is written.
+	offers   map[string]int
+	changing namedLocks
 }
 
 func newEnvironments(l *ledger, on host.Host, j *jobs) *environments {
-	return &environments{ledger: l, host: on, jobs: j, keys: map[string]string{}, users: map[string]int{}, overrides: map[string]launch.Words{}}
+	return &environments{ledger: l, host: on, jobs: j, keys: map[string]string{}, users: map[string]int{}, overrides: map[string]launch.Words{}, offers: map[string]int{}}
 }
 
 // keep holds an environment for a request, which must release it.
@@ -130,4 +134,49 @@ func (e *environments) recover() error {
 	}
 	e.host.Recover(func(key string) bool { return e.users[key] > 0 })
 	return nil
+}
+
+// offer gives a child's steps a caller's environment, with the child's own --env, unless they have one and it is not to
+// be replaced. Call done once the request has been carried out or refused, to drop one that nothing needs.
+func (e *environments) offer(id string, plan launch.Plan, env launch.Words, replace bool) (done func(), err error) {
+	unlock, _ := e.changing.lockName(context.Background(), id)
+	defer unlock()
+	place := e.host.Child(id)
+	earlier, kept := place.Environment(plan)
+	if kept && !replace {
+		env = earlier
+	}
+	e.withLock(func() {
+		env = env.With(e.overrides[id]...).With(earlier.Only(plan.Overrides)...)
+		e.offers[id]++
+	})
+	return func() {
+		needed := true
+		e.withLock(func() {
+			if e.offers[id]--; e.offers[id] == 0 {
+				delete(e.offers, id)
+			}
+			c := e.registry.Child(id)
+			needed = c != nil && c.HasChecks && (!c.Ended() || !c.Tidied)
+		})
+		if !needed && !kept {
+			e.dropForSteps(id)
+		}
+	}, place.SetEnvironment(env)
+}
+
+// dropForSteps spares the environment if a landing has been asked for meanwhile, or is being.
+func (e *environments) dropForSteps(id string) {
+	unlock, _ := e.changing.lockName(context.Background(), id)
+	defer unlock()
+	needed := false
+	e.withLock(func() {
+		if needed = e.offers[id] > 0; e.registry.Child(id) != nil {
+			t := e.registry.Task(e.registry.Child(id).LatestTask)
+			needed = needed || t != nil && t.Land != nil && !t.State.Settled()
+		}
+	})
+	if !needed {
+		_ = e.host.Child(id).SetEnvironment(nil)
+	}
 }

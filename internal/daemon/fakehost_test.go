@@ -183,6 +183,10 @@ type fakeChild struct {
 	typed  []pane.Typing
 	// mishaps are what the next typings come to, in place of a delivery.
 	mishaps []mishap
+	// kept is the environment for its steps, steps are those that were run, and verdicts what the next come to.
+	kept     launch.Words
+	steps    []launch.Step
+	verdicts []tasks.Verdict
 }
 
 type mishap struct {
@@ -323,7 +327,7 @@ func (c *fakeChild) ReadTranscript(_ harness.Name, activity tasks.Activity) (tas
 func (*fakeChild) WatchTranscript(context.Context, launch.Plan, func(harness.Event)) {}
 
 func (c *fakeChild) MakeWorktree(ctx context.Context, plan launch.Plan, name string) (launch.Plan, error) {
-	plan.Worktree = &worktree.Worktree{Path: "/trees/" + name, Branch: name}
+	plan.Worktree = &worktree.Worktree{Path: "/trees/" + name, Branch: name, GitDir: "/repo", Target: "main"}
 	return plan, c.enter(ctx, "make worktree")
 }
 
@@ -372,4 +376,57 @@ func (l *fakeLink) Confirm() { _ = l.enter(context.Background(), "confirm") }
 func (l *fakeLink) Close() error {
 	l.close()
 	return nil
+}
+
+func (c *fakeChild) Environment(plan launch.Plan) (env launch.Words, kept bool) {
+	c.change(func() {
+		if env = c.kept; env == nil && c.starts == 0 {
+			env = c.environments[plan.Environment]
+		}
+	})
+	return env, env != nil
+}
+
+func (c *fakeChild) SetEnvironment(env launch.Words) error {
+	c.change(func() { c.kept = env })
+	return nil
+}
+
+func (*fakeChild) HasWorktree(launch.Plan) bool { return true }
+func (*fakeChild) IsSetUp(launch.Plan) bool     { return false }
+func (*fakeChild) HasRun(launch.StepKind) bool  { return false }
+
+func (*fakeChild) CheckRemoval(context.Context, launch.Plan, *tasks.Work) error { return nil }
+
+func (c *fakeChild) RetireWorktree(ctx context.Context, _ launch.Plan, _ tasks.Work) (string, error) {
+	return "", c.enter(ctx, "retire worktree")
+}
+
+func (c *fakeChild) LookAtWorktree(ctx context.Context, _ launch.Plan) (work tasks.Work, _ error) {
+	c.change(func() { work = tasks.Work{Tree: c.work, Empty: c.work == noChanges} })
+	return work, c.enter(ctx, "look")
+}
+
+func (c *fakeChild) FindConflicts(ctx context.Context, _ launch.Plan, _ tasks.Work, _ []host.Sibling) ([]tasks.Conflict, error) {
+	return nil, c.enter(ctx, "find conflicts")
+}
+
+// RunStep passes, unless the test has a verdict waiting. A call that is held is a step that runs.
+func (c *fakeChild) RunStep(ctx context.Context, _ launch.Plan, _ host.Identity, step launch.Step, started func()) (tasks.Verdict, host.Link) {
+	c.change(func() {
+		if !slices.Contains(c.steps, step) {
+			c.steps = append(c.steps, step)
+		}
+	})
+	started()
+	verdict := tasks.Verdict{Passed: true, Commit: "landed", Checked: step.Command != ""}
+	if c.enter(ctx, string(step.Kind)) != nil {
+		verdict = tasks.Verdict{Interrupted: true}
+	}
+	c.change(func() {
+		if len(c.verdicts) > 0 {
+			verdict, c.verdicts = c.verdicts[0], c.verdicts[1:]
+		}
+	})
+	return verdict, nil
 }

@@ -2,10 +2,7 @@ package daemon
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"shepherd/internal/git/worktree"
@@ -16,13 +13,15 @@ import (
 
 const noChanges = worktree.NoChanges
 
-// finisher makes worktrees, looks at them for the tasks that are finishing, and removes them.
+// finisher looks at the worktrees of the tasks that are finishing, and clears up after children that have ended.
 type finisher struct {
 	*ledger
-	host host.Host
-	jobs *jobs
-	// busy has, for each worktree that is being worked on, a channel that closes afterwards.
-	busy sync.Map
+	host         host.Host
+	jobs         *jobs
+	locks        *worktreeLocks
+	stepper      *stepper
+	surveyor     *surveyor
+	environments *environments
 	// looks can end the look that each finishing task waits for. It is under the ledger's lock.
 	looks map[string]context.CancelFunc
 }
@@ -30,10 +29,11 @@ type finisher struct {
 func (f *finisher) react(changes tasks.Changes) {
 	due := map[string]bool{}
 	for _, c := range changes.Children {
-		due[c.ID] = c.Ended() && c.Worktree != nil && !c.Tidied
+		due[c.ID] = c.Untidy() && c.OpenTask() == nil
 	}
 	for _, t := range changes.Tasks {
-		due[t.Child] = due[t.Child] || t.Uninspected()
+		c := f.registry.Child(t.Child)
+		due[c.ID] = due[c.ID] || t.Uninspected() || c.Untidy() && c.OpenTask() == nil
 		if cancel := f.looks[t.ID]; cancel != nil && t.State == tasks.Cancelled {
 			cancel()
 		}
@@ -45,49 +45,18 @@ func (f *finisher) react(changes tasks.Changes) {
 	}
 }
 
-// lockWorktree keeps a retry's launch and its predecessor's clean-up apart, and two looks at one worktree.
-func (f *finisher) lockWorktree(ctx context.Context, plan launch.Plan) (unlock func(), err error) {
-	ours := make(chan struct{})
-	for plan.Worktree.Path != "" {
-		theirs, taken := f.busy.LoadOrStore(plan.Worktree.Path, ours)
-		if !taken {
-			break
-		}
-		if !closedBefore(ctx, theirs.(chan struct{})) {
-			return nil, ctx.Err()
-		}
-	}
-	return func() {
-		f.busy.CompareAndDelete(plan.Worktree.Path, ours)
-		close(ours)
-	}, nil
-}
-
-func (f *finisher) makeWorktree(ctx context.Context, id, name string, plan launch.Plan) (launch.Plan, error) {
-	unlock, err := f.lockWorktree(ctx, plan)
-	if err != nil {
-		return plan, err
-	}
-	defer unlock()
-	made, err := f.host.Child(id).MakeWorktree(ctx, plan, name)
-	if err != nil {
-		return plan, err
-	}
-	f.record(func(time.Time) {
-		f.plans[id] = made
-		f.registry.SetWorktree(id, tasks.Worktree{Path: made.Worktree.Path, Branch: made.Worktree.Branch})
-	})
-	return made, nil
-}
-
 // standing is what the registry says of a child's worktree at one moment.
 type standing struct {
 	name string
-	// over are copies of the tasks to be summed up.
-	over []tasks.Task
-	// last means that the child has ended, and passedOn that a successor has the worktree.
-	oneShot, last, passedOn bool
-	live                    []string
+	// over are copies of the tasks to be summed up, and open of those that have not settled.
+	over, open []tasks.Task
+	// untidy means that the child has ended, and passedOn that a successor has the worktree.
+	oneShot, untidy, passedOn bool
+	// gone means that it has no worktree now, and kept that a landing was told to keep it.
+	gone, kept bool
+	// landed is its work, if that has landed and the worktree is to go.
+	landed *tasks.Work
+	live   []string
 }
 
 func (f *finisher) standingOf(id string) (s standing) {
@@ -96,96 +65,101 @@ func (f *finisher) standingOf(id string) (s standing) {
 		if c == nil {
 			return
 		}
-		s = standing{name: c.Name, oneShot: c.OneShot, last: c.Ended() && !c.Tidied, passedOn: c.Replaced(), live: idsOf(f.registry.Live())}
-		over := f.registry.Uninspected(id)
-		if s.last && c.OneShot {
-			over = c.Tasks()
+		s = standing{
+			name: c.Name, oneShot: c.OneShot, untidy: c.Untidy(), passedOn: c.Replaced(), live: idsOf(f.registry.Live()),
+			gone: c.Worktree == nil || c.Worktree.Removed,
+		}
+		over, latest := f.registry.Uninspected(id), f.registry.Task(c.LatestTask)
+		if latest != nil && latest.State.Settled() && s.untidy && !s.gone && (c.OneShot || c.Retiring) && !slices.Contains(over, latest) {
+			over = append(over, latest)
+		}
+		if s.kept = latest != nil && latest.Land != nil && latest.Land.Keep; c.Retiring {
+			s.landed = new(c.Worktree.Work)
 		}
 		for _, t := range over {
 			s.over = append(s.over, *t)
+		}
+		for _, t := range f.registry.Open() {
+			if t.Child == id {
+				s.open = append(s.open, *t)
+			}
 		}
 	})
 	return s
 }
 
-// finish sums up a child's worktree for each task that is over, and then lets
-// it settle. Once the child has ended, it removes a worktree that holds no work.
+// isLast reports whether nothing will need the worktree once the tasks that are finishing have been looked at.
+func (s standing) isLast(work tasks.Work) bool {
+	return s.untidy && !slices.ContainsFunc(s.open, func(t tasks.Task) bool {
+		return t.Claimed == nil || t.Land != nil || t.CheckCommand != "" || t.CheckIfEdited != "" && !work.Empty
+	})
+}
+
+// finish sums up a child's worktree for each task that is over, and then lets it
+// go on. Once the child has ended, it removes a worktree that holds no work.
 func (f *finisher) finish(id string) {
-	ctx, place := context.Background(), f.host.Child(id)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	place := f.host.Child(id)
 	plan, unreadable := f.store.Plan(id)
-	if unreadable == nil {
-		unlock, _ := f.lockWorktree(ctx, plan)
-		defer unlock()
-	}
+	unlock, _ := f.locks.lock(ctx, plan)
+	defer unlock()
 	s := f.standingOf(id)
-	summaries, removable := make([]string, len(s.over)), unreadable == nil && s.last && !s.passedOn
+	summaries := make([]string, len(s.over))
 	for i, t := range s.over {
 		switch {
 		case unreadable != nil:
 			summaries[i] = "could not be inspected: " + unreadable.Error()
+		case t.Land != nil && t.ReachedLanding && t.State.Settled() && t.Changes != "", t.Land != nil && t.Land.Only:
+			summaries[i] = t.Changes
 		case t.StartedAt.IsZero() && !s.oneShot:
 			summaries[i] = noChanges
 		default:
-			summaries[i] = f.inspect(place, plan, t)
+			if !t.State.Settled() {
+				f.withLock(func() { f.looks[t.ID] = cancel })
+				defer f.withLock(func() { delete(f.looks, t.ID) })
+			}
+			summaries[i] = place.InspectWorktree(ctx, plan, t.ID)
 		}
-		removable = removable && (!s.oneShot || summaries[i] == noChanges)
 	}
-	removed := ""
-	// The look may have been long, and a child have been started there meanwhile.
-	if removable && !f.inUse(f.standingOf(id), plan) && len(place.Leftovers()) == 0 && place.RemoveWorktree(ctx, plan, false) == nil {
-		removed = "; the worktree was removed"
+	var found survey
+	if unreadable == nil && len(s.over) > 0 && s.landed == nil {
+		found = f.surveyor.survey(ctx, id, plan)
+	}
+	last, removed, note := s.isLast(found.work), false, ""
+	if last && unreadable == nil {
+		removed, note = f.tidy(id, plan, s, summaries)
 	}
 	f.record(func(now time.Time) {
-		f.registry.Inspected(id, nil, "", s.last)
+		if found.record(f.registry, now); removed {
+			f.registry.RemovedWorktree(id)
+		}
 		for i, t := range s.over {
-			f.registry.Inspected(id, []string{t.ID}, summaries[i]+removed, false)
+			f.registry.Inspected(id, []string{t.ID}, summaries[i]+note, false)
+		}
+		f.registry.Inspected(id, nil, "", last)
+		for _, t := range s.over {
 			f.registry.Finish(now, t.ID)
 		}
 	})
 }
 
-func (f *finisher) inspect(place host.Worktree, plan launch.Plan, t tasks.Task) (summary string) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	if !t.State.Settled() {
-		f.withLock(func() { f.looks[t.ID] = cancel })
-		defer f.withLock(func() { delete(f.looks, t.ID) })
+// tidy deals with what was kept for an ended child. The note ends the summary of its task.
+func (f *finisher) tidy(id string, plan launch.Plan, s standing, summaries []string) (removed bool, note string) {
+	holdsWork := s.oneShot && slices.ContainsFunc(summaries, func(summary string) bool { return summary != noChanges })
+	if !s.gone && !s.passedOn && !s.kept && (s.landed != nil || !holdsWork) {
+		kept, err := f.remove(context.Background(), id, plan, removal{landed: s.landed, run: "ended"})
+		if removed = err == nil; removed {
+			note = "; the worktree was removed"
+		} else if s.landed != nil || isTeardownFailure(err) {
+			note = "; the worktree stays, as " + err.Error()
+		}
+		if kept != "" {
+			note += "; " + kept
+		}
 	}
-	return place.InspectWorktree(ctx, plan, t.ID)
-}
-
-// inUse reports whether an ended child's worktree has passed to a successor, or has a live child in it.
-func (f *finisher) inUse(s standing, plan launch.Plan) bool {
-	return s.passedOn || slices.ContainsFunc(s.live, func(other string) bool {
-		theirs, err := f.store.Plan(other)
-		return err != nil || theirs.WorksWithin(plan)
-	})
-}
-
-// removeWorktree is for an ended child that has one, and is to be forgotten.
-func (f *finisher) removeWorktree(ctx context.Context, id string, force bool) error {
-	plan, err := f.store.Plan(id)
-	if err != nil {
-		return err
+	if removed || s.gone || s.passedOn || plan.Teardown == "" {
+		f.environments.dropForSteps(id)
 	}
-	unlock, err := f.lockWorktree(ctx, plan)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	s, path := f.standingOf(id), plan.Worktree.Path
-	switch {
-	case s.passedOn:
-		return nil
-	case f.inUse(s, plan):
-		return fmt.Errorf("kept %s: another child is running in its worktree %s", s.name, path)
-	case !force && len(f.host.Child(id).Leftovers()) > 0:
-		return fmt.Errorf("kept %s: it left a process running in its worktree %s; end that with: shepherd close %s", s.name, path, s.name)
-	}
-	if err := f.host.Child(id).RemoveWorktree(ctx, plan, force); errors.Is(err, worktree.ErrHoldsWork) {
-		return fmt.Errorf("kept %s: its worktree %s holds work; remove it with: shepherd clear --force %s", s.name, path, s.name)
-	} else if err != nil {
-		return fmt.Errorf("kept %s: %w", s.name, err)
-	}
-	return nil
+	return removed, note
 }

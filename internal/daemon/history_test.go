@@ -132,7 +132,7 @@ func TestEveryLookAtALongHistoryIsBounded(t *testing.T) {
 		ids := do(s, wire.Bind, refs()).Refs
 		equal(s, len(do(s, wire.Watch, wire.WatchRequest{Tasks: ids}).Children), recentlyEnded)
 
-		look := lookDesk{ledger: s.ledger, view: s.publisher.view, ended: endedRows{}, draw: func(_ host.Host, snapshot wire.Snapshot, _ wire.RowsRequest) []string {
+		look := lookDesk{ledger: s.ledger, view: s.publisher.view, surveyor: s.finisher.surveyor, ended: endedRows{}, draw: func(_ host.Host, snapshot wire.Snapshot, _ wire.RowsRequest) []string {
 			return make([]string, len(snapshot.Children))
 		}}
 		s.server.routes[wire.Rows.Name] = on(wire.Rows, look.rows)

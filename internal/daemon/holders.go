@@ -83,7 +83,13 @@ func (v *supervisor) awaitClosed(c *call, ids []string, tidied bool) error {
 			case child == nil:
 			case !child.Ended() && child.Closing:
 				return false, v.stuck(child.ID)
-			case child.Ended() && (child.OpenTask() != nil || tidied && child.Closing && child.Worktree != nil && !child.Tidied):
+			case child.OpenTask() != nil && child.OpenTask().Step != nil && child.OpenTask().Step.Stop != nil:
+				return false, nil
+			case child.Ended() && child.OpenTask() != nil:
+				if child.OpenTask().Phase() == tasks.Finishing {
+					return false, nil
+				}
+			case tidied && child.Closing && child.Untidy():
 				return false, nil
 			}
 		}

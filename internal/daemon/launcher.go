@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"time"
 
@@ -41,19 +43,28 @@ func (l launcher) launch(c *call, q wire.LaunchRequest) (launched wire.Launched,
 	if err := l.awaitNames(c, q.Child.Name); err != nil {
 		return launched, err
 	}
+	if q.Task != nil && !l.answered(c) {
+		if err := cmp.Or(l.inheritTarget(c, q.Task.From, q.Plan), aim(q.Task.Land, cmp.Or(q.Child.Name, "it"), q.Plan)); err != nil {
+			return launched, err
+		}
+	}
 	if q.Plan.Environment, err = l.environments.keep(q.Env); err != nil {
 		return launched, err
 	}
 	defer l.environments.release(q.Plan.Environment)
 	added, err := addWork(l.herds, c, q.Limits, func(now time.Time) (added made, err error) {
 		var child *tasks.Child
+		start := l.registry.Run
+		if q.Lasting {
+			start = l.registry.SpawnWith
+		}
 		if err := l.supervisor.checkRoom(); err != nil {
 			return added, err
 		} else if q.Task == nil {
 			if child, err = l.registry.Spawn(now, c.caller, q.Child); err != nil {
 				return added, err
 			}
-		} else if t, err := l.registry.Run(now, c.caller, q.Child, *q.Task); err != nil {
+		} else if t, err := start(now, c.caller, q.Child, *q.Task); err != nil {
 			return added, err
 		} else {
 			child, added.Tasks = l.registry.Child(t.Child), []string{t.ID}
@@ -91,6 +102,24 @@ func (l launcher) launch(c *call, q wire.LaunchRequest) (launched wire.Launched,
 	return wire.Launched{}, errors.Join(wire.Misuse("%v", failure), err)
 }
 
+// inheritTarget aims a worktree that starts from another task's work at the same branch.
+func (l launcher) inheritTarget(c *call, from string, plan launch.Plan) error {
+	if from == "" {
+		return nil
+	}
+	_, name, theirs, err := l.planOf(c, from)
+	switch {
+	case err != nil:
+		return err
+	case theirs.Worktree == nil || plan.Worktree == nil:
+		return wire.Misuse("--from takes a task in a worktree, and %s has none; for the order alone, use --after", name)
+	case theirs.Worktree.GitDir != plan.Worktree.GitDir:
+		return wire.Misuse("%s works in another repository; run this in %s", name, theirs.Worktree.Checkout())
+	}
+	plan.Worktree.Target = theirs.Worktree.Target
+	return nil
+}
+
 // startFailure is nil for a child that was cancelled or timed out first, which keeps that outcome.
 func startFailure(child *tasks.Child) error {
 	if child.Failure == "" || child.Closing {
@@ -105,17 +134,22 @@ func (l launcher) reserve(child string, plan launch.Plan, env launch.Words) {
 	l.afterCommit(func() { l.environments.assign(child, plan, env) })
 }
 
-// awaitStarts waits until each child is safely queued, runs in its pane, or has failed to.
+// awaitStarts waits until each child is safely queued, is being set up, runs in its pane, or has failed to.
 func (l launcher) awaitStarts(c *call, children []string) (warning string, err error) {
 	if err := l.environments.sync(children); err != nil {
 		return "", err
 	}
 	for _, id := range children {
 		if s := l.supervisor.find(id); s != nil {
-			if !closedBefore(c.ctx, s.linked) || !closedBefore(c.ctx, s.shown) {
+			ctx, cancel := context.WithCancel(c.ctx)
+			stop := context.AfterFunc(s.underWay, cancel)
+			if closedBefore(ctx, s.linked) && closedBefore(ctx, s.shown) {
+				warning = s.warning
+			}
+			stop()
+			if cancel(); c.ctx.Err() != nil {
 				return "", c.ctx.Err()
 			}
-			warning = s.warning
 		}
 	}
 	return warning, nil

@@ -127,7 +127,12 @@ func (t *lifetime) shutdown(c *call, _ wire.None) (wire.Daemon, error) {
 func (t *lifetime) endEverything(ctx context.Context) error {
 	err := t.apply(func(now time.Time) {
 		t.shutdowns++
-		_ = t.registry.Close(now, tasks.Caller{Party: tasks.Person}, slices.Clone(t.registry.Live()))
+		// An ended child may still have a check or a landing.
+		children := slices.Clone(t.registry.Live())
+		for _, open := range t.registry.Open() {
+			children = append(children, t.registry.Child(open.Child))
+		}
+		_ = t.registry.Close(now, tasks.Caller{Party: tasks.Person}, children)
 	})
 	if err != nil {
 		return err
@@ -140,7 +145,7 @@ func (t *lifetime) endEverything(ctx context.Context) error {
 				return false, nil
 			}
 		}
-		return true, errors.Join(stuck...)
+		return !slices.ContainsFunc(t.registry.Open(), func(open *tasks.Task) bool { return open.Step != nil }), errors.Join(stuck...)
 	})
 	if err != nil {
 		return err

@@ -22,6 +22,7 @@ type lookDesk struct {
 	view       views
 	host       host.Host
 	supervisor *supervisor
+	surveyor   *surveyor
 	ended      endedRows
 	draw       DrawRows
 }
@@ -46,6 +47,7 @@ func (k lookDesk) routes() []route {
 }
 
 func (k lookDesk) status(c *call, q wire.Ref) (wire.Child, error) {
+	k.surveyor.judgePasses(c.ctx, func() []*tasks.Child { return []*tasks.Child{k.registry.LookUpChild(c.caller.Herd, q.Ref)} })
 	view, err := read(k.ledger, func() (wire.Child, error) {
 		child, err := k.registry.FindChild(c.caller.Herd, q.Ref)
 		if err != nil {
@@ -69,6 +71,9 @@ func (k lookDesk) list(c *call, q wire.ListRequest) (wire.Snapshot, error) {
 }
 
 func (k lookDesk) children(c *call, q wire.PageRequest) (wire.Page[wire.Child], error) {
+	if q.Cursor == (wire.Cursor{}) {
+		k.judgePasses(c, q.Scope)
+	}
 	return read(k.ledger, func() (wire.Page[wire.Child], error) { return k.childrenAt(c, q.Scope, q.Cursor), nil })
 }
 
@@ -89,6 +94,7 @@ func (k lookDesk) childrenAt(c *call, scope wire.Scope, at wire.Cursor) (page wi
 }
 
 func (k lookDesk) rows(c *call, q wire.RowsRequest) ([]string, error) {
+	k.judgePasses(c, q.Scope)
 	snapshot, err := read(k.ledger, func() (wire.Snapshot, error) {
 		return k.snapshot(c.herds(k.registry, q.Scope), min(cmp.Or(q.Ended, recentlyEnded), recentlyEnded)), nil
 	})
@@ -96,6 +102,17 @@ func (k lookDesk) rows(c *call, q wire.RowsRequest) ([]string, error) {
 		return nil, err
 	}
 	return append([]string{}, k.draw(k.host, snapshot, q)...), nil
+}
+
+// judgePasses keeps the rows that come first from saying "checked" of files that were edited since.
+func (k lookDesk) judgePasses(c *call, scope wire.Scope) {
+	k.surveyor.judgePasses(c.ctx, func() (shown []*tasks.Child) {
+		for _, herd := range c.herds(k.registry, scope) {
+			children, _ := k.registry.Latest(herd, maxJudged)
+			shown = append(shown, children...)
+		}
+		return shown
+	})
 }
 
 func (k lookDesk) snapshot(herds []string, ended int) wire.Snapshot {
@@ -110,6 +127,9 @@ func (k lookDesk) snapshot(herds []string, ended int) wire.Snapshot {
 func (k lookDesk) watch(c *call, q wire.WatchRequest) (snapshot wire.Snapshot, err error) {
 	if q.Child != "" {
 		return k.watchChild(c, q)
+	}
+	if q.Version == 0 && q.Tasks == nil {
+		k.judgePasses(c, q.Scope)
 	}
 	err = k.await(c.ctx, anyChange, func() (bool, error) {
 		switch {

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,6 +23,12 @@ func (l launcher) resume(c *call, q wire.RerunRequest) (wire.Reran, error) {
 	}
 	if len(q.Refs) != 1 || q.Refs[0] == "" {
 		return wire.Reran{}, wire.Misuse("resume takes one child, or --all")
+	}
+	if q.Task.Land != nil {
+		_, name, plan, err := l.planOf(c, q.Refs[0])
+		if err = cmp.Or(err, aim(q.Task.Land, name, plan)); err != nil {
+			return wire.Reran{}, err
+		}
 	}
 	return l.rerun(c, q, tasks.RerunSpec{Resume: q.Refs[0], Task: q.Task})
 }
@@ -145,6 +152,9 @@ func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (e
 		}
 	}
 	r.plan.Exe, r.plan.Pane, r.plan.Trail, r.plan.Conversation = q.Exe, nil, nil, ""
+	if q.Target != nil {
+		r.plan.Target = *q.Target
+	}
 	if r.plan, err = l.host.Replan(r.plan, env); err != nil {
 		return fmt.Errorf("cannot start %s again: %w", r.name, err)
 	}

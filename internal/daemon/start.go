@@ -100,6 +100,7 @@ func (d *daemon) start(ctx context.Context) (*socket.Listener, error) {
 			d.courier.graces[q.ID].Stop()
 		}
 		d.finisher.react(tasks.Changes{Records: l.inherited})
+		d.stepper.react(tasks.Changes{Records: l.inherited})
 		l.inherited = tasks.Records{}
 	})
 	d.supervisor.recover()

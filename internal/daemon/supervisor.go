@@ -29,7 +29,8 @@ type supervisor struct {
 	jobs         *jobs
 	environments *environments
 	courier      *courier
-	finisher     *finisher
+	stepper      *stepper
+	locks        *worktreeLocks
 	// hearCallers returns once the calls that wait at the socket have been heard.
 	hearCallers func()
 	// room has an element for each child that takes descriptors.
@@ -45,6 +46,9 @@ type supervision struct {
 	harness harness.Name
 	// launched closes once the child has a holder, and linked once its first status or its end is recorded.
 	launched, linked, ended chan struct{}
+	// underWay ends once its set-up runs, which a launch does not wait for.
+	underWay     context.Context
+	markUnderWay context.CancelFunc
 	// shown closes once the child has its pane, or else a warning.
 	shown   chan struct{}
 	warning string
@@ -61,9 +65,9 @@ type supervision struct {
 	stuck error
 }
 
-func newSupervisor(l *ledger, on host.Host, j *jobs, e *environments, c *courier, f *finisher) *supervisor {
+func newSupervisor(l *ledger, on host.Host, j *jobs, e *environments, c *courier, p *stepper) *supervisor {
 	return &supervisor{
-		ledger: l, host: on, jobs: j, environments: e, courier: c, finisher: f,
+		ledger: l, host: on, jobs: j, environments: e, courier: c, stepper: p, locks: p.locks,
 		room: make(chan struct{}, capacity()), supervised: map[string]*supervision{},
 	}
 }
@@ -93,6 +97,7 @@ func (v *supervisor) reconcileChild(c *tasks.Child) {
 			launched: make(chan struct{}), linked: make(chan struct{}), ended: make(chan struct{}), shown: make(chan struct{}),
 		}
 		s.closing, s.close = context.WithCancel(context.Background())
+		s.underWay, s.markUnderWay = context.WithCancel(context.Background())
 		v.supervised[c.ID] = s
 		go v.supervise(s, c.Started)
 	}
@@ -176,7 +181,9 @@ func (v *supervisor) supervise(s *supervision, started bool) {
 		v.record(func(time.Time) { more = v.registry.PassOn(addressOf(v.registry.Child(s.id))) })
 	}
 	v.record(func(now time.Time) {
-		if failure != nil {
+		if setup, ok := errors.AsType[setupFailure](failure); ok {
+			v.registry.FailedSetup(now, s.id, setup.verdict)
+		} else if failure != nil {
 			v.registry.FailedToStart(now, s.id, failure.Error())
 		} else {
 			v.registry.Exited(now, s.id, exit)
@@ -184,7 +191,7 @@ func (v *supervisor) supervise(s *supervision, started bool) {
 		v.afterCommit(func() {
 			delete(v.supervised, s.id)
 			v.jobs.Go(func() { v.closePane(s) })
-			v.jobs.Go(func() { v.releaseHolder(s.id, link) })
+			v.jobs.Go(func() { v.stepper.releaseHolder(s.id, link) })
 		})
 	})
 }
@@ -215,12 +222,14 @@ func (v *supervisor) start(s *supervision, plan launch.Plan, held bool) (_ launc
 	v.withLock(func() {
 		c := v.registry.Child(s.id)
 		who.Name, who.Herd = c.Name, c.Herd
-		if t := c.OpenTask(); t != nil && t.AtLaunch && !t.ByExit {
+		if t := c.OpenTask(); t != nil && t.AtLaunch && !t.ByExit && t.Handover == "" {
 			who.Prompt = taskEnvelope(t.ID, v.registry.NameOf(t.Parent), v.registry.Brief(t))
 		}
 	})
-	if plan.Worktree != nil && !held {
-		plan, err = v.finisher.makeWorktree(s.closing, s.id, who.Name, plan)
+	if !held {
+		if err = v.keepEnvironment(s, plan); err == nil && plan.Worktree != nil {
+			plan, err = v.prepareWorktree(s, who.Name, plan)
+		}
 	}
 	// One that was only just starting must be ended like any other.
 	if s.closing.Err() != nil && !s.Adopt(plan) {
@@ -256,9 +265,10 @@ func (v *supervisor) follow(s *supervision, plan launch.Plan, markLinked func())
 			}
 			return link, tasks.Exit{Code: exit.Code, Signal: exit.Signal, Tail: exit.Tail, At: exit.At, Lost: exit.Evicted}
 		case errors.Is(err, pane.ErrLost):
-			const tailLines = 40
+			// As much as a holder gives with an exit.
+			const tailLines, tailBytes = 40, 8 << 10
 			tail, _ := s.Read(tailLines)
-			return nil, tasks.Exit{Tail: lastPart(tail), Lost: true}
+			return nil, tasks.Exit{Tail: lastPart(tail, tailBytes), Lost: true}
 		}
 		// The holder lives, so its child must not be given up.
 		log.Printf("%s: %v", s.id, err)
@@ -325,29 +335,6 @@ func (s *supervision) drain() {
 	defer s.hearing.Unlock()
 	s.drained = true
 	s.Drain()
-}
-
-// releaseHolder lets an ended child's holder go, once those whom its end let out
-// of the queue have holders. So there is always one to bring a killed daemon back.
-func (v *supervisor) releaseHolder(id string, link host.Link) {
-	if link == nil {
-		return
-	}
-	ctx, cancel := withPatience(context.Background(), linkLimit)
-	defer cancel()
-	_ = v.await(ctx, anyChange, func() (bool, error) {
-		c := v.registry.Child(id)
-		needed := c != nil && c.OpenTask() != nil
-		for _, other := range v.registry.Live() {
-			if other.Started {
-				return true, nil
-			}
-			needed = needed || other.Admitted
-		}
-		return !needed, nil
-	})
-	link.Confirm()
-	_ = link.Close()
 }
 
 // checkRoom refuses a launch that would leave the daemon without descriptors for its callers.

@@ -1,10 +1,12 @@
 package daemon
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
 
+	"shepherd/internal/launch"
 	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
@@ -22,9 +24,8 @@ func preview(text string) string {
 	return strings.ToValidUTF8(text[:maxPreview], "") + "…"
 }
 
-// lastPart is as much of the end of some output as a holder gives with an exit.
-func lastPart(output string) string {
-	const limit = 8 << 10
+// lastPart is up to limit bytes of the end of some output.
+func lastPart(output string, limit int) string {
 	output = strings.TrimSuffix(output, "\n")
 	return strings.ToValidUTF8(output[max(len(output)-limit, 0):], "")
 }
@@ -33,6 +34,7 @@ func lastPart(output string) string {
 type views struct {
 	registry *tasks.Registry
 	courier  *courier
+	stepper  *stepper
 }
 
 func (v views) child(c *tasks.Child, now time.Time) wire.Child {
@@ -40,6 +42,15 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 		ID: c.ID, Name: c.Name, Label: c.Label, Herd: c.Herd, Parent: v.registry.NameOf(c.Parent), PID: c.PID,
 		State: c.State, Since: c.Since, CreatedAt: c.CreatedAt, Stalled: v.registry.Stalled(c),
 		Closing: c.Closing && !c.Ended(), NeverRan: c.Ended() && !c.Started, ExitCode: c.ExitCode, Harness: c.Harness, Agent: c.Agent,
+	}
+	if view.Dir, view.Repository, view.Step = c.Dir, c.Checkout, v.stepper.showing[c.ID]; c.Command != "" {
+		view.Command = strings.Split(c.Command, "\x00")
+	}
+	if c.SetupFailure != "" {
+		view.Step, view.Detail = launch.SetupStep, c.SetupFailure
+	}
+	for _, conflict := range c.Conflicts {
+		view.Conflicts = append(view.Conflicts, wire.Conflict{With: conflict.With, Files: conflict.Files})
 	}
 	if v.registry.Child(c.Parent) != nil {
 		view.ParentID = c.Parent
@@ -56,8 +67,8 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 			ContextPercent: a.ContextPercent, Compactions: a.Compactions, Conversation: a.Conversation,
 		}
 	}
-	if c.Worktree != nil {
-		view.Worktree, view.Branch = c.Worktree.Path, c.Worktree.Branch
+	if w := c.Worktree; w != nil {
+		view.Worktree, view.Branch, view.Dir, view.Target = w.Path, w.Branch, cmp.Or(w.Dir, w.Path), w.Target
 	}
 	if unread := v.registry.Unread(addressOf(c)); len(unread) > 0 {
 		view.Mail = &wire.HeldMail{Unread: len(unread), Reason: v.registry.HeldFor(unread[0])}
@@ -76,7 +87,11 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 func (v views) openTask(t *tasks.Task, now time.Time) *wire.OpenTask {
 	view := &wire.OpenTask{
 		ID: t.ID, State: t.State, Phase: t.Phase(), Description: preview(t.Text), Label: t.Label,
-		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, Reason: v.registry.Hold(t),
+		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, Check: checkOf(t),
+	}
+	view.Code, view.Reason = v.registry.Reason(t)
+	if view.Check != nil {
+		view.Check.Output = lastPart(view.Check.Output, maxPreview)
 	}
 	if q := v.registry.PendingFor(t); q != nil {
 		view.Waiting = &wire.Waiting{
@@ -93,6 +108,9 @@ func (v views) openTask(t *tasks.Task, now time.Time) *wire.OpenTask {
 // lastTask keeps the telling line of a result: a command's last, or an agent's first.
 func (v views) lastTask(t *tasks.Task) *wire.Task {
 	view := v.task(t)
+	if view.Check != nil {
+		view.Check.Output = lastPart(view.Check.Output, maxPreview)
+	}
 	if t.ExitCode != nil {
 		view.Result = preview(plain.LastLine(t.Result))
 	} else {
@@ -117,12 +135,21 @@ func (v views) task(t *tasks.Task) wire.Task {
 	view := wire.Task{
 		ID: t.ID, Child: c.Name, ChildID: c.ID, Parent: v.registry.NameOf(t.Parent), Label: t.Label, State: t.State, Phase: t.Phase(), After: t.After,
 		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, EndedAt: t.EndedAt,
-		Result: t.Result, Reason: t.Reason + v.registry.Hold(t), ExitCode: t.ExitCode, Collected: t.Collected, Changes: t.Changes,
+		Result: t.Result, ExitCode: t.ExitCode, Collected: t.Collected, Changes: t.Changes,
+		Check: checkOf(t), Landed: t.Landed, RetriedAs: t.Successor,
 	}
+	view.Code, view.Reason = v.registry.Reason(t)
 	if c.Worktree != nil {
 		view.Worktree, view.Branch = c.Worktree.Path, c.Worktree.Branch
 	}
 	return view
+}
+
+func checkOf(t *tasks.Task) *wire.Check {
+	if t.Check == nil {
+		return nil
+	}
+	return &wire.Check{Passed: t.Check.Passed && !t.Check.Voided, Attempts: t.Check.Attempts, Output: t.Check.Output, Voided: t.Check.Passed && t.Check.Voided}
 }
 
 // tasksByID takes the lock itself, for a page at a time.
@@ -172,6 +199,8 @@ func (v views) counts(herds ...string) (counts statusline.Counts) {
 		for _, t := range v.registry.Open() {
 			if t.State == tasks.Queued && t.Herd == herd {
 				counts.Queued++
+			} else if t.Step != nil && t.Herd == herd && v.registry.Child(t.Child).Ended() {
+				counts.Working++
 			}
 		}
 		counts.Completed += v.registry.Uncollected(herd, tasks.Completed)

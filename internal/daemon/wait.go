@@ -14,6 +14,7 @@ type waitDesk struct {
 	*ledger
 	view       views
 	supervisor *supervisor
+	surveyor   *surveyor
 }
 
 func (w waitDesk) routes() []route {
@@ -51,6 +52,7 @@ func (w waitDesk) final(t *tasks.Task) bool {
 
 // wait looks at a task that has settled only once, so each change costs what is still open.
 func (w waitDesk) wait(c *call, q wire.WaitRequest) (waited wire.Waited, err error) {
+	w.judgePasses(c, q.Tasks[:min(len(q.Tasks), maxJudged)]...)
 	outcomes := map[string]wire.Task{}
 	stillOpen := func(id string) (string, bool, error) {
 		t := w.registry.Task(id)
@@ -99,8 +101,21 @@ func (w waitDesk) wait(c *call, q wire.WaitRequest) (waited wire.Waited, err err
 	return waited, err
 }
 
+func (w waitDesk) judgePasses(c *call, refs ...string) {
+	w.surveyor.judgePasses(c.ctx, func() (shown []*tasks.Child) {
+		for _, ref := range refs {
+			if t := w.registry.LookUpTask(c.caller.Herd, ref); t != nil {
+				ref = t.Child
+			}
+			shown = append(shown, w.registry.LookUpChild(c.caller.Herd, ref))
+		}
+		return shown
+	})
+}
+
 // result waits only for a task that is over and is being finished.
 func (w waitDesk) result(c *call, q wire.Ref) (view wire.Task, err error) {
+	w.judgePasses(c, q.Ref)
 	err = w.await(c.ctx, herdTopic(c.caller.Herd), func() (bool, error) {
 		t, err := w.registry.FindTask(c.caller.Herd, q.Ref)
 		if err != nil {
@@ -120,7 +135,7 @@ func (w waitDesk) awaitState(c *call, q wire.StateRequest) (view wire.Child, err
 		}
 		view = w.view.child(child, time.Now())
 		// Its task settles a moment after, and a script would take it to have.
-		return child.Ended() && child.OpenTask() == nil || !child.Ended() && slices.ContainsFunc(q.States, view.IsIn), nil
+		return child.Ended() && (child.OpenTask() == nil || child.OpenTask().Phase() != tasks.Finishing) || !child.Ended() && slices.ContainsFunc(q.States, view.IsIn), nil
 	})
 	if wire.StatusOf(err) == wire.StatusTimeout {
 		err = wire.Fail(wire.StatusTimeout, "timed out: %s is still %s", view.Name, view.State)

@@ -41,6 +41,17 @@ func (w workDesk) routes() []route {
 }
 
 func (w workDesk) delegate(c *call, q wire.DelegateRequest) (wire.Task, error) {
+	if q.Task.CheckCommand != "" || q.Task.Land != nil {
+		id, name, plan, err := w.planOf(c, q.Child)
+		if err = cmp.Or(err, aim(q.Task.Land, name, plan)); err != nil {
+			return wire.Task{}, err
+		}
+		done, err := w.environments.offer(id, plan, q.Env, false)
+		defer done()
+		if err != nil {
+			return wire.Task{}, err
+		}
+	}
 	return addWork(w.herds, c, q.Limits, func(now time.Time) (wire.Task, error) {
 		t, err := w.registry.Delegate(now, c.caller, q.Child, q.Task)
 		if err != nil {
@@ -52,25 +63,31 @@ func (w workDesk) delegate(c *call, q wire.DelegateRequest) (wire.Task, error) {
 
 func (w workDesk) done(c *call, q tasks.Completion) (wire.Task, error) {
 	q.At = c.sentAt
-	view, err := commit(w.ledger, c, func(now time.Time) (wire.Task, error) {
-		t, err := w.registry.Done(now, c.caller, q)
+	return w.finishTask(c, w.view, func(now time.Time) (*tasks.Task, error) { return w.registry.Done(now, c.caller, q) })
+}
+
+// finishTask answers once the task's work has been looked at, so that what its child does next is not counted. It waits for no check.
+func (l *ledger) finishTask(c *call, v views, finish func(now time.Time) (*tasks.Task, error)) (wire.Task, error) {
+	withoutResult := func(t *tasks.Task) wire.Task {
+		view := v.task(t)
+		view.Result = ""
+		return view
+	}
+	view, err := commit(l, c, func(now time.Time) (wire.Task, error) {
+		t, err := finish(now)
 		if err != nil {
 			return wire.Task{}, err
 		}
-		view := w.view.task(t)
-		view.Result = ""
-		return view, nil
+		return withoutResult(t), nil
 	})
-	if view.Phase != "" {
-		// The child is kept here for the look, so that what it does next is not counted.
+	if view.Phase == tasks.Finishing {
 		ctx, cancel := context.WithTimeout(c.ctx, finishPatience)
 		defer cancel()
-		_ = w.await(ctx, recordTopic(view.ID), func() (bool, error) {
-			if t := w.registry.Task(view.ID); t != nil {
-				view = w.view.task(t)
-				view.Result = ""
+		_ = l.await(ctx, recordTopic(view.ID), func() (bool, error) {
+			if t := l.registry.Task(view.ID); t != nil {
+				view = withoutResult(t)
 			}
-			return view.Phase == "", nil
+			return view.Phase != tasks.Finishing, nil
 		})
 	}
 	return view, err

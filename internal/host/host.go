@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"time"
 
+	"shepherd/internal/git/review"
 	"shepherd/internal/launch"
 	"shepherd/internal/launch/harness"
 	"shepherd/mailbox"
@@ -55,6 +56,8 @@ type Child interface {
 	Process
 	Terminal
 	Worktree
+	Review
+	Steps
 }
 
 // Process is a child's life. Its errors are those of package pane.
@@ -124,6 +127,44 @@ type Worktree interface {
 	MakeWorktree(ctx context.Context, plan launch.Plan, name string) (launch.Plan, error)
 	// InspectWorktree sums up what has changed since the child's task before this one.
 	InspectWorktree(ctx context.Context, plan launch.Plan, task string) (summary string)
+	// StartWorktreeFrom moves the base of one that is yet to be made: to another's work, or with none to the tip of its target.
+	StartWorktreeFrom(ctx context.Context, plan launch.Plan, work *tasks.Work, message string) (launch.Plan, error)
+	HasWorktree(plan launch.Plan) bool
+	IsSetUp(plan launch.Plan) bool
+	// CheckRemoval says why a tear-down must not begin. landed is as for RetireWorktree, or nil.
+	CheckRemoval(ctx context.Context, plan launch.Plan, landed *tasks.Work) error
+	// RetireWorktree removes one whose work has landed, and its branch. The note names the files that it saved.
+	RetireWorktree(ctx context.Context, plan launch.Plan, landed tasks.Work) (note string, err error)
 	// RemoveWorktree fails with worktree.ErrHoldsWork rather than lose any, unless it is forced.
 	RemoveWorktree(ctx context.Context, plan launch.Plan, force bool) error
+}
+
+// Review reads a child's worktree, and touches neither its index nor its files.
+type Review interface {
+	LookAtWorktree(ctx context.Context, plan launch.Plan) (tasks.Work, error)
+	FindConflicts(ctx context.Context, plan launch.Plan, work tasks.Work, siblings []Sibling) ([]tasks.Conflict, error)
+	ChangedFiles(ctx context.Context, plan launch.Plan, work tasks.Work, paths []string) ([]review.File, error)
+	WriteDiff(ctx context.Context, plan launch.Plan, work tasks.Work, to io.Writer, stat bool, paths []string) error
+	// ShowDiff writes to this process's standard output, through git's pager on a terminal.
+	ShowDiff(ctx context.Context, plan launch.Plan, work tasks.Work, env launch.Words, stat bool, paths []string) error
+}
+
+// Sibling is another child's work for the same target.
+type Sibling struct {
+	ID, Name string
+	Work     tasks.Work
+}
+
+// Steps are a child's set-up, checks, landings and tear-down.
+type Steps interface {
+	// Environment is the one that they run in: what SetEnvironment was last given, or until the child starts, its launch's.
+	Environment(plan launch.Plan) (env launch.Words, kept bool)
+	// SetEnvironment drops it if env is nil. Calls for one child must not overlap.
+	SetEnvironment(env launch.Words) error
+	// RunStep runs one once, however often it is called, and returns when it has ended. If ctx ends, so does the step.
+	// The link is nil, or must be confirmed once the verdict is recorded.
+	RunStep(ctx context.Context, plan launch.Plan, who Identity, step launch.Step, started func()) (tasks.Verdict, Link)
+	HasRun(kind launch.StepKind) bool
+	// Step is the terminal of the latest of a kind, or with none the child's own.
+	Step(kind launch.StepKind) Terminal
 }

@@ -4,6 +4,7 @@ package launch
 
 import (
 	"path/filepath"
+	"slices"
 	"time"
 
 	"shepherd/internal/git/worktree"
@@ -56,14 +57,6 @@ func (r Request) Harness() harness.Name {
 	return harness.Name(r.Role.Harness)
 }
 
-// Notes tell the caller what differs from what it asked for.
-func (r Request) Notes() []string {
-	if r.Role == nil {
-		return nil
-	}
-	return r.Role.Notes
-}
-
 // Plan is what a host has worked out from a request, so far.
 type Plan struct {
 	Request
@@ -72,6 +65,9 @@ type Plan struct {
 	Cols     int                `json:"cols"`
 	Rows     int                `json:"rows"`
 	Worktree *worktree.Worktree `json:"worktree,omitempty"`
+	// Setup and Teardown are the worktree's shell lines.
+	Setup    string `json:"setup,omitempty"`
+	Teardown string `json:"teardown,omitempty"`
 	// Environment is the key under which the host keeps that. Format 1 had none.
 	Environment string `json:"environment,omitempty"`
 	// Conversation is the one to continue.
@@ -83,8 +79,18 @@ type Plan struct {
 	Process pane.Spec      `json:"-"`
 	Added   []string       `json:"-"`
 	Files   []harness.File `json:"-"`
+	// Differences say how its worktree will behave unlike the checkout.
+	Differences []string `json:"-"`
 	// Begun is the conversation that the agent will have, if that is known beforehand.
 	Begun string `json:"-"`
+}
+
+// Notes tell the caller what differs from what it asked for.
+func (p Plan) Notes() []string {
+	if p.Role == nil {
+		return p.Differences
+	}
+	return slices.Concat(p.Role.Notes, p.Differences)
 }
 
 // WorkDir is the folder that the child starts in.

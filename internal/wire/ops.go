@@ -34,6 +34,14 @@ var (
 	Permit = Op[PermitRequest, None]{"permit", Reads}
 )
 
+// From a worktree to its target.
+var (
+	Review = Op[ReviewRequest, Reviewed]{"review", Reads}
+	Accept = Op[AcceptRequest, Task]{"accept", 0}
+	// Land returns the tasks that are the landings, without waiting for them.
+	Land = Op[LandRequest, []Task]{"land", 0}
+)
+
 // Mail. What Recv, Inbox, AwaitReply, Hook and Feed return is kept from other
 // readers while the call is held open, and is read only once Ack says so.
 var (
@@ -124,6 +132,8 @@ type LaunchRequest struct {
 	Plan   launch.Plan     `json:"plan"`
 	Env    launch.Words    `json:"env"`
 	Limits Limits          `json:"limits"`
+	// Lasting keeps the child after its task.
+	Lasting bool `json:"lasting,omitempty"`
 }
 
 // DelegateRequest gives a task to a lasting child.
@@ -131,6 +141,28 @@ type DelegateRequest struct {
 	Child  string         `json:"child"`
 	Task   tasks.TaskSpec `json:"task"`
 	Limits Limits         `json:"limits"`
+	// Env is for the task's check or landing, if the child's own was not kept.
+	Env launch.Words `json:"env,omitempty"`
+}
+
+// ReviewRequest asks how a child's worktree stands: as last seen, or with Fresh, now.
+type ReviewRequest struct {
+	Ref   string `json:"ref"`
+	Fresh bool   `json:"fresh,omitempty"`
+}
+
+// AcceptRequest says done for a child.
+type AcceptRequest struct {
+	Child   string `json:"child"`
+	Result  string `json:"result,omitempty"`
+	NoCheck bool   `json:"noCheck,omitempty"`
+}
+
+// LandRequest lands children's work, in the caller's environment.
+type LandRequest struct {
+	Orders []tasks.LandOrder `json:"orders"`
+	Env    launch.Words      `json:"env"`
+	Limits Limits            `json:"limits"`
 }
 
 // ReportRequest is a child's word on its process.
@@ -156,6 +188,8 @@ type RerunRequest struct {
 	Overrides launch.Words `json:"overrides"`
 	Limits    Limits       `json:"limits"`
 	MaxDepth  int          `json:"maxDepth,omitempty"`
+	// Target is where its pane goes, if not where it was.
+	Target *mux.Target `json:"target,omitempty"`
 }
 
 // PermitRequest names an act, and by its id the child that it is done to, if any.

@@ -3,6 +3,7 @@ package wire
 import (
 	"time"
 
+	"shepherd/internal/launch"
 	"shepherd/internal/launch/harness"
 	"shepherd/mailbox"
 	"shepherd/statusline"
@@ -49,6 +50,37 @@ type Child struct {
 	Activity *Activity `json:"activity,omitempty"`
 	Worktree string    `json:"worktree,omitempty"`
 	Branch   string    `json:"branch,omitempty"`
+	// Target is the branch that its work is for, and Repository the person's checkout.
+	Target     string     `json:"target,omitempty"`
+	Repository string     `json:"repository,omitempty"`
+	Conflicts  []Conflict `json:"conflicts,omitempty"`
+	Dir        string     `json:"cwd,omitempty"`
+	Command    []string   `json:"command,omitempty"`
+	// Step is the set-up, check, landing or tear-down that runs now, or the set-up that failed.
+	Step launch.StepKind `json:"step,omitempty"`
+}
+
+// Conflict names a sibling or the target branch, and the files that would not merge with it.
+type Conflict struct {
+	With  string   `json:"with"`
+	Files []string `json:"files"`
+}
+
+// Check is how a task's check has gone. Voided means that it passed, but not on the files as they are now.
+type Check struct {
+	Passed   bool   `json:"passed"`
+	Attempts int    `json:"attempts"`
+	Output   string `json:"output"`
+	Voided   bool   `json:"voided,omitempty"`
+}
+
+// Reviewed is a child with a worktree, its latest task, and what a host needs to show its work.
+type Reviewed struct {
+	Child   Child       `json:"child"`
+	Task    *Task       `json:"task,omitempty"`
+	Plan    launch.Plan `json:"plan"`
+	Work    tasks.Work  `json:"work"`
+	Removed bool        `json:"removed,omitempty"`
 }
 
 // Ended reports whether the child's process is gone for good.
@@ -102,8 +134,10 @@ type OpenTask struct {
 	Label       string    `json:"label"`
 	CreatedAt   time.Time `json:"createdAt"`
 	StartedAt   time.Time `json:"startedAt,omitzero"`
-	// Reason says why it is queued.
+	// Reason and Code say why it is queued, or why its check or landing is.
 	Reason string `json:"reason,omitempty"`
+	Code   string `json:"code,omitempty"`
+	Check  *Check `json:"check,omitempty"`
 	*Waiting
 }
 
@@ -130,13 +164,18 @@ type Task struct {
 	StartedAt time.Time   `json:"startedAt,omitzero"`
 	EndedAt   time.Time   `json:"endedAt,omitzero"`
 	Result    string      `json:"result,omitempty"`
-	// Reason says why the task did not complete, or why it is queued.
+	// Reason and Code say why the task did not complete, or why it is queued.
 	Reason    string `json:"reason,omitempty"`
+	Code      string `json:"code,omitempty"`
 	ExitCode  *int   `json:"exitCode,omitempty"`
 	Collected bool   `json:"collected,omitempty"`
 	Worktree  string `json:"worktree,omitempty"`
 	Branch    string `json:"branch,omitempty"`
 	Changes   string `json:"changes,omitempty"`
+	Check     *Check `json:"check,omitempty"`
+	// Landed is the commit that brought its work to the target, and RetriedAs the task that is its retry.
+	Landed    string `json:"landed,omitempty"`
+	RetriedAs string `json:"retriedAs,omitempty"`
 }
 
 // Message is a piece of mail, or its receipt.

@@ -13,7 +13,7 @@ func doneVerb() verb {
 	return verb{
 		name: "done", usage: "[TEXT]", most: 1, needs: needsHerd,
 		summary:  "Settle this child's task, with TEXT as the result",
-		details:  "The child lives on. Repeating an outcome exits 0; contradicting one, by another status or result, exits 1.",
+		details:  "The child lives on. If the task has a check, done returns at once, and a failure comes back as mail. Repeating an outcome exits 0; contradicting one, by another status or result, exits 1.",
 		examples: []string{`shepherd done "3 faults, listed in review.md"`, "make 2>&1 | tail | shepherd done --status failed -"},
 		flags: []cli.Flag{
 			textFlag("status", "the `OUTCOME`: completed (default), failed or blocked"),
@@ -30,6 +30,9 @@ func doneVerb() verb {
 			})
 			if err != nil {
 				return err
+			}
+			if t.Phase == tasks.Checking || t.Phase == tasks.Landing {
+				hint("the task is " + string(t.Phase) + "; if there is more to do, it comes back as a message")
 			}
 			return show(in, t, "")
 		},

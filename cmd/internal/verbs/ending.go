@@ -61,7 +61,7 @@ func clearVerb() verb {
 	return verb{
 		name: "clear", usage: "[TASK… | --all]", most: unlimited, first: anyChild, others: anyChild,
 		summary:  "Forget settled tasks and their ended children",
-		details:  "By default it takes only the outcomes that you have collected. A child whose worktree holds work is kept.",
+		details:  "By default it takes only the outcomes that you have collected. A child is kept if its worktree holds work that the target branch lacks, or someone's shell is there.",
 		examples: []string{"shepherd clear", "shepherd clear --force auth"},
 		flags: []cli.Flag{
 			switchFlag("all", "every settled task, collected or not"),
@@ -96,7 +96,7 @@ func retryVerb() verb {
 		examples: []string{"shepherd retry tests"},
 		flags:    rerunFlags(),
 		run: func(in *invocation) error {
-			reran, err := in.Rerun(in.ctx, wire.Retry, wire.Selection{Refs: in.args}, session.Work{}, in.list("env"))
+			reran, err := in.Rerun(in.ctx, wire.Retry, wire.Selection{Refs: in.args}, session.Work{}, in.list("env"), "")
 			if err != nil {
 				return err
 			}
@@ -112,12 +112,13 @@ func resumeVerb() verb {
 		details: "An agent continues its conversation in the same folder, with TEXT as a new task; a command is started again. " +
 			"Prints the id of each new task, and of each new child that has none.",
 		examples: []string{`shepherd resume reviewer "Now check the tests"`, "shepherd resume --all"},
-		flags: append([]cli.Flag{
+		flags: slices.Concat([]cli.Flag{
 			switchFlag("all", "all that a reboot took: the children, their unread mail and their tasks"),
 			textFlag("label", "describe the new task in rows as `TEXT`"),
 			spanFlag("timeout", "end the new task as timed_out after `D`"),
 			listFlag("after", "hold the new task until `TASK` completes"),
-		}, rerunFlags()...),
+			landFlag(), placeFlag(), openFlag(),
+		}, checkFlags(), rerunFlags()),
 		run: resume,
 	}
 }
@@ -131,11 +132,15 @@ func resume(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if work.Text == "" && (work.Label != "" || work.Timeout > 0 || work.After != nil) {
-		return in.misuse("--label, --timeout and --after are for a new task, which needs TEXT")
+	if work.Text == "" && (work.Label != "" || work.HasTerms()) {
+		return in.misuse("--label, --timeout and --after are for a new task, which needs TEXT, and so are --check and --land")
+	} else if which.All && in.on("open") {
+		return in.misuse("--open takes one child")
+	} else if err := in.checkOpenable(in.text("in")); err != nil {
+		return err
 	}
 	which.Refs = which.Refs[:min(len(which.Refs), 1)]
-	reran, err := in.Rerun(in.ctx, wire.Resume, which, work, in.list("env"))
+	reran, err := in.Rerun(in.ctx, wire.Resume, which, work, in.list("env"), in.text("in"))
 	if err != nil {
 		return err
 	}
@@ -153,8 +158,14 @@ func resume(in *invocation) error {
 	if hint(slices.Concat(reran.Notes, reran.Skipped)...); ids == nil && reran.Skipped == nil {
 		hint(fmt.Sprintf("no child in herd %s was lost", in.Herd))
 	}
-	if err := show(in, reran, strings.Join(ids, "\n")); err != nil || reran.Skipped == nil {
+	switch err := show(in, reran, strings.Join(ids, "\n")); {
+	case err != nil:
 		return err
+	case reran.Skipped != nil:
+		return exitStatus(wire.StatusRefused)
+	case in.on("open") && len(reran.Children) > 0:
+		return in.openNew(reran.Children[0], in.text("in"))
+	default:
+		return nil
 	}
-	return exitStatus(wire.StatusRefused)
 }

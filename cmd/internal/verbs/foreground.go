@@ -12,6 +12,7 @@ import (
 
 	"shepherd/internal/client"
 	"shepherd/internal/host"
+	"shepherd/internal/launch"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
@@ -29,13 +30,13 @@ func (in *invocation) ownFailure(err error) error {
 }
 
 // runToEnd is "run --wait".
-func runToEnd(in *invocation, work session.Work) error {
+func runToEnd(in *invocation, request launch.Request, work session.Work) error {
 	signals := make(chan os.Signal, 1)
 	// What would end the command in a shell's foreground cancels the task, but for a lost terminal.
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	// This makes a write to a closed pipe an error, and no longer fatal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	launched, err := in.launch(in.text("name"), &work)
+	launched, err := in.launch(request, &work)
 	if err != nil || launched == nil {
 		return err
 	}
@@ -89,7 +90,12 @@ func (in *invocation) accompany(ctx context.Context, launched wire.Launched, sto
 			return err
 		}
 	}
-	hint(present.Worktree(t))
+	if streams && t.Code == "setup_failed" {
+		hintLines(t.Result)
+	} else if streams && t.Code == "check_failed" {
+		hintLines(t.Check.Output)
+	}
+	hintOutcome(t)
 	if err := in.Collect(ctx, t); err != nil {
 		return err
 	}
@@ -101,7 +107,8 @@ func finalStatus(t wire.Task, exitCode *int, isCommand bool) error {
 	switch {
 	case t.State == tasks.TimedOut:
 		status = wire.StatusTimeout
-	case t.State == tasks.Cancelled, t.StartedAt.IsZero() && exitCode == nil, isCommand && t.State != tasks.Completed && exitCode == nil:
+	case t.Code == "check_failed" && (exitCode == nil || *exitCode == 0):
+	case t.State == tasks.Cancelled, t.Code == "setup_failed", t.StartedAt.IsZero() && exitCode == nil, isCommand && t.State != tasks.Completed && exitCode == nil:
 		status = statusOwnFailure
 	case isCommand && exitCode != nil && (*exitCode != 0 || t.State == tasks.Completed):
 		return exitStatus(*exitCode)

@@ -15,6 +15,7 @@ import (
 	"shepherd/internal/config/home"
 	"shepherd/internal/daemon"
 	"shepherd/internal/host/local"
+	"shepherd/internal/host/local/step"
 	"shepherd/internal/launch/harness"
 	"shepherd/internal/sys/disk"
 	"shepherd/internal/ui/present"
@@ -43,6 +44,8 @@ func hiddenCommand(name string) func(args []string) error {
 		return withOne(serve)
 	case local.ViewVerb:
 		return withOne(view)
+	case local.StepVerb:
+		return withOne(step.Run)
 	case harness.HookVerb:
 		return withOne(hook)
 	case harness.FeedVerb:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -148,6 +149,21 @@ func hint(texts ...string) {
 			fmt.Fprintln(os.Stderr, plain.Line(text))
 		}
 	}
+}
+
+// hintLines is hint for output of several lines.
+func hintLines(text string) {
+	if text != "" {
+		fmt.Fprintln(os.Stderr, plain.Text(text))
+	}
+}
+
+// absolute takes a path from the working folder.
+func (in *invocation) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(in.Dir, path)
 }
 
 func (in *invocation) style(out *os.File) statusline.Style {

@@ -1,7 +1,7 @@
 package verbs
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,10 +47,34 @@ func placeFlag() cli.Flag {
 }
 
 func taskFlags() []cli.Flag {
-	return []cli.Flag{
+	return append([]cli.Flag{
 		spanFlag("timeout", "end the task as timed_out `D` after it leaves the queue"),
 		listFlag("after", "hold it until `TASK` completes"),
-		staleFlag(),
+		staleFlag(), landFlag(),
+	}, checkFlags()...)
+}
+
+func landFlag() cli.Flag { return switchFlag("land", "land its worktree's work when it completes") }
+
+func fromFlag() cli.Flag {
+	return textFlag("from", "run after `TASK`, in a worktree that starts from that task's work")
+}
+
+func checkFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag("check", "the shell line `COMMAND` must pass first, in the child's folder and outside any sandbox"),
+		switchFlag("no-check", "run no check"),
+	}
+}
+
+func (in *invocation) checkCheckFlags() error {
+	switch {
+	case in.flags.IsSet("check") && in.on("no-check"):
+		return in.misuse("give --check or --no-check, not both")
+	case in.flags.IsSet("check") && strings.TrimSpace(in.text("check")) == "":
+		return wire.Misuse("--check is empty; for none, pass --no-check")
+	default:
+		return nil
 	}
 }
 
@@ -72,13 +96,13 @@ func spawnVerb() verb {
 			"shepherd spawn server -- npm run dev",
 			"shepherd spawn py --state-line 'idle=^>>> ?$' -- python3",
 		},
-		flags: launchFlags(),
+		flags: append(launchFlags(), openFlag()),
 		run: func(in *invocation) error {
-			launched, err := in.launch(in.args[0], nil)
-			if err != nil || launched == nil {
+			request, err := in.request(in.args[0])
+			if err != nil {
 				return err
 			}
-			return show(in, launched.Child, launched.Child.ID)
+			return in.startLasting(request, nil)
 		},
 	}
 }
@@ -99,7 +123,7 @@ func runVerb() verb {
 		flags: slices.Concat([]cli.Flag{
 			textFlag("name", "call the child `NAME` (default: after its command or agent)"),
 			switchFlag("wait", "show its output and exit as it does"),
-			limitFlag(),
+			limitFlag(), fromFlag(),
 		}, taskFlags(), launchFlags()),
 		run: run,
 	}
@@ -116,11 +140,15 @@ func run(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	request, err := in.request(in.text("name"))
+	if err != nil {
+		return err
+	}
 	if work.Urgent = in.on("wait"); work.Urgent {
 		in.Client = in.Within(0)
-		return runToEnd(in, work)
+		return runToEnd(in, request, work)
 	}
-	launched, err := in.launch(in.text("name"), &work)
+	launched, err := in.launch(request, &work)
 	if err != nil || launched == nil {
 		return err
 	}
@@ -150,7 +178,10 @@ func delegateVerb() verb {
 
 func (in *invocation) work(textIndex int) (session.Work, error) {
 	text, err := in.textArg(textIndex)
-	return session.Work{Text: text, Label: in.text("label"), Timeout: in.span("timeout"), After: in.list("after")}, err
+	return session.Work{
+		Text: text, Label: in.text("label"), Timeout: in.span("timeout"), After: in.list("after"),
+		From: in.text("from"), Check: in.text("check"), NoCheck: in.on("no-check"), Land: in.on("land"),
+	}, cmp.Or(err, in.checkCheckFlags())
 }
 
 // showNew prints a new task, and why it is not at work if it is not.
@@ -161,13 +192,9 @@ func (in *invocation) showNew(t wire.Task) error {
 	return show(in, t, t.ID)
 }
 
-// launch returns nil for a dry run, which it has printed.
-func (in *invocation) launch(name string, work *session.Work) (*wire.Launched, error) {
+func (in *invocation) request(name string) (launch.Request, error) {
 	patterns, err := in.patterns()
-	if err != nil {
-		return nil, err
-	}
-	planned, err := in.Plan(in.ctx, launch.Request{
+	return launch.Request{
 		Name: name, Label: in.text("label"), Command: in.command, Agent: in.text("agent"),
 		Flags: agentdef.Flags{
 			Harness: in.text("harness"), Model: in.text("model"), Thinking: in.text("thinking"),
@@ -175,7 +202,12 @@ func (in *invocation) launch(name string, work *session.Work) (*wire.Launched, e
 		},
 		Lead: in.on("lead"), Wake: in.on("wake"), Dir: in.text("cwd"), Env: in.list("env"), Size: in.text("size"),
 		Place: in.text("in"), Deliver: in.text("deliver"), Branch: in.text("branch"), Base: in.text("base"), Patterns: patterns,
-	}, work)
+	}, err
+}
+
+// launch returns nil for a dry run, which it has printed.
+func (in *invocation) launch(request launch.Request, work *session.Work) (*wire.Launched, error) {
+	planned, err := in.Plan(in.ctx, request, work)
 	if err != nil {
 		return nil, err
 	}
@@ -190,6 +222,9 @@ func (in *invocation) launch(name string, work *session.Work) (*wire.Launched, e
 		hint(launched.Child.Name + ": " + launched.Warning)
 	} else if way != "" {
 		hint("see it with: " + way)
+	}
+	if launched.Child.Step == launch.SetupStep && !in.on("wait") && !in.on("open") {
+		hint("its worktree is being set up; watch with: shepherd attach " + launched.Child.Name)
 	}
 	return &launched, nil
 }
@@ -213,55 +248,4 @@ func (in *invocation) patterns() (patterns []pane.Pattern, err error) {
 
 func reportableStates() []string {
 	return []string{string(tasks.Working), string(tasks.Idle), string(tasks.NeedsInput)}
-}
-
-// dryRun is a launch as --dry-run prints it. The environment is only what Shepherd adds.
-type dryRun struct {
-	Command  []string     `json:"command"`
-	Dir      string       `json:"dir"`
-	Env      []string     `json:"env"`
-	Branch   string       `json:"branch,omitempty"`
-	Agent    string       `json:"agent,omitempty"`
-	Harness  string       `json:"harness,omitempty"`
-	Model    string       `json:"model,omitempty"`
-	Thinking string       `json:"thinking,omitempty"`
-	MaxTurns int          `json:"maxTurns,omitempty"`
-	Files    []dryRunFile `json:"files,omitempty"`
-}
-
-type dryRunFile struct {
-	Name    string `json:"name"`
-	Content string `json:"content"`
-}
-
-func (in *invocation) showPlan(plan launch.Plan) error {
-	view := dryRun{Command: plan.Process.Command, Dir: plan.Process.Dir, Env: plan.Added}
-	if role := plan.Role; role != nil {
-		view.Agent, view.Harness, view.Model, view.Thinking, view.MaxTurns = role.Name, role.Harness, role.Model, role.Thinking, role.MaxTurns
-	}
-	if plan.Worktree != nil {
-		view.Branch = plan.Worktree.Branch
-	}
-	var text strings.Builder
-	field := func(name, value string) {
-		if value != "" && value != "0" {
-			fmt.Fprintf(&text, "%-10s %s\n", name, value)
-		}
-	}
-	field("agent", view.Agent)
-	field("harness", view.Harness)
-	field("model", view.Model)
-	field("thinking", view.Thinking)
-	field("max turns", fmt.Sprint(view.MaxTurns))
-	field("folder", view.Dir)
-	field("branch", view.Branch)
-	field("command", launch.Words(view.Command).ShellLine())
-	for _, entry := range view.Env {
-		field("sets", entry)
-	}
-	for _, file := range plan.Files {
-		view.Files = append(view.Files, dryRunFile(file))
-		field("writes", file.Name+"\n    "+strings.ReplaceAll(strings.TrimSpace(file.Content), "\n", "\n    "))
-	}
-	return show(in, view, text.String())
 }

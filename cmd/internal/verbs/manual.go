@@ -13,7 +13,8 @@ const conventions = `## Conventions
 
 - Flags go before or after the arguments, and ~--~ ends them. Every verb takes ~--herd NAME~, ~--json~ and ~--help~.
 - Standard output holds the result alone: for a verb that creates something, its id. Hints go to standard error.
-- ~CHILD~ is an id or an exact name, which means its newest bearer. ~TASK~ is an id, or a child's name for its latest task.
+- ~CHILD~ is an id or an exact name, which means its newest bearer; ~HERD/NAME~ and the id of one of its tasks work too.
+  ~TASK~ is an id, or a child's name for its latest task.
   ~TO~ is a child, ~parent~, or ~shepherd~ for the person. The short part of an id works too.
 - A name has up to 64 letters, digits, dots, underscores and hyphens, and starts with a letter or digit.
 - A ~TEXT~ of ~-~ is read from standard input, less a byte-order mark and the last line end. ~D~ is a duration, such as ~90s~.
@@ -32,6 +33,7 @@ const conventions = `## Conventions
 
 - ~SHEPHERD_HOME~: where state lives; by default ~$XDG_STATE_HOME/shepherd~. Two homes share nothing.
 - ~SHEPHERD_CHILD~: inside a child, its name.
+- ~SHEPHERD_PROJECT~, ~SHEPHERD_WORKTREE~, ~SHEPHERD_PORT~: in a worktree, your checkout, the worktree, and the first of its ten ports.
 - ~SHEPHERD_HERD~, ~SHEPHERD_MAX_RUNNING~ and so on: the settings that ~shepherd config~ lists.
 - ~NO_COLOR~, ~COLUMNS~: honoured.
 `

@@ -14,6 +14,7 @@ import (
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
+	"shepherd/tasks"
 )
 
 // words is a verb's command line, sorted. urfave/cli stops at the first
@@ -24,7 +25,7 @@ func (v verb) sort(line []string) (w words, err error) {
 	for i := 0; i < len(line); i++ {
 		name, hasValue, isFlag := flagName(line[i])
 		switch flag := v.flag(name); {
-		case line[i] == "--" && v.launches:
+		case line[i] == "--" && (v.launches || v.takesPaths):
 			w.command = line[i+1:]
 			return w, nil
 		case line[i] == "--":
@@ -95,17 +96,21 @@ func (v verb) start(in *invocation) (err error) {
 	if len(in.args) < v.least || v.most != unlimited && len(in.args) > v.most {
 		return in.misuse(v.countFault(in.args))
 	}
+	flags, err := in.withNamedHerd(in.settingFlags())
+	if err != nil {
+		return err
+	}
 	switch v.needs {
 	case needsSettings:
-		in.Session, err = openSession(session.Open, in.settingFlags()...)
+		in.Session, err = openSession(session.Open, flags...)
 	case needsHerd:
-		in.Session, err = openSession(session.OpenForWork, in.settingFlags()...)
+		in.Session, err = openSession(session.OpenForWork, flags...)
 	case needsHome:
 		in.Home, err = home.Find()
 	case needsNothing:
 	}
 	// The other verbs do not block, or draw a screen of their own.
-	if v.needs == needsHerd || v.launches {
+	if v.needs == needsHerd || v.launches || v.name == "land" {
 		in.Stalled = sync.OnceFunc(func() { hint("the daemon was stopped; this goes on once another command starts it") })
 	}
 	if err == nil {
@@ -130,6 +135,25 @@ func (in *invocation) settingFlags() (given []session.Flag) {
 		}
 	}
 	return given
+}
+
+// withNamedHerd lets a child that is given as HERD/NAME choose the herd.
+func (in *invocation) withNamedHerd(flags []session.Flag) ([]session.Flag, error) {
+	chosen := in.text("herd")
+	for i, arg := range in.args {
+		kind := in.verb.others
+		if i == 0 {
+			kind = in.verb.first
+		}
+		switch herd, _, named := strings.Cut(arg, "/"); {
+		case !named || tasks.CheckName(herd) != nil || kind != anyChild && kind != liveChild && kind != recipient || herd == chosen:
+		case chosen != "":
+			return nil, wire.Misuse("%s is not in herd %s; a command acts on one herd", arg, chosen)
+		default:
+			chosen, flags = herd, append(flags, session.Flag{Name: "herd", Value: herd})
+		}
+	}
+	return flags, nil
 }
 
 func (v verb) countFault(args []string) string {

@@ -4,7 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
+	"github.com/urfave/cli/v2"
+
+	"shepherd/internal/launch"
 	"shepherd/internal/wire"
 	"shepherd/tasks"
 )
@@ -62,4 +66,25 @@ func naming(child wire.Child, err error) error {
 		return fmt.Errorf("%s: %w; end it with: shepherd close %s", child.Name, err, child.Name)
 	}
 	return err
+}
+
+func stepFlag() cli.Flag {
+	return textFlag("step", "its latest `STEP` instead: setup, check, landing or teardown")
+}
+
+// screenOf returns a child and the step to show of it: the one that --step names, or the set-up of one that has not started.
+func (in *invocation) screenOf(ref string) (wire.Child, launch.StepKind, error) {
+	step := launch.StepKind(in.text("step"))
+	if step != "" && !slices.Contains(launch.StepKinds(), step) {
+		return wire.Child{}, "", wire.Misuse("--step takes setup, check, landing or teardown, not %q", step)
+	}
+	child, err := in.Child(in.ctx, ref)
+	switch {
+	case err != nil:
+	case step == "" && !child.Started() && child.Step == launch.SetupStep:
+		step = child.Step
+	case step != "" && !in.Host.Child(child.ID).HasRun(step):
+		err = fmt.Errorf("%s has had no %s", child.Name, step)
+	}
+	return child, step, err
 }

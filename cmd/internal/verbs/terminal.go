@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"shepherd/internal/launch"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 	"shepherd/tasks"
@@ -21,14 +22,14 @@ func readVerb() verb {
 		name: "read", usage: "CHILD", least: 1, most: 1, first: anyChild,
 		summary:  "Print a child's screen as plain text",
 		examples: []string{"shepherd read server --lines 200"},
-		flags:    []cli.Flag{countFlag("lines", "the last `N` lines instead, with history", "n")},
+		flags:    []cli.Flag{countFlag("lines", "the last `N` lines instead, with history", "n"), stepFlag()},
 		run: func(in *invocation) error {
-			child, err := in.Child(in.ctx, in.args[0])
+			child, step, err := in.screenOf(in.args[0])
 			var screen struct {
 				Text string `json:"text"`
 			}
-			if err == nil && child.Started() {
-				screen.Text, err = in.Host.Child(child.ID).Read(in.count("lines"))
+			if err == nil && (child.Started() || step != "") {
+				screen.Text, err = in.Host.Child(child.ID).Step(step).Read(in.count("lines"))
 			}
 			if err != nil {
 				return naming(child, err)
@@ -41,30 +42,42 @@ func readVerb() verb {
 func logsVerb() verb {
 	return verb{
 		name: "logs", usage: "CHILD", least: 1, most: 1, first: anyChild,
-		summary:  "Print a child's raw output",
-		details:  "Escape sequences are kept, and only the last log_limit bytes. With --json, each piece is an object with a text field.",
-		examples: []string{"shepherd logs tests -f"},
-		flags:    []cli.Flag{followFlag()},
-		run: func(in *invocation) error {
-			child, err := in.Child(in.ctx, in.args[0])
-			if err == nil && in.on("follow") {
-				child, err = in.started(child.ID)
-			}
-			if err != nil || !child.Started() {
-				return err
-			}
-			var out io.Writer = os.Stdout
-			if in.on("json") {
-				out = &jsonPieces{}
-			}
-			err = in.Host.Child(child.ID).Logs(in.ctx, out, in.on("follow"))
-			// The log's having lost its start is what log_limit asks for.
-			if gap, ok := errors.AsType[*pane.Gap](err); ok && gap.During == 0 {
-				return nil
-			}
-			return naming(child, err)
-		},
+		summary: "Print a child's raw output",
+		details: "Escape sequences are kept, and only the last log_limit bytes. With --json, each piece is an object with a text field. " +
+			"Until the child has started, it is the output of its worktree's set-up.",
+		examples: []string{"shepherd logs tests -f", "shepherd logs cart --step check"},
+		flags:    []cli.Flag{followFlag(), stepFlag()},
+		run:      logs,
 	}
+}
+
+func logs(in *invocation) error {
+	child, step, err := in.screenOf(in.args[0])
+	if err == nil && step != "" {
+		if err = in.copyLog(child, step); in.flags.IsSet("step") || !in.on("follow") {
+			return err
+		}
+	}
+	if err == nil && in.on("follow") {
+		child, err = in.started(child.ID)
+	}
+	if err != nil || !child.Started() {
+		return err
+	}
+	return in.copyLog(child, "")
+}
+
+func (in *invocation) copyLog(child wire.Child, step launch.StepKind) error {
+	var out io.Writer = os.Stdout
+	if in.on("json") {
+		out = &jsonPieces{}
+	}
+	err := in.Host.Child(child.ID).Step(step).Logs(in.ctx, out, in.on("follow"))
+	// The log's having lost its start is what log_limit asks for.
+	if gap, ok := errors.AsType[*pane.Gap](err); ok && gap.During == 0 {
+		return nil
+	}
+	return naming(child, err)
 }
 
 // jsonPieces prints each write as a JSON object.

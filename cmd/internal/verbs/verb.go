@@ -23,6 +23,8 @@ type verb struct {
 	first, others operand
 	// launches verbs take what follows "--" as a command.
 	launches bool
+	// takesPaths verbs take it as paths.
+	takesPaths bool
 	// needs says how much of a session it takes.
 	needs need
 	run   func(*invocation) error
@@ -49,9 +51,10 @@ type group struct {
 func groups() []group {
 	return []group{
 		{"Start here", []verb{
-			runVerb(), spawnVerb(), delegateVerb(), waitVerb(), lsVerb(), topVerb(), attachVerb(), openVerb(), replyVerb(), closeVerb(),
+			newVerb(), runVerb(), spawnVerb(), delegateVerb(), waitVerb(), lsVerb(), topVerb(), openVerb(), replyVerb(), closeVerb(),
 		}},
-		{"Look", []verb{statusVerb(), whyVerb(), tasksVerb(), resultVerb(), readVerb(), logsVerb(), eventsVerb()}},
+		{"Review and land", []verb{diffVerb(), landVerb(), acceptVerb(), pathVerb()}},
+		{"Look", []verb{attachVerb(), statusVerb(), whyVerb(), tasksVerb(), resultVerb(), readVerb(), logsVerb(), eventsVerb()}},
 		{"Talk", []verb{sendVerb(), askVerb(), inboxVerb(), recvVerb(), sentVerb(), keysVerb()}},
 		{"Inside a child", []verb{doneVerb(), reportVerb()}},
 		{"Stop and start again", []verb{cancelVerb(), retryVerb(), resumeVerb(), clearVerb(), shutdownVerb()}},

@@ -9,10 +9,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"shepherd/internal/launch"
 	"shepherd/internal/ui/dashboard"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
+	"shepherd/pane/mux"
 	"shepherd/tasks"
 )
 
@@ -21,16 +23,19 @@ func attachVerb() verb {
 		name: "attach", usage: "CHILD", least: 1, most: 1, first: anyChild,
 		summary:  "Watch a child's screen, read-only",
 		details:  "Arrows, Page Up, Page Down and the wheel scroll through its history, and q leaves. It works on an ended child too.",
-		examples: []string{"shepherd attach tests"},
+		examples: []string{"shepherd attach tests", "shepherd attach cart --step check"},
+		flags:    []cli.Flag{stepFlag()},
 		run: func(in *invocation) error {
-			child, err := in.startedOrQueued(in.args[0])
-			if err == nil {
-				err = errors.Join(checkStarted(child), in.checkViewer(child))
+			child, step, err := in.screenOf(in.args[0])
+			if err == nil && step == "" {
+				if child, err = in.startedOrQueued(child.ID); err == nil {
+					err = checkStarted(child)
+				}
 			}
-			if err != nil {
+			if err = cmp.Or(err, in.checkViewer(child)); err != nil {
 				return err
 			}
-			return naming(child, dashboard.Attach(in.ctx, in.Session, child))
+			return naming(child, dashboard.Attach(in.ctx, in.Session, child, step))
 		},
 	}
 }
@@ -52,7 +57,7 @@ func openVerb() verb {
 		summary:  "Work in a child's terminal; Ctrl-] detaches",
 		details:  "With --in it goes to the child's pane, or gives it one. Closing that pane only detaches.",
 		examples: []string{"shepherd open reviewer", "shepherd open --next --in tmux"},
-		flags:    []cli.Flag{switchFlag("next", "pick the child that has needed a person longest"), placeFlag(), allHerdsFlag()},
+		flags:    []cli.Flag{switchFlag("next", "pick the child that has needed a person longest"), placeFlag(), stepFlag(), allHerdsFlag()},
 		run:      open,
 	}
 }
@@ -68,10 +73,25 @@ func open(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	if in.text("step") != "" {
+		if len(in.args) == 0 || target.Place != "" {
+			return in.misuse("--step takes a child, and no --in")
+		}
+		child, step, err := in.screenOf(in.args[0])
+		if err != nil {
+			return err
+		}
+		return in.goTo(child, target, step)
+	}
 	child, err := in.childToOpen()
 	if err != nil {
 		return err
 	}
+	return in.goTo(child, target, "")
+}
+
+// goTo opens a child in its pane, or with no target on this terminal.
+func (in *invocation) goTo(child wire.Child, target mux.Target, step launch.StepKind) error {
 	if child.Herd != in.Herd {
 		in.Herd, in.HerdChosen = child.Herd, true
 	}
@@ -88,7 +108,7 @@ func open(in *invocation) error {
 	if err := cmp.Or(in.checkViewer(child), in.Permit(in.ctx, tasks.Type, child.ID)); err != nil {
 		return err
 	}
-	switch err := in.Host.Child(child.ID).Open(in.ctx, os.Stdin, os.Stdout); {
+	switch err := in.Host.Child(child.ID).Step(step).Open(in.ctx, os.Stdin, os.Stdout); {
 	case errors.Is(err, pane.ErrEnded):
 		hint("[" + child.Name + " has ended]")
 	case err != nil:

@@ -83,10 +83,17 @@ func waitForTasks(in *invocation) error {
 // printResult leaves standard output to the result alone.
 func (in *invocation) printResult(t wire.Task) error {
 	err := in.print(t.Result)
-	if hint(present.Worktree(t)); t.State != tasks.Completed {
+	if hintOutcome(t); t.State != tasks.Completed {
 		hint(present.Verdict(t))
 	}
 	return err
+}
+
+// hintOutcome says where a task's work is, and what stands behind its having completed.
+func hintOutcome(t wire.Task) {
+	if hint(present.Worktree(t)); present.Assurance(t) != "" {
+		hint(present.Verdict(t))
+	}
 }
 
 func waitForState(in *invocation) error {

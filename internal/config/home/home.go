@@ -22,6 +22,10 @@ const (
 	ChildVar  = "SHEPHERD_CHILD"
 	HerdVar   = "SHEPHERD_HERD"
 	OutboxVar = "SHEPHERD_OUTBOX"
+	// These are set only in a worktree.
+	ProjectVar  = "SHEPHERD_PROJECT"
+	WorktreeVar = "SHEPHERD_WORKTREE"
+	PortVar     = "SHEPHERD_PORT"
 )
 
 // Home is the absolute path of the folder.
@@ -35,7 +39,7 @@ func Find() (Home, error) {
 		return Home(dir), err
 	}
 	if dir, ok := pane.HolderOf(os.Getpid()); ok {
-		return Home(filepath.Dir(filepath.Dir(dir))), nil
+		return Home(filepath.Dir(filepath.Dir(ChildFolder(dir)))), nil
 	}
 	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
 		return Home(filepath.Join(state, "shepherd")), nil
@@ -45,6 +49,17 @@ func Find() (Home, error) {
 		return "", errors.New("there is nowhere to keep state: set HOME or " + HomeVar)
 	}
 	return Home(filepath.Join(user, ".local", "state", "shepherd")), nil
+}
+
+// StepsFolder, in a child's folder, has those of the holders of its set-up, checks, landings and tear-down.
+const StepsFolder = "steps"
+
+// ChildFolder is the folder of the child that a holder's folder is, or belongs to.
+func ChildFolder(holder string) string {
+	if above := filepath.Dir(holder); filepath.Base(above) == StepsFolder {
+		return filepath.Dir(above)
+	}
+	return holder
 }
 
 func (h Home) file(names ...string) string {
@@ -86,6 +101,12 @@ func (h Home) Cleared() string { return h.file("cleared") }
 
 // Worktree is where the checkout with this name goes.
 func (h Home) Worktree(name string) string { return h.file("worktrees", name) }
+
+// Ports has a file for each block of ports that a worktree has.
+func (h Home) Ports() string { return h.file("ports") }
+
+// Kept has the ignored files of the worktrees that have landed.
+func (h Home) Kept() string { return h.file("kept") }
 
 // Claim makes the folder, for the user alone. It refuses one that is another's, or everybody's.
 func (h Home) Claim() error {
@@ -156,7 +177,7 @@ func Without(environ []string, names ...string) []string {
 
 // Anonymous returns environ without a child's identity or a pane's.
 func Anonymous(environ []string) []string {
-	return Without(environ, ChildVar, HerdVar, OutboxVar,
+	return Without(environ, ChildVar, HerdVar, OutboxVar, ProjectVar, WorktreeVar, PortVar,
 		"TMUX", "TMUX_PANE", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "STY", "WINDOW",
 		"WEZTERM_PANE", "KITTY_WINDOW_ID", "ITERM_SESSION_ID", "TERM_SESSION_ID",
 		"TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES")

@@ -13,7 +13,7 @@ import (
 	"shepherd/tasks"
 )
 
-const fieldCount = 10
+const fieldCount = 15
 
 // fields declares each setting once. All layers give values as text.
 var fields = [fieldCount]struct {
@@ -29,6 +29,11 @@ var fields = [fieldCount]struct {
 	{"log_limit", func(s *Settings) flag.Value { return (*size)(&s.LogLimit) }},
 	{"harness", func(s *Settings) flag.Value { return (*plain)(&s.Harness) }},
 	{"notify", func(s *Settings) flag.Value { return (*plain)(&s.Notify) }},
+	{"setup", func(s *Settings) flag.Value { return (*plain)(&s.Setup) }},
+	{"teardown", func(s *Settings) flag.Value { return (*plain)(&s.Teardown) }},
+	{"check", func(s *Settings) flag.Value { return (*plain)(&s.Check) }},
+	{"check_attempts", func(s *Settings) flag.Value { return count{&s.CheckAttempts, 1} }},
+	{"max_checks", func(s *Settings) flag.Value { return count{&s.MaxChecks, 0} }},
 	{"ascii", func(s *Settings) flag.Value { return (*toggle)(&s.ASCII) }},
 }
 

@@ -48,8 +48,8 @@ func (s *Settings) loadProject() error {
 // applyFromProject holds back the settings that choose a command.
 func (s *Settings) applyFromProject(a assignment) error {
 	switch a.name {
-	case "harness":
-		s.projectHarness = a
+	case "harness", "setup", "teardown", "check":
+		s.untrusted = append(s.untrusted, a)
 	case "notify":
 		s.projectNotify = a
 	default:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shepherd/internal/config/trust"
+	"shepherd/internal/git/worktree"
 )
 
 // Project is the tree that a command runs in. The zero value is no project.
@@ -51,6 +52,27 @@ func findProject(dir, home string) Project {
 		return Project{dirs[i], dirs[i : i+1]}
 	}
 	return Project{}
+}
+
+// Checkout is the top of the git checkout that a folder is in, or "". A repository of dotfiles in the user's home is none.
+func Checkout(dir string, getenv func(string) string) string {
+	dir = resolved(dir)
+	if top := checkoutOf(dir); top != resolved(getenv("HOME")) || top == dir {
+		if project, ours := worktree.Owner(top); ours {
+			return project
+		}
+		return top
+	}
+	return ""
+}
+
+func checkoutOf(dir string) string {
+	for ; !exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+	return dir
 }
 
 // repositoryProject takes the folders from the caller's up to its checkout's top.

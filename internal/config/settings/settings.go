@@ -4,8 +4,10 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,13 +26,17 @@ type Settings struct {
 	Harness    string // "": the first installed
 	Notify     string // a shell line, or ""
 	ASCII      bool
+	// Setup, Teardown and Check are shell lines, or "".
+	Setup, Teardown, Check string
+	CheckAttempts          int
+	MaxChecks              int // 0: no limit
 
 	Project Project
 
-	sources        [fieldCount]Source
-	projectFile    trust.File
-	projectHarness assignment // held back until ApplyTrust
-	projectNotify  assignment // never applied
+	sources       [fieldCount]Source
+	projectFile   trust.File
+	untrusted     []assignment // held back until ApplyTrust
+	projectNotify assignment   // never applied
 }
 
 // Layer is a place where settings are made. A greater layer wins.
@@ -75,12 +81,12 @@ type assignment struct {
 func Defaults() Settings {
 	return Settings{
 		Herd: "default", StaleAfter: 5 * time.Minute, MaxRunning: 4, MaxDepth: 5,
-		GraceTurns: 5, CloseGrace: 5 * time.Second, LogLimit: 64 << 20,
+		GraceTurns: 5, CloseGrace: 5 * time.Second, LogLimit: 64 << 20, CheckAttempts: 3, MaxChecks: 2,
 	}
 }
 
 // Load resolves every layer but the flags for a command run in dir, which is
-// "" if that folder is gone. A project's harness waits for ApplyTrust.
+// "" if that folder is gone. A project's commands wait for ApplyTrust.
 func Load(dir string, getenv func(string) string) (Settings, error) {
 	s := Defaults()
 	s.Project = findProject(dir, getenv("HOME"))
@@ -121,14 +127,37 @@ func (s *Settings) SetFlag(name, text string) error {
 	return s.apply(assignment{strings.ReplaceAll(name, "-", "_"), text, Source{LayerFlag, flag}})
 }
 
-// ApplyTrust lets the project's harness count if the store allows its file.
-func (s *Settings) ApplyTrust(store trust.Store) error {
-	held := s.projectHarness
-	if held.name == "" || !store.Allows(s.projectFile) {
+// ApplyTrust lets the project's harness and commands count if the store allows its file.
+func (s *Settings) ApplyTrust(store trust.Store) (err error) {
+	if s.untrusted == nil || !store.Allows(s.projectFile) {
 		return nil
 	}
-	s.projectHarness = assignment{}
-	return s.apply(held)
+	for _, held := range s.untrusted {
+		err = cmp.Or(err, s.apply(held))
+	}
+	s.untrusted = nil
+	return err
+}
+
+// RequireTrust fails if one of the named settings would be the project's, were that trusted.
+func (s *Settings) RequireTrust(names ...string) error {
+	for _, held := range s.untrusted {
+		if slices.Contains(names, held.name) && s.Source(held.name).Layer < LayerProject {
+			return fmt.Errorf("%s: %s is a command of the project's, and is not trusted as the file now stands; read it, then run `shepherd trust` in %s",
+				held.source.Where, held.name, s.Project.Root)
+		}
+	}
+	return nil
+}
+
+// AtTop is a setting's shell line as it is run from the top of a checkout. One from a subfolder's settings runs in that subfolder.
+func (s *Settings) AtTop(name, line string) string {
+	folder := filepath.Dir(filepath.Dir(s.projectFile.Path))
+	within, err := filepath.Rel(checkoutOf(folder), folder)
+	if line == "" || s.Source(name).Layer != LayerProject || err != nil || within == "." {
+		return line
+	}
+	return "cd './" + strings.ReplaceAll(within, "'", `'\''`) + "' || exit; " + line
 }
 
 // ProjectFiles returns the project's settings file, if it has one, as
@@ -143,8 +172,12 @@ func (s *Settings) ProjectFiles() []trust.File {
 // Ignored has a line for each setting of the project's that does not count.
 func (s *Settings) Ignored() []string {
 	var lines []string
-	if held := s.projectHarness; held.name != "" {
-		lines = append(lines, held.source.Where+": harness is ignored until you run `shepherd trust`")
+	for _, held := range s.untrusted {
+		if held.name == "harness" {
+			lines = append(lines, held.source.Where+": harness is ignored until you run `shepherd trust`")
+		} else {
+			lines = append(lines, held.source.Where+": "+held.name+" needs `shepherd trust`; until then, what would run it is refused")
+		}
 	}
 	if held := s.projectNotify; held.name != "" {
 		lines = append(lines, held.source.Where+": notify is ignored, as a project cannot set it; move it to your own config.toml")

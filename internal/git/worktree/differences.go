@@ -33,6 +33,11 @@ func Differences(ctx context.Context, w Worktree) (notes []string) {
 	return notes
 }
 
+// SetupMends reports whether a project's set-up line speaks of what a note says is lacking.
+func SetupMends(setup, note string) bool {
+	return strings.HasPrefix(note, "submodules") && strings.Contains(setup, "submodule") || strings.HasPrefix(note, "ignored") && strings.Contains(setup, ".env")
+}
+
 // someOf names the first few, on one line.
 func someOf(names []string) string {
 	const most = 3

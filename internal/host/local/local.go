@@ -20,6 +20,8 @@ const (
 	ReviveVerb = "_revive"
 	// ViewVerb is what a multiplexer's pane runs: _view DIR.
 	ViewVerb = "_view"
+	// StepVerb is what the holder of a set-up, check, landing or tear-down runs: _step DIR.
+	StepVerb = "_step"
 )
 
 type machine struct {
@@ -49,6 +51,7 @@ func (m *machine) ChildAbove(pid int) string {
 	if !ok {
 		return ""
 	}
+	dir = home.ChildFolder(dir)
 	id := filepath.Base(dir)
 	theirs, theirErr := os.Stat(dir)
 	ours, ourErr := os.Stat(m.home.Child(id))

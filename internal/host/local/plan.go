@@ -35,7 +35,7 @@ func (m *machine) Plan(ctx context.Context, request launch.Request, who host.Ide
 		if err != nil {
 			return plan, err
 		}
-		planned.Umask, plan.Worktree = request.Umask, &planned
+		planned.Umask, plan.Worktree, plan.Differences = request.Umask, &planned, worktree.Differences(ctx, planned)
 	} else if request.Branch != "" || request.Base != "" {
 		return plan, errors.New("--branch and --base need --worktree")
 	}

@@ -23,16 +23,13 @@ func (c child) workOut(p launch.Plan, who host.Identity, env launch.Words) (laun
 	if inherited, _ := env.Lookup("PATH"); inherited != "" {
 		path += string(os.PathListSeparator) + inherited
 	}
-	identity := []string{
-		home.HomeVar + "=" + string(c.home), home.HerdVar + "=" + who.Herd,
-		home.ChildVar + "=" + who.Name, home.OutboxVar + "=" + c.home.Outbox(c.id),
-	}
+	identity := c.identity(who)
 	p.Process = pane.Spec{
 		Command: p.Command, Path: p.Path, Dir: p.WorkDir(), Cols: p.Cols, Rows: p.Rows, Umask: p.Umask,
 		LogLimit: p.LogLimit, CloseGrace: p.CloseGrace, Patterns: p.Patterns, DetectPrompts: p.Unattended,
-		Revive: append([]string{c.exe(), ReviveVerb, string(c.home)}, sessionVariables(env)...),
+		Revive: c.revival(c.exe(), env),
 	}
-	p.Added = append([]string{"PATH=" + path, "PWD=" + p.WorkDir()}, identity...)
+	p.Added = slices.Concat([]string{"PATH=" + path, "PWD=" + p.WorkDir()}, identity, c.worktreeVariables(p))
 	env = home.Without(env, promptVar)
 	switch {
 	case p.Unattended:
@@ -55,6 +52,18 @@ func (c child) workOut(p launch.Plan, who host.Identity, env launch.Words) (laun
 	}
 	p.Process.Env = env.With(p.Added...)
 	return p, nil
+}
+
+func (c child) identity(who host.Identity) []string {
+	return []string{
+		home.HomeVar + "=" + string(c.home), home.HerdVar + "=" + who.Herd,
+		home.ChildVar + "=" + who.Name, home.OutboxVar + "=" + c.home.Outbox(c.id),
+	}
+}
+
+// revival is the command with which a holder brings the daemon back.
+func (c child) revival(exe string, env launch.Words) []string {
+	return append([]string{exe, ReviveVerb, string(c.home)}, sessionVariables(env)...)
 }
 
 func (c child) planAgent(p launch.Plan, env launch.Words, request harness.Request) (_ harness.Launch, err error) {

@@ -3,13 +3,17 @@ package local
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"shepherd/internal/git/worktree"
+	"shepherd/internal/host/local/step"
 	"shepherd/internal/launch"
 	"shepherd/internal/sys/disk"
+	"shepherd/tasks"
 )
 
 // marksFile says how a child's worktree stood before and after its last task that was inspected.
@@ -20,9 +24,10 @@ func (c child) MakeWorktree(ctx context.Context, plan launch.Plan, name string) 
 	if path == "" {
 		path = c.home.Worktree(name + c.id[strings.LastIndexByte(c.id, '-'):])
 	}
-	made, err := worktree.Create(ctx, *plan.Worktree, path)
+	made, err := worktree.Create(ctx, c.withEnvironment(plan), path)
 	if err == nil {
-		plan.Worktree = &made
+		made.Environ, plan.Worktree = nil, &made
+		made.Port, err = c.reservePorts(portHolder{made.Path, made.Checkout()}, made.Port)
 	} else if ctx.Err() != nil && plan.Worktree.Path == "" {
 		// The last daemon's git may still be at work there, and is waited for.
 		go func() { _ = worktree.Discard(context.WithoutCancel(ctx), *plan.Worktree, path) }()
@@ -48,6 +53,29 @@ func (c child) InspectWorktree(ctx context.Context, plan launch.Plan, task strin
 	return summary
 }
 
-func (child) RemoveWorktree(ctx context.Context, plan launch.Plan, force bool) error {
-	return worktree.Remove(ctx, *plan.Worktree, force)
+func (c child) StartWorktreeFrom(ctx context.Context, plan launch.Plan, work *tasks.Work, message string) (_ launch.Plan, err error) {
+	w := c.withEnvironment(plan)
+	switch {
+	case work == nil:
+		w.Base, err = w.RunInRepo(ctx, worktree.Call{}, "rev-parse", "--verify", "refs/heads/"+w.Target)
+	case work.Tree == "":
+		err = errors.New("git could not tell what that was")
+	default:
+		w.Base, err = worktree.StartFrom(ctx, w, step.StateOf(*work), message)
+	}
+	if err != nil {
+		return plan, fmt.Errorf("cannot start from its dependency's work: %w", err)
+	}
+	w.Environ, plan.Worktree = nil, &w
+	return plan, nil
 }
+
+// withEnvironment gives git the launch's, which its filters and hooks may need.
+func (c child) withEnvironment(plan launch.Plan) worktree.Worktree {
+	w := *plan.Worktree
+	w.Environ, _ = c.Environment(plan)
+	return w
+}
+
+func (child) HasWorktree(plan launch.Plan) bool { return checkFolder(plan.Worktree.Path) == nil }
+func (child) IsSetUp(plan launch.Plan) bool     { return worktree.IsSetUp(*plan.Worktree) }

@@ -15,6 +15,9 @@ import (
 	"shepherd/internal/launch/harness"
 )
 
+// Default is the definition that is used where none is named.
+const Default = "general-purpose"
+
 // Source says whose a definition is.
 type Source string
 
@@ -54,6 +57,7 @@ type Definition struct {
 	Memory          Memory   `json:"memory,omitempty"`
 	Isolated        bool     `json:"isolated,omitempty"`
 	Worktree        bool     `json:"worktree,omitempty"`
+	Check           string   `json:"check,omitempty"`
 
 	Prompt string `json:"-"` // the body, and after Catalog.Find the skills too
 }
@@ -61,7 +65,7 @@ type Definition struct {
 // NeedsTrust reports whether the definition would choose a command that the
 // user has not allowed.
 func (d Definition) NeedsTrust() bool {
-	return d.Untrusted && (d.Harness != "" || d.Command != nil)
+	return d.Untrusted && (d.Harness != "" || d.Command != nil || d.Check != "")
 }
 
 // parse reads a definition. The result has a name even beside an error.
@@ -125,6 +129,8 @@ func setter(key string) func(*Definition, *yaml.Node) error {
 		return func(d *Definition, n *yaml.Node) error { return read(&d.Isolated, toggle, n) }
 	case "worktree":
 		return func(d *Definition, n *yaml.Node) error { return read(&d.Worktree, toggle, n) }
+	case "check":
+		return func(d *Definition, n *yaml.Node) error { return read(&d.Check, scalar, n) }
 	case "isolation":
 		return (*Definition).setIsolation
 	}

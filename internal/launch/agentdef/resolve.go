@@ -27,6 +27,7 @@ type Flags struct {
 	Harness, Model, Thinking string
 	MaxTurns                 int
 	Worktree                 bool
+	NoWorktree               bool `json:",omitempty"`
 }
 
 // Parent is what the calling child runs on. It is zero for an owner.
@@ -49,6 +50,7 @@ type Role struct {
 	MemoryReadOnly  bool     `json:"memoryReadOnly,omitempty"`
 	Isolated        bool     `json:"isolated,omitempty"`
 	Worktree        bool     `json:"worktree,omitempty"`
+	Check           string   `json:"check,omitempty"`
 	Notes           []string `json:"notes,omitempty"` // what was asked for and does not apply
 }
 
@@ -58,7 +60,7 @@ func Resolve(request Request) (Role, error) {
 	role := Role{
 		Name: d.Name, Prompt: d.Prompt, ReplacePrompt: d.ReplacePrompt && d.Prompt != "",
 		Tools: d.Tools, DisallowedTools: d.DisallowedTools, Isolated: d.Isolated,
-		MaxTurns: cmp.Or(flags.MaxTurns, d.MaxTurns), Worktree: flags.Worktree || d.Worktree,
+		MaxTurns: cmp.Or(flags.MaxTurns, d.MaxTurns), Worktree: flags.Worktree || d.Worktree && !flags.NoWorktree, Check: d.Check,
 	}
 	if role.MaxTurns < 0 {
 		return Role{}, errors.New("--max-turns cannot be negative")
@@ -83,7 +85,7 @@ func (r *Role) note(format string, args ...any) {
 
 func (r *Role) chooseProgram(request Request) error {
 	d, flag := request.Definition, request.Flags.Harness
-	if flag == "" && d.NeedsTrust() {
+	if d.NeedsTrust() && (flag == "" || d.Check != "") {
 		return fmt.Errorf("%s chooses what to run, and is not trusted as it now stands; read it, then run `shepherd trust`", printable(d.Path))
 	}
 	if flag == "" && d.Command != nil {

@@ -106,7 +106,7 @@ Answer with the tools of the MCP server "shepherd" (done, ask, reply, send, inbo
 Prefer the tools. In the shell, run each as a command of its own, with no $(...), so that it needs no approval.
 `, r.Child)
 	if r.Lead {
-		text += "\nYou lead other agents: start them with the tools run, spawn and delegate, collect their results with wait, and answer their questions with reply.\n"
+		text += "\nYou lead other agents: start them with the tools run, spawn and delegate, collect their results with wait, answer their questions with reply, and bring the work of their worktrees home with diff and land.\n"
 	}
 	return text
 }

@@ -2,6 +2,7 @@
 package plain
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -48,4 +49,12 @@ func FirstLine(text string) string {
 func LastLine(text string) string {
 	text = strings.TrimSpace(text)
 	return Line(text[strings.LastIndexByte(text, '\n')+1:])
+}
+
+// Count is a number and its noun, as in "1 file" and "2 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
 }

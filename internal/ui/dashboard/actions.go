@@ -187,7 +187,7 @@ func (m *model) forget(herd string, which wire.Selection) error {
 }
 
 func (m *model) attach(row present.Row) tea.Cmd {
-	return m.handOver(row, func() error { return Attach(m.ctx, m.session, row.Child) })
+	return m.handOver(row, func() error { return Attach(m.ctx, m.session, row.Child, row.Step) })
 }
 
 func (m *model) open(row present.Row) tea.Cmd {

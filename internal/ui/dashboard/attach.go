@@ -5,17 +5,18 @@ import (
 	"os"
 	"time"
 
+	"shepherd/internal/launch"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 )
 
-// Attach shows a child read-only on the process's terminal, under a header that follows its state.
-func Attach(ctx context.Context, s session.Session, child wire.Child) error {
+// Attach shows a child, or one of its steps, read-only on the process's terminal, under a header that follows its state.
+func Attach(ctx context.Context, s session.Session, child wire.Child, step launch.StepKind) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s.Herd, s.HerdChosen, s.Passive = child.Herd, true, true
-	terminal := s.Host.Child(child.ID)
+	terminal := s.Host.Child(child.ID).Step(step)
 	header, changes := make(chan string, 1), make(chan wire.Child)
 	header <- present.Headline(child, time.Now(), s.Settings.ASCII)
 	go func() {

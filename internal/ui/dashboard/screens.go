@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"shepherd/internal/host"
+	"shepherd/internal/launch"
 	"shepherd/internal/ui/present"
 )
 
@@ -21,13 +22,14 @@ const (
 type lastLine struct{ child, text string }
 
 type picture struct {
-	child string
-	rows  []string
+	interest
+	rows []string
 }
 
 // interest is a child's whole screen, or its last line.
 type interest struct {
 	child string
+	step  launch.StepKind
 	whole bool
 }
 
@@ -48,11 +50,11 @@ func (s *screens) follow(visible []present.Row, selected present.Row, previewed 
 	wanted := map[interest]bool{}
 	for _, row := range visible {
 		if row.ShowsScreen() && !s.isOwn(row) {
-			wanted[interest{child: row.ID}] = true
+			wanted[interest{child: row.ID, step: row.Step}] = true
 		}
 	}
-	if previewed && selected.Started() && !s.isOwn(selected) {
-		wanted[interest{child: selected.ID, whole: true}] = true
+	if previewed && (selected.Started() || selected.Step != "") && !s.isOwn(selected) {
+		wanted[interest{child: selected.ID, step: selected.Step, whole: true}] = true
 	}
 	for old, stop := range s.following {
 		if !wanted[old] {
@@ -75,7 +77,7 @@ func (s *screens) isOwn(row present.Row) bool {
 }
 
 func (s *screens) watch(ctx context.Context, in interest) {
-	terminal := s.host.Child(in.child)
+	terminal := s.host.Child(in.child).Step(in.step)
 	changes, err := terminal.Changes(ctx)
 	// The look after the channel closes sees how the child left its screen.
 	for live := err == nil; ctx.Err() == nil; _, live = <-changes {
@@ -98,13 +100,13 @@ func (s *screens) look(terminal host.Terminal, in interest) (pace time.Duration)
 		for len(rows) > 0 && strings.TrimSpace(ansi.Strip(rows[len(rows)-1])) == "" {
 			rows = rows[:len(rows)-1]
 		}
-		s.send(picture{in.child, rows})
+		s.send(picture{in, rows})
 	}
 	return picturePace
 }
 
 func (s *screens) take(p picture) {
-	if s.following[interest{child: p.child, whole: true}] != nil {
+	if s.following[p.interest] != nil {
 		s.picture = p
 	}
 }

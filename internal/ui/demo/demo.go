@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -39,7 +40,9 @@ type stage struct {
 	style statusline.Style
 	exe   string
 	dir   string
-	home  home.Home
+	// git is its path, or "" if it is not installed.
+	git  string
+	home home.Home
 	// err is the first failure, after which every step does nothing.
 	err error
 }
@@ -56,6 +59,7 @@ func Play(ctx context.Context, out io.Writer, width int, format statusline.Forma
 		return err
 	}
 	s.home = home.Home(s.dir + "/home")
+	s.git, _ = exec.LookPath("git")
 	s.tell()
 	if ctx.Err() != nil {
 		s.err = errors.New("the demo was interrupted")
@@ -69,10 +73,27 @@ func Play(ctx context.Context, out io.Writer, width int, format statusline.Forma
 
 // command runs with none of the person's settings.
 func (s *stage) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, s.exe, args...)
+	return s.program(ctx, s.exe, args...)
+}
+
+func (s *stage) program(ctx context.Context, path string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir = s.dir
 	cmd.Env = []string{"HOME=" + s.dir, home.HomeVar + "=" + string(s.home), "SHEPHERD_STALE_AFTER=" + staleAfter}
+	if s.git != "" {
+		cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(s.git), "GIT_CONFIG_NOSYSTEM=1")
+	}
 	return cmd
+}
+
+// makeRepository commits some of the stage's files on main.
+func (s *stage) makeRepository(files ...string) {
+	s.write(".gitconfig", "[user]\nname = Demo\nemail = demo@example.com\n")
+	for _, args := range [][]string{{"init", "-q", "-b", "main"}, append([]string{"add"}, files...), {"commit", "-qm", "Start"}} {
+		if s.err == nil {
+			s.err = s.program(s.ctx, s.git, args...).Run()
+		}
+	}
 }
 
 func (s *stage) say(text string) {

@@ -24,6 +24,16 @@ echo "ordering the regions"; read -r _
 	build = `for part in auth billing search; do echo "compiled $part"; done; read -r _
 echo "ok: 3 packages"
 `
+	coder = `task=$(shepherd recv --kind task)
+echo "total = 1" >cart.txt
+shepherd done "all tests pass"
+shepherd recv --kind task; read -r _
+echo "total = 0" >cart.txt
+shepherd done "an empty cart costs nothing"
+shepherd recv
+`
+	check = `read -r line <cart.txt; [ "$line" = "total = 0" ] || { echo "FAIL: an empty cart has $line"; exit 1; }
+`
 )
 
 func (s *stage) tell() {
@@ -69,6 +79,33 @@ func (s *stage) tell() {
 	s.quote("read", "build")
 	s.run("keys", "build", "Enter")
 	s.showOnce(is("build", tasks.Exited, tasks.Completed))
+
+	if s.git != "" {
+		s.tellOfLanding()
+	}
+}
+
+func (s *stage) tellOfLanding() {
+	s.write("coder.sh", coder)
+	s.write("check.sh", check)
+	s.quietly("close", "--all")
+	s.quietly("clear", "--all")
+	s.makeRepository("coder.sh", "check.sh")
+
+	s.say("7. A child in a git worktree of its own says that all tests pass. The check disagrees, and sends the task back.")
+	s.run("spawn", "cart", "--worktree", "--", "/bin/sh", "coder.sh")
+	s.run("delegate", "cart", "Add a cart", "--check", "/bin/sh check.sh")
+	s.quietly("wait", "cart", "--output", "^FAIL")
+	s.quote("read", "cart")
+
+	s.say("8. It mends its work, and this time done means checked.")
+	s.quietly("keys", "cart", "Enter")
+	s.showOnce(is("cart", tasks.Idle, tasks.Completed))
+	s.line("")
+	s.quote("diff", "cart", "--stat")
+
+	s.say("9. One command commits the work, rebases it, checks it again, puts it on main and cleans up.")
+	s.quote("land", "cart")
 }
 
 func is(name string, process tasks.ProcessState, task tasks.State) func(wire.Child) bool {

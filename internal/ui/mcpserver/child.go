@@ -51,6 +51,9 @@ func (s *server) done(ctx context.Context, a doneArguments) (string, error) {
 	t, err := client.Call(ctx, s.Client, wire.Done, tasks.Completion{
 		Task: a.Task, State: cmp.Or(tasks.State(a.Status), tasks.Completed), Result: a.Text, Force: a.Force,
 	})
+	if t.Phase != "" {
+		return fmt.Sprintf("Task %s is in phase %s. End your turn: if there is more to do, it comes back as a message.", t.ID, t.Phase), err
+	}
 	return fmt.Sprintf("Task %s is settled as %s. End your turn.", t.ID, t.State), err
 }
 

@@ -16,10 +16,7 @@ import (
 	"shepherd/internal/wire"
 )
 
-const (
-	defaultAgent = "general-purpose"
-	maxTypeNames = 1000
-)
+const maxTypeNames = 1000
 
 func (s *server) addLaunchTools() {
 	types := " Agent types: " + s.agentTypes() + "."
@@ -58,7 +55,7 @@ type childArguments struct {
 
 func (a childArguments) request(name string) launch.Request {
 	if a.Agent == "" && len(a.Command) == 0 {
-		a.Agent = defaultAgent
+		a.Agent = agentdef.Default
 	}
 	return launch.Request{
 		Name: name, Label: a.Label, Command: a.Command, Agent: a.Agent, Lead: a.Lead, Dir: a.Cwd, Place: a.In,
@@ -69,11 +66,13 @@ func (a childArguments) request(name string) launch.Request {
 type taskArguments struct {
 	After   []string `json:"after,omitempty" jsonschema:"Tasks, by id or child's name, that must complete first. An agent is given their results."`
 	Timeout string   `json:"timeout,omitempty" jsonschema:"End the task as timed_out after this long, such as 30m. Default: never."`
+	Check   string   `json:"check,omitempty" jsonschema:"A shell line that must pass in the child's folder before the task completes, beside the project's check. A failure goes back to the child."`
+	Land    bool     `json:"land,omitempty" jsonschema:"Land its worktree's work on the target branch when the task completes."`
 }
 
 func (a taskArguments) work(text, label string) (session.Work, error) {
 	timeout, err := parseSpan("timeout", a.Timeout)
-	return session.Work{Text: text, Label: label, Timeout: timeout, After: a.After}, err
+	return session.Work{Text: text, Label: label, Timeout: timeout, After: a.After, Check: a.Check, Land: a.Land}, err
 }
 
 type spawnArguments struct {
@@ -88,6 +87,7 @@ func (s *server) spawn(ctx context.Context, a spawnArguments) (string, error) {
 type runArguments struct {
 	Text string `json:"text,omitempty" jsonschema:"An agent's task. It has none of your context, so say all that it needs and what to report."`
 	Name string `json:"name,omitempty" jsonschema:"What to call the child: letters, digits, '.', '_' and '-'. Default: after its agent or command."`
+	From string `json:"from,omitempty" jsonschema:"A task to run after, in a worktree that starts from that task's work."`
 	childArguments
 	taskArguments
 }
@@ -95,7 +95,7 @@ type runArguments struct {
 func (s *server) run(ctx context.Context, a runArguments) (string, error) {
 	request := a.request(a.Name)
 	work, err := a.work(a.Text, a.Label)
-	switch {
+	switch work.From = a.From; {
 	case err != nil:
 		return "", err
 	case request.Agent != "" && a.Text == "":

@@ -70,6 +70,7 @@ func Serve(ctx context.Context, config Config) (err error) {
 	if s.leads() {
 		s.addLaunchTools()
 		s.addOutcomeTools()
+		s.addReviewTools()
 	}
 	if _, err := s.mcp.Connect(working, s.transport, nil); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package present
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 // Verdict says in a line how a task stands, and why if it did not complete.
 func Verdict(t wire.Task) string {
 	state := strings.ReplaceAll(string(t.State), "_", " ")
+	if qualifier := cmp.Or(string(t.Phase), Assurance(t)); qualifier != "" {
+		state += " (" + qualifier + ")"
+	}
 	switch {
 	case strings.HasPrefix(t.Reason, state):
 		state = t.Reason

@@ -71,7 +71,7 @@ func rank(c wire.Child) int {
 		return 1
 	case c.Task != nil && c.Task.Waiting != nil && c.Task.Stale:
 		return 2
-	case !c.Ended():
+	case !c.Ended() || c.Task != nil:
 		return 3
 	default:
 		return 4
@@ -79,7 +79,9 @@ func rank(c wire.Child) int {
 }
 
 // ShowsScreen reports whether the row's activity is LastLine, as the child's record tells of none.
-func (r Row) ShowsScreen() bool { return r.Started() && r.Harness == "" && activity(r.Child) == "" }
+func (r Row) ShowsScreen() bool {
+	return (r.Step != "" || r.Started() && r.Harness == "") && activity(r.Child) == ""
+}
 
 // ReadScreens fills in LastLine for the rows that show it.
 func ReadScreens(on host.Host, rows []Row) {
@@ -90,9 +92,10 @@ func ReadScreens(on host.Host, rows []Row) {
 		line string
 	}
 	todo, read := make(chan int, len(rows)), make(chan screen, len(rows))
-	ids := make([]string, len(rows))
+	terminals := make([]host.Terminal, len(rows))
 	for i, row := range rows {
-		if ids[i] = row.ID; row.ShowsScreen() {
+		if row.ShowsScreen() {
+			terminals[i] = on.Child(row.ID).Step(row.Step)
 			todo <- i
 		}
 	}
@@ -101,7 +104,7 @@ func ReadScreens(on host.Host, rows []Row) {
 	for range min(readers, left) {
 		go func() {
 			for i := range todo {
-				line, _ := on.Child(ids[i]).LastLine()
+				line, _ := terminals[i].LastLine()
 				read <- screen{i, line}
 			}
 		}()
@@ -146,17 +149,19 @@ func (r Row) Glance(now time.Time) statusline.Child {
 		Activity: withoutIDs(cmp.Or(activity(r.Child), r.LastLine)),
 	}
 	from, until := r.CreatedAt, now
-	if r.Ended() {
+	if r.Ended() && r.Task == nil {
 		until = r.Since
 	}
 	if t := r.Task; t != nil {
 		glance.Label, glance.Task, from = t.Label, t.State, cmp.Or(t.StartedAt, t.CreatedAt)
-		if t.Waiting != nil {
+		if glance.Qualifier = string(t.Phase); t.Waiting != nil {
 			glance.Stale, glance.WaitingOn, glance.Waited = t.Stale, t.On, now.Sub(t.Since)
 		}
 	} else if t := r.LastTask; t != nil {
 		glance.Label, glance.Task, from, until = t.Label, t.State, cmp.Or(t.StartedAt, t.EndedAt), t.EndedAt
+		glance.Qualifier = Assurance(*t)
 	}
+	glance.Warning = Conflicts(r.Child)
 	glance.Label, glance.Elapsed = withoutIDs(glance.Label), until.Sub(from)
 	if a := r.Activity; a != nil {
 		glance.Turns, glance.Tokens, glance.ContextPercent = a.Turns, a.Tokens, a.ContextPercent
@@ -173,9 +178,15 @@ func activity(c wire.Child) string {
 		return c.Stalled
 	case c.Question != nil:
 		return "asks: " + c.Question.Text
-	case c.Task != nil && c.Task.State == tasks.Queued:
+	case c.Task != nil && c.Task.Reason != "":
 		reason, _, _ := strings.Cut(c.Task.Reason, ";")
 		return reason
+	case c.Step != "" && c.Detail == "" || c.Task != nil && c.Step != "":
+		return "" // the step's screen tells
+	case c.LastTask != nil && c.LastTask.Landed != "":
+		return c.LastTask.Changes
+	case c.LastTask != nil && slices.Contains([]string{"check_failed", "setup_failed", "conflict", "in_the_way", "refused"}, c.LastTask.Code):
+		return c.LastTask.Reason
 	case c.LastTask != nil:
 		return cmp.Or(c.LastTask.Result, c.LastTask.Reason, "no result")
 	case c.Activity != nil && len(c.Activity.ActiveTools) > 0:

@@ -21,11 +21,19 @@ func Status(c wire.Child) string {
 	} else if t != nil && t.Reason != "" {
 		add("Queued: %s.", t.Reason)
 	}
+	if check := checkClause(c); check != "" {
+		add("%s", check)
+	}
+	if conflicts := Conflicts(c); conflicts != "" {
+		add("Its work %s.", conflicts)
+	}
 	if c.Question != nil {
 		add("It asks %s: %s", c.Question.To, c.Question.Text)
 	}
 	if d := c.Dialog; d != nil {
 		add("Dialog %s (%s): %s", d.ID, d.Kind, cmp.Or(d.Text, "it does not say what it asks"))
+	} else if c.NeverRan && c.Detail != "" {
+		add("It did not start, as %s; see why with: shepherd logs %s", c.Detail, c.Name)
 	} else if c.Detail != "" {
 		add("It says: %s", c.Detail)
 	}
@@ -60,6 +68,8 @@ func Status(c wire.Child) string {
 
 func taskClause(c wire.Child) string {
 	switch t := c.Task; {
+	case t == nil && c.LastTask != nil && Assurance(*c.LastTask) != "":
+		return fmt.Sprintf("task %s %s (%s)", c.LastTask.ID, c.LastTask.State, Assurance(*c.LastTask))
 	case t == nil && c.LastTask != nil:
 		return fmt.Sprintf("task %s %s", c.LastTask.ID, c.LastTask.State)
 	case t == nil:
@@ -71,6 +81,19 @@ func taskClause(c wire.Child) string {
 	default:
 		return fmt.Sprintf("task %s %s", t.ID, t.State)
 	}
+}
+
+func checkClause(c wire.Child) string {
+	var check *wire.Check
+	if c.Task != nil {
+		check = c.Task.Check
+	} else if c.LastTask != nil {
+		check = c.LastTask.Check
+	}
+	if check == nil || check.Passed || check.Voided {
+		return ""
+	}
+	return fmt.Sprintf("Its check failed at attempt %d: %s", check.Attempts, plain.LastLine(check.Output))
 }
 
 func source(s pane.Source) string {

@@ -44,7 +44,12 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 			return q, err
 		}
 	}
-	q.Limits = s.limits(work != nil && !work.Urgent)
+	q.Limits, q.Lasting = s.limits(work != nil && !work.Urgent && !work.Lasting), work != nil && work.Lasting
+	if work != nil && (work.Land || work.From != "") {
+		if request.Flags.Worktree = true; work.From != "" && request.Base != "" {
+			return q, errors.New("--from and --base both say where the worktree starts; give one")
+		}
+	}
 	if q.Env, request.Overrides, err = environment(request.Env); err != nil {
 		return q, err
 	}
@@ -60,7 +65,7 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 	who := host.Identity{Name: cmp.Or(request.Name, q.Child.NameHint), Herd: s.Herd}
 	if work != nil {
 		q.Task = new(s.taskSpec(*work))
-		if request.Agent == "" {
+		if request.Agent == "" && !work.Lasting {
 			q.Task.Text, q.Task.ByExit, q.Task.AtLaunch = request.Command.ShellLine(), true, true
 			request.Unattended = request.Harness() == ""
 		} else if request.Harness() != "" {
@@ -70,8 +75,10 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 			return q, wire.Fail(wire.StatusOf(err), "%v", err)
 		}
 	}
-	q.Plan, err = s.Host.Plan(ctx, request, who, q.Env)
-	return q, err
+	if q.Plan, err = s.Host.Plan(ctx, request, who, q.Env); err != nil {
+		return q, err
+	}
+	return q, s.addCommands(&q)
 }
 
 // environment is the caller's, without its identity and with the overrides, whose names it also returns.
@@ -113,10 +120,10 @@ func Target(place string) (mux.Target, error) {
 func (s Session) childSpec(request launch.Request) (tasks.ChildSpec, error) {
 	spec := tasks.ChildSpec{
 		Name: request.Name, NameHint: filepath.Base(request.Command[0]), MaxDepth: s.Settings.MaxDepth,
-		Profile: tasks.Profile{Label: request.Label, Harness: string(request.Harness()), Wake: request.Wake},
+		Profile: tasks.Profile{Label: request.Label, Harness: string(request.Harness()), Wake: request.Wake, Dir: request.Dir, Command: strings.Join(request.Command, "\x00")},
 	}
 	if role := request.Role; role != nil {
-		spec.Agent, spec.NameHint = role.Name, cmp.Or(role.Name, spec.NameHint)
+		spec.Agent, spec.NameHint, spec.RoleCheck = role.Name, cmp.Or(role.Name, spec.NameHint), role.Check
 		spec.Typed, spec.MaxTurns, spec.GraceTurns = true, role.MaxTurns, s.Settings.GraceTurns
 	}
 	switch request.Deliver {

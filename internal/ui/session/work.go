@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"shepherd/internal/client"
+	"shepherd/internal/config/home"
 	"shepherd/internal/wire"
+	"shepherd/pane/mux"
 	"shepherd/tasks"
 )
 
@@ -17,22 +19,45 @@ type Work struct {
 	After       []string
 	// Urgent work ignores max_running.
 	Urgent bool
+	// Lasting work is the first task of a child that stays.
+	Lasting       bool
+	From, Check   string
+	NoCheck, Land bool
+}
+
+// HasTerms reports whether any task flag was given.
+func (w Work) HasTerms() bool {
+	return w.Timeout > 0 || w.After != nil || w.From != "" || w.Check != "" || w.NoCheck || w.Land
 }
 
 func (s Session) taskSpec(work Work) tasks.TaskSpec {
-	return tasks.TaskSpec{
+	spec := tasks.TaskSpec{
 		Text: work.Text, Label: work.Label, Timeout: work.Timeout, After: work.After, Urgent: work.Urgent,
 		StaleAfter: s.Settings.StaleAfter, StaleRank: s.staleRank(),
+		From: work.From, CheckCommand: work.Check, NoCheck: work.NoCheck,
 	}
+	spec.CheckAttempts, spec.MaxChecks = s.Settings.CheckAttempts, s.Settings.MaxChecks
+	if work.Land {
+		spec.Land = &tasks.LandSpec{}
+	}
+	return spec
 }
 
 // Delegate gives a lasting child a task.
 func (s Session) Delegate(ctx context.Context, child string, work Work) (wire.Task, error) {
-	return client.Call(ctx, s.Client, wire.Delegate, wire.DelegateRequest{Child: child, Task: s.taskSpec(work), Limits: s.limits(false)})
+	request := wire.DelegateRequest{Child: child, Task: s.taskSpec(work), Limits: s.limits(false)}
+	if work.Check != "" || work.Land {
+		request.Env = home.Anonymous(os.Environ())
+	}
+	if err := s.addLandingCheck(ctx, child, &request.Task); err != nil {
+		return wire.Task{}, err
+	}
+	return client.Call(ctx, s.Client, wire.Delegate, request)
 }
 
 // Rerun carries out wire.Retry or wire.Resume in the caller's environment, with overrides as KEY=VALUE.
-func (s Session) Rerun(ctx context.Context, op wire.Op[wire.RerunRequest, wire.Reran], which wire.Selection, work Work, overrides []string) (wire.Reran, error) {
+// A place is where the children's panes go, if not where they were.
+func (s Session) Rerun(ctx context.Context, op wire.Op[wire.RerunRequest, wire.Reran], which wire.Selection, work Work, overrides []string, place string) (wire.Reran, error) {
 	env, _, err := environment(overrides)
 	if err != nil {
 		return wire.Reran{}, err
@@ -41,9 +66,20 @@ func (s Session) Rerun(ctx context.Context, op wire.Op[wire.RerunRequest, wire.R
 	if err != nil {
 		return wire.Reran{}, err
 	}
-	return client.Call(ctx, s.Client, op, wire.RerunRequest{
+	request := wire.RerunRequest{
 		Selection: which, Task: s.taskSpec(work), Exe: exe, Env: env, Overrides: overrides, Limits: s.limits(true), MaxDepth: s.Settings.MaxDepth,
-	})
+	}
+	if place != "" {
+		request.Target = new(mux.Target)
+		*request.Target, err = Target(place)
+	}
+	if err == nil && work.Land {
+		err = s.addLandingCheck(ctx, which.Refs[0], &request.Task)
+	}
+	if err != nil {
+		return wire.Reran{}, err
+	}
+	return client.Call(ctx, s.Client, op, request)
 }
 
 // Collect marks outcomes as seen. Call it once they have been shown.

@@ -1,0 +1,113 @@
+package verbs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"shepherd/internal/config/settings"
+	"shepherd/internal/launch"
+	"shepherd/internal/launch/agentdef"
+	"shepherd/internal/ui/session"
+	"shepherd/internal/wire"
+	"shepherd/pane/mux"
+)
+
+func openFlag() cli.Flag { return switchFlag("open", "go to it at once") }
+
+func newVerb() verb {
+	return verb{
+		name: "new", usage: "NAME [TEXT] [-- ARGS…]", least: 1, most: 2, launches: true,
+		summary: "Start a lasting agent in a worktree, with TEXT as its first task",
+		details: "The agent is general-purpose unless you name another. In a git checkout it gets a worktree, and inside tmux or zellij a window. " +
+			"With --after or --from it starts once those tasks have completed. Prints the task's id, or else the child's.",
+		examples: []string{`shepherd new cart "Add a cart"`, `shepherd new pay "Add payment" --from cart --land`, "shepherd new scratch --harness codex --open"},
+		flags:    slices.Concat([]cli.Flag{switchFlag("no-worktree", "work in your own checkout"), openFlag(), fromFlag()}, taskFlags(), launchFlags()),
+		run:      startNew,
+	}
+}
+
+func startNew(in *invocation) error {
+	work, err := in.work(1)
+	if err != nil {
+		return err
+	}
+	request, err := in.request(in.args[0])
+	if err != nil {
+		return err
+	}
+	if len(in.command) == 0 || in.text("harness") != "" || strings.HasPrefix(in.command[0], "-") {
+		request.Agent = cmp.Or(request.Agent, agentdef.Default)
+	}
+	if !in.flags.IsSet("in") && os.Getenv("TMUX") != "" {
+		request.Place = "tmux"
+	} else if !in.flags.IsSet("in") && os.Getenv("ZELLIJ") != "" {
+		request.Place = "zellij"
+	}
+	if request.Flags.NoWorktree = in.on("no-worktree"); !request.Flags.NoWorktree {
+		request.Flags.Worktree = request.Flags.Worktree || settings.Checkout(in.absolute(request.Dir), os.Getenv) != ""
+	} else if in.on("worktree") || work.Land || work.From != "" {
+		return in.misuse("--worktree, --land and --from need a worktree")
+	}
+	if len(in.args) == 1 && work.HasTerms() {
+		return in.misuse("the task flags are for a first task, which needs TEXT")
+	} else if len(in.args) == 1 {
+		return in.startLasting(request, nil)
+	}
+	work.Lasting = true
+	return in.startLasting(request, &work)
+}
+
+// startLasting is what spawn and new have in common.
+func (in *invocation) startLasting(request launch.Request, work *session.Work) error {
+	if err := in.checkOpenable(request.Place); err != nil {
+		return err
+	}
+	launched, err := in.launch(request, work)
+	switch {
+	case err != nil || launched == nil:
+		return err
+	case work != nil:
+		err = in.showNew(*launched.Task)
+	default:
+		err = show(in, launched.Child, launched.Child.ID)
+	}
+	if err != nil || !in.on("open") {
+		return err
+	}
+	return in.openNew(launched.Child, request.Place)
+}
+
+func (in *invocation) checkOpenable(place string) error {
+	if in.on("open") && !in.on("dry-run") && (place == "" || place == string(mux.PTY)) && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)) {
+		return wire.Misuse("--open needs a terminal, or --in")
+	}
+	return nil
+}
+
+// openNew goes to a child that was just launched, and shows its set-up meanwhile.
+func (in *invocation) openNew(child wire.Child, place string) error {
+	target, err := session.Target(place)
+	if err != nil {
+		return err
+	}
+	if child.Step == launch.SetupStep {
+		_ = in.Host.Child(child.ID).Step(child.Step).Logs(in.ctx, os.Stderr, true)
+	}
+	switch child, err = in.started(child.ID); {
+	case err != nil:
+		return err
+	case !child.Started():
+		return errors.New(strings.TrimSuffix(fmt.Sprintf("%s did not start: %s", child.Name, child.Detail), ": "))
+	case child.Ended():
+		hint("[" + child.Name + " has ended]")
+		return nil
+	default:
+		return in.goTo(child, target, "")
+	}
+}

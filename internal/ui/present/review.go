@@ -1,0 +1,101 @@
+package present
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"shepherd/internal/git/review"
+	"shepherd/internal/text/plain"
+	"shepherd/internal/wire"
+	"shepherd/tasks"
+)
+
+// Assurance says what stands behind a completed task: a check, or its child's word alone.
+// It is empty where that goes without saying, as for a command's exit status.
+func Assurance(t wire.Task) string {
+	switch {
+	case t.State != tasks.Completed:
+		return ""
+	case t.Landed != "" && t.Check != nil && t.Check.Passed:
+		return "checked, landed"
+	case t.Landed != "":
+		return "landed"
+	case t.Check != nil && t.Check.Passed:
+		return "checked"
+	case t.Check != nil && t.Check.Voided:
+		return "edited since its check"
+	case t.Worktree != "" && t.ExitCode == nil && !strings.HasPrefix(t.Changes, "no changes") && !strings.HasPrefix(t.Changes, "rebased on"):
+		return "says so"
+	default:
+		return ""
+	}
+}
+
+// Conflicts says in a clause what a child's work would not merge with, or is empty.
+func Conflicts(c wire.Child) string {
+	const named = 3
+	var parts []string
+	for _, conflict := range c.Conflicts {
+		files := strings.Join(conflict.Files[:min(len(conflict.Files), named)], ", ")
+		if more := len(conflict.Files) - named; more > 0 {
+			files += fmt.Sprintf(" and %d more", more)
+		}
+		parts = append(parts, conflict.With+" ("+files+")")
+	}
+	if parts == nil {
+		return ""
+	}
+	return plain.Line("conflicts with " + strings.Join(parts, ", "))
+}
+
+// Attempt is a child's work beside others.
+type Attempt struct {
+	wire.Reviewed
+	Files []review.File
+}
+
+// AttemptHeadings name the cells of an Attempt.
+func AttemptHeadings() []string {
+	return []string{"CHILD", "OUTCOME", "CHECK", "FILES", "LINES", "TIME", "COST", "CONFLICTS"}
+}
+
+// Cells is the attempt's row.
+func (a Attempt) Cells(now time.Time) []string {
+	const none = "-"
+	outcome, check, took, cost := "no task", none, none, none
+	if t := a.Task; t != nil {
+		outcome = cmp.Or(string(t.Phase), strings.ReplaceAll(string(t.State), "_", " "))
+		if check = cmp.Or(Assurance(*t), none); t.Check != nil && !t.Check.Passed && !t.Check.Voided {
+			check = "failed"
+		}
+		if !t.StartedAt.IsZero() {
+			took = cmp.Or(t.EndedAt, now).Sub(t.StartedAt).Round(time.Second).String()
+		}
+	}
+	if usage := a.Child.Activity; usage != nil && usage.Tokens != nil {
+		cost = plain.Count(*usage.Tokens, "token")
+	}
+	added, removed := 0, 0
+	for _, file := range a.Files {
+		added, removed = added+file.Added, removed+file.Removed
+	}
+	var with []string
+	for _, conflict := range a.Child.Conflicts {
+		with = append(with, conflict.With)
+	}
+	return []string{a.Child.Name, outcome, check, fmt.Sprint(len(a.Files)), fmt.Sprintf("+%d -%d", added, removed), took, cost, cmp.Or(strings.Join(with, ", "), none)}
+}
+
+// Landing says how a task that lands has ended, with the output of a check that failed.
+func Landing(t wire.Task) string {
+	switch {
+	case t.State == tasks.Completed:
+		return plain.Line(t.Child + ": " + t.Changes)
+	case t.Code == "check_failed" && t.Check != nil:
+		return strings.TrimSpace(t.Check.Output + "\n" + Verdict(t))
+	default:
+		return Verdict(t)
+	}
+}
