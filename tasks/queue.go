@@ -130,7 +130,7 @@ func (r *Registry) Hold(t *Task) string {
 // Reason says why a task is held back or did not complete, as a code and in words.
 func (r *Registry) Reason(t *Task) (code, reason string) {
 	if t.State.Settled() {
-		return t.Code, t.Outcome.Reason
+		return t.Code, t.Reason
 	}
 	return r.hold(t)
 }

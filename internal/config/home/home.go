@@ -51,7 +51,7 @@ func Find() (Home, error) {
 	return Home(filepath.Join(user, ".local", "state", "shepherd")), nil
 }
 
-// StepsFolder, in a child's folder, has those of the holders of its set-up, checks, landings and tear-down.
+// StepsFolder is where a child keeps the holders of its set-up, checks, landings and tear-down.
 const StepsFolder = "steps"
 
 // ChildFolder is the folder of the child that a holder's folder is, or belongs to.
