@@ -69,7 +69,7 @@ func (l *Link) Next() (Status, error) {
 func (l *Link) savedStatus() (Status, error) {
 	s, err := l.folder.FinalStatus()
 	r := s.Report
-	report := Report{r.Seq, State(r.State), Source(r.Source), r.Kind, r.Text, r.Turns, r.TurnEnd}
+	report := Report{r.Seq, State(r.State), Source(r.Source), r.Kind, r.Text, r.Turns, r.TurnEnd, r.OwnTurn}
 	return Status{s.PID, report, s.UnsentLine, (*Exit)(s.Exit), false}, err
 }
 

@@ -63,6 +63,7 @@ type Report struct {
 	Text    string // bounded, valid UTF-8, without control characters
 	Turns   uint64 // how many times it went from working or needing input to idle
 	TurnEnd string // how the last turn ended: "done", "error", or plain "idle"
+	OwnTurn bool   `json:",omitzero"` // that turn took a line that a person typed
 }
 
 // Exit is how a child ended.

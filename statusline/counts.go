@@ -25,6 +25,8 @@ type Child struct {
 	Warning     string
 	NeedsPerson bool
 	Stale       bool
+	// Limited means that its task waits for an error to pass, and Unseen that a person has yet to see their own turn.
+	Limited, Unseen bool
 	// WaitingOn is the recipient's name, then its label if it has one.
 	WaitingOn       string
 	Waited, Elapsed time.Duration
@@ -45,13 +47,20 @@ type Counts struct {
 	Blocked    int `json:"blocked"`
 	TimedOut   int `json:"timedOut"`
 	Cancelled  int `json:"cancelled"`
+	Limited    int `json:"limited"`
+	Unseen     int `json:"unseen"`
 }
 
-// Add counts a child once, if it has open work.
+// Add counts a child once if it has open work, and once if it is unseen.
 func (c *Counts) Add(child Child) {
+	if child.Unseen {
+		c.Unseen++
+	}
 	switch {
 	case child.NeedsPerson:
 		c.NeedsInput++
+	case child.Limited:
+		c.Limited++
 	case child.Task == tasks.Waiting:
 		c.Waiting++
 		if child.Stale {
@@ -86,7 +95,8 @@ func (c Counts) Phrases(style Style) []string {
 		what string
 		tone Tone
 	}{
-		{c.NeedsInput, "needs input", Urgent}, {c.Queued, "queued", Faint}, {c.Completed, "completed", Good},
+		{c.NeedsInput, "needs input", Urgent}, {c.Unseen, "unseen", Urgent}, {c.Limited, "limited", Patient},
+		{c.Queued, "queued", Faint}, {c.Completed, "completed", Good},
 		{c.Failed, "failed", Bad}, {c.Blocked, "blocked", Bad}, {c.TimedOut, "timed out", Bad}, {c.Cancelled, "cancelled", Faint},
 	} {
 		if count.n > 0 {

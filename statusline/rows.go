@@ -157,6 +157,8 @@ func (s Style) row(c Child) (r row) {
 	process := cell{words(string(c.Process)), processTone(c.Process)}
 	if c.NeedsPerson {
 		process = cell{"needs input", Urgent}
+	} else if c.Unseen {
+		process = cell{"unseen", Urgent}
 	}
 	r.cells = [columns]cell{
 		nameColumn: {name, Strong}, labelColumn: {s.clean(c.Label), Neutral}, taskColumn: {"", taskTone(c)},
@@ -171,6 +173,9 @@ func (s Style) row(c Child) (r row) {
 	if c.Qualifier != "" {
 		qualifier := s.clean(c.Qualifier)
 		r.waitForms = [...]string{state + " (" + qualifier + ")", state + " (" + qualifier + ")", qualifier, state}
+		if c.Limited {
+			r.waitForms[3] = "limited"
+		}
 	}
 	if c.Warning != "" {
 		r.cells[activityColumn] = cell{strings.TrimSuffix(s.clean(c.Warning)+s.Separator()+r.cells[activityColumn].text, s.Separator()), Urgent}
@@ -204,6 +209,9 @@ func (s Style) marker(state tasks.State) string {
 func taskTone(c Child) Tone {
 	switch c.Task {
 	case tasks.Created, tasks.Running:
+		if c.Limited {
+			return Patient
+		}
 		return Busy
 	case tasks.Waiting:
 		if c.Stale {
@@ -240,23 +248,12 @@ func usage(c Child) string {
 		parts = append(parts, strconv.Itoa(*c.Turns)+" turns")
 	}
 	if c.Tokens != nil {
-		parts = append(parts, rounded(*c.Tokens)+" tok")
+		parts = append(parts, plain.Rounded(*c.Tokens)+" tok")
 	}
 	if c.ContextPercent != nil {
 		parts = append(parts, strconv.Itoa(*c.ContextPercent)+"%")
 	}
 	return strings.Join(parts, " ")
-}
-
-func rounded(n int) string {
-	switch {
-	case n >= 1e6:
-		return fmt.Sprintf("%.1fM", float64(n)/1e6)
-	case n >= 1e3:
-		return strconv.Itoa(n/1e3) + "k"
-	default:
-		return strconv.Itoa(n)
-	}
 }
 
 func age(d time.Duration) string {

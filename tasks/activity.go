@@ -21,8 +21,24 @@ type Activity struct {
 	Response       string   `json:"response,omitempty"`
 	Conversation   string   `json:"conversation,omitempty"`
 	Transcript     string   `json:"transcript,omitempty"`
+	// CostUSD is the sum of what the harness has stated.
+	CostUSD *float64 `json:"costUsd,omitempty"`
+	// Error is what it says of a last turn that failed, and ResetsAt when the limit that stopped it ends.
+	Error    string    `json:"error,omitempty"`
+	ResetsAt time.Time `json:"resetsAt,omitzero"`
 	// Offset is how many bytes of the transcript the counts cover.
 	Offset int64 `json:"offset,omitempty"`
+	// TranscriptCostUSD is the part of CostUSD that the transcript has stated as its total.
+	TranscriptCostUSD float64 `json:"transcriptCostUsd,omitempty"`
+	// Earlier are the last transcripts before this one, oldest first.
+	Earlier []Transcript `json:"earlier,omitempty"`
+}
+
+// Transcript is one that an agent has left, with how much of it is counted.
+type Transcript struct {
+	Path    string  `json:"path"`
+	Offset  int64   `json:"offset,omitempty"`
+	CostUSD float64 `json:"costUsd,omitempty"`
 }
 
 func (a Activity) turns() int { return count(a.Turns) }
@@ -49,6 +65,7 @@ func (r *Registry) SetActivity(now time.Time, id string, activity Activity) {
 	compacted := count(activity.Compactions) > count(c.Activity.Compactions)
 	c.Activity = activity
 	r.touch(id)
+	r.followLimit(c)
 	if compacted {
 		r.childEvent("child.compacted", c)
 	}

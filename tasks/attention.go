@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"shepherd/mailbox"
@@ -14,6 +15,7 @@ const (
 	dialogMemory = 5 * time.Minute
 	flapLull     = time.Minute
 	maxResponse  = 2000
+	maxError     = 500
 )
 
 // watch is what the registry remembers in order to speak of a child once.
@@ -22,8 +24,15 @@ type watch struct {
 	Busy bool `json:"busy,omitempty"`
 	// Prompted is the count of ended turns when the child last got mail.
 	Prompted uint64 `json:"prompted,omitempty"`
-	// FailedTurn is the last turn whose error went to the parent.
+	// Mailed and Worked say that it has ever had mail, and ever said that it works.
+	Mailed bool `json:"mailed,omitempty"`
+	Worked bool `json:"worked,omitempty"`
+	// FailedTurn is the last turn whose error was dealt with, and Error what the last turn's report said of its own.
 	FailedTurn uint64 `json:"failedTurn,omitempty"`
+	Error      string `json:"error,omitempty"`
+	// Metered is the task that its activity counts for, and UnseenNotice the last that told of a person's turn.
+	Metered      string `json:"metered,omitempty"`
+	UnseenNotice string `json:"unseenNotice,omitempty"`
 	// The last dialog that was seen, and when its text was announced.
 	DialogSeq  uint64    `json:"dialogSeq,omitempty"`
 	DialogText string    `json:"dialogText,omitempty"`
@@ -61,15 +70,25 @@ func (c *Child) Takes(m *mailbox.Message) bool {
 // Stalled says why an idle agent needs a person, or is empty if it does not.
 func (r *Registry) Stalled(c *Child) string {
 	switch t := r.abandoned(c); {
+	case r.stoppedOnError(c):
+		return strings.TrimSuffix("stopped on an error: "+excerpt(c.LastError(), maxError), ": ")
 	case t == nil:
 		return ""
-	case c.Report.TurnEnd == "error":
-		return "stopped on an error"
 	case c.Report.TurnEnd == "done" && t.Prodding.Escalated:
 		return "ended its turn without calling done"
 	default:
 		return ""
 	}
+}
+
+// stoppedOnError reports whether an agent has left a task open on an error that Shepherd does not wait out.
+func (r *Registry) stoppedOnError(c *Child) bool {
+	t := c.OpenTask()
+	if !c.Typed || !c.failedTurn() || t == nil || t.State != Running || t.Phase() != "" || slices.ContainsFunc(r.Unread(c.address()), c.Takes) {
+		return false
+	}
+	// The text may come a moment after the report, from the transcript.
+	return c.LastError() != "" || c.Harness == "" || c.Watch.FailedTurn == c.Report.Turns
 }
 
 // NeedsPerson reports whether a child cannot go on until a person acts.
@@ -121,8 +140,8 @@ func (r *Registry) announceError(c *Child) {
 	r.touch(c.ID)
 	parent, task := r.parentOf(c)
 	text := fmt.Sprintf("%s stopped on an error: %s; look with: shepherd open %s",
-		c.Name, cmp.Or(excerpt(c.Report.Text, maxLabel), "its turn failed"), c.Name)
-	r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: task, HarnessOnly: true}, parent)
+		c.Name, cmp.Or(excerpt(c.LastError(), maxError), "its turn failed"), c.Name)
+	r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: task, HarnessOnly: true}, parent, Person)
 }
 
 // prod reminds an agent once to call done, and then tells its parent.

@@ -26,6 +26,9 @@ type Profile struct {
 	Harness string `json:"harness,omitempty"`
 	// Agent is the definition that the child was made from.
 	Agent string `json:"agent,omitempty"`
+	// Account differs between two of the harness's accounts, and Zone is the child's TZ.
+	Account string `json:"account,omitempty"`
+	Zone    string `json:"zone,omitempty"`
 	// Typed children are given their mail; the others pull it.
 	Typed bool `json:"typed,omitempty"`
 	// Wake lets notices be typed too.
@@ -87,8 +90,9 @@ type Child struct {
 	Successor        string `json:"successor,omitempty"`
 	SuccessorCleared bool   `json:"successorCleared,omitempty"`
 	// LatestTask is the id of the newest of its tasks that are not cleared.
-	LatestTask string `json:"latestTask,omitempty"`
-	Watch      watch  `json:"watch,omitzero"`
+	LatestTask string  `json:"latestTask,omitempty"`
+	Watch      watch   `json:"watch,omitzero"`
+	OwnTurn    ownTurn `json:"ownTurn,omitzero"`
 
 	registry *Registry
 	open     []*Task

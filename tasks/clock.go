@@ -34,6 +34,8 @@ func (r *Registry) Overdue(now time.Time) (children []string, due bool) {
 			continue
 		case a.overdue != nil:
 			due, children = true, append(children, a.overdue.Child)
+		case a.limited != nil:
+			due, children = true, append(children, a.limited.Child)
 		case a.stale != nil:
 			q = r.PendingFor(a.stale)
 		}
@@ -64,8 +66,10 @@ func (r *Registry) NextTick() (at time.Time, ok bool) {
 type alarm struct {
 	at                         time.Time
 	overdue, stale, unreported *Task
-	expired                    *mailbox.Message
-	troubled                   *Child
+	// limited is to be woken or given up, and the trial of woken is over.
+	limited, woken *Task
+	expired        *mailbox.Message
+	troubled       *Child
 }
 
 func (a alarm) ring(r *Registry) {
@@ -76,6 +80,11 @@ func (a alarm) ring(r *Registry) {
 		r.remindStale(a.stale)
 	case a.unreported != nil:
 		r.announce(Caller{Herd: a.unreported.Herd, Party: a.unreported.Parent})
+	case a.limited != nil:
+		r.ringLimit(a.limited)
+	case a.woken != nil:
+		a.woken.Limit.OnTrial = false
+		r.touch(a.woken.ID)
 	case a.expired != nil:
 		r.failQuestion(a.expired, mailbox.Expired, a.expired.ToName+" did not reply before the deadline")
 	default:
@@ -96,6 +105,9 @@ func (r *Registry) alarms() iter.Seq[alarm] {
 	return func(yield func(alarm) bool) {
 		for _, t := range r.open {
 			if !yield(alarm{at: t.Due, overdue: t}) {
+				return
+			}
+			if t.Limit != nil && (!yield(alarm{at: t.trialEnds(), woken: t}) || !yield(alarm{at: r.limitAlarm(t), limited: t})) {
 				return
 			}
 			if t.Episode != nil && !t.Episode.Stale && !yield(alarm{at: t.Episode.StaleAt, stale: t}) {
@@ -147,6 +159,11 @@ func (r *Registry) Shift(jump time.Duration) {
 		move(t.ID, &t.Due)
 		if t.Episode != nil {
 			move(t.ID, &t.Episode.StaleAt)
+		}
+		// A provider's limit ends by the wall clock, so RetryAt stays.
+		if t.Limit != nil {
+			move(t.ID, &t.Limit.Since)
+			move(t.ID, &t.Limit.WokeAt)
 		}
 	}
 	for _, q := range r.pending {

@@ -26,4 +26,6 @@ const (
 	codeMaxRunning = "max_running"
 	codeMaxChecks  = "max_checks"
 	codeTarget     = "target"
+	codeAccount    = "account"
+	codeLimited    = "limited"
 )

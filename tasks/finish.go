@@ -16,6 +16,8 @@ const (
 	Finishing Phase = "finishing"
 	Checking  Phase = "checking"
 	Landing   Phase = "landing"
+	// Limited is the wait for an agent's error to pass.
+	Limited Phase = "limited"
 )
 
 // Phase is empty while the task is its child's alone.
@@ -27,6 +29,8 @@ func (t *Task) Phase() Phase {
 		return Finishing
 	case t.child.SettingUp && t == t.child.OpenTask() && t.State != Queued:
 		return Setup
+	case !t.RetryAt().IsZero():
+		return Limited
 	default:
 		return ""
 	}
@@ -56,7 +60,7 @@ func (r *Registry) claim(t *Task, outcome Outcome) {
 	if !t.Due.IsZero() {
 		t.TimeLeft = max(t.Due.Sub(r.now), time.Millisecond)
 	}
-	t.Claimed, t.Due = &outcome, time.Time{}
+	t.Claimed, t.Due, t.Limit = &outcome, time.Time{}, nil
 	r.dropMail(t)
 }
 

@@ -146,7 +146,10 @@ func (r *Registry) landingSpec(caller Caller, c *Child, asked TaskSpec) TaskSpec
 	if land.RebaseOnly {
 		text = "rebase on " + land.Into
 	}
-	return TaskSpec{Text: text, Land: &land, CheckAttempts: asked.CheckAttempts, MaxChecks: asked.MaxChecks, StaleAfter: asked.StaleAfter, StaleRank: asked.StaleRank}
+	return TaskSpec{
+		Text: text, Land: &land, CheckAttempts: asked.CheckAttempts, MaxChecks: asked.MaxChecks,
+		StaleAfter: asked.StaleAfter, StaleRank: asked.StaleRank, ErrorBackoff: asked.ErrorBackoff, ErrorPatience: asked.ErrorPatience,
+	}
 }
 
 // beginLanding takes a task that only lands out of the queue.

@@ -131,7 +131,7 @@ func (r *Registry) Deliver(now time.Time, party Caller, id string, stage mailbox
 		return
 	}
 	if c := r.Child(m.To); c != nil && m.Delivery == mailbox.Queued && stage != mailbox.Queued {
-		c.Watch.Prompted = c.Report.Turns
+		c.Watch.Prompted, c.Watch.Mailed = c.Report.Turns, true
 		r.touch(c.ID)
 	}
 	if t := r.Task(m.Task); stage == mailbox.Queued && m.Kind == mailbox.Task && (t == nil || t.State.Settled()) {
@@ -140,6 +140,10 @@ func (r *Registry) Deliver(now time.Time, party Caller, id string, stage mailbox
 	if stage == mailbox.Queued || stage == mailbox.Sending {
 		m.Delivery, m.Reason = stage, reason
 		r.touch(id)
+		// The word to go on may have been on its way as a person typed.
+		if t := r.Task(m.Task); t != nil && t.Limit != nil && t.Limit.Mail == id && t.Phase() != Limited {
+			r.endWait(t)
+		}
 		return
 	}
 	r.dispose(m, stage, reason)

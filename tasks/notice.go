@@ -120,6 +120,8 @@ func (r *Registry) doing(c *Child) string {
 		return c.Name + " needs input"
 	case r.Stalled(c) != "":
 		return c.Name + " " + r.Stalled(c)
+	case t != nil && t.Phase() == Limited:
+		return c.Name + " is limited: " + excerpt(c.LastError(), maxLabel)
 	case c.State == Working && t != nil && !t.StartedAt.IsZero():
 		return fmt.Sprintf("%s is working on %q", c.Name, t.Label)
 	case c.SettingUp:

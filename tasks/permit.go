@@ -12,9 +12,10 @@ type Act string
 
 // The acts that happen outside the registry, and so must be put to Permit.
 const (
-	Type     Act = "type in"
-	Trust    Act = "trust"
-	ShutDown Act = "shut down"
+	Type         Act = "type in"
+	Trust        Act = "trust"
+	ShutDown     Act = "shut down"
+	ClearHistory Act = "clear the history"
 )
 
 const (
@@ -61,6 +62,8 @@ func (r *Registry) permit(caller Caller, act Act, to target) error {
 		}
 	case act == skipping && caller.Party != Person:
 		return errors.New("only the person may skip a check")
+	case act == ClearHistory && caller.Party != Person:
+		return errors.New("only the person may clear the history")
 	case r.Child(caller.Party) == nil:
 	case act == ShutDown:
 		return errors.New("a child cannot shut Shepherd down; it may close itself and those below it")

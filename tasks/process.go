@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -21,6 +22,8 @@ type Report struct {
 	// one did: "done", "error", or anything else for an interrupt.
 	Turns   uint64 `json:"turns,omitempty"`
 	TurnEnd string `json:"turnEnd,omitempty"`
+	// OwnTurn means that a person typed the prompt of the turn in progress, or else of that one.
+	OwnTurn bool `json:"ownTurn,omitempty"`
 }
 
 // Exit is how a child's process ended.
@@ -50,12 +53,28 @@ func (r *Registry) Observe(now time.Time, id string, pid int, report Report) {
 		}
 	}
 	if report.Seq > c.Report.Seq {
-		if c.Report = report; report.State == NeedsInput && report.Kind == "" {
-			c.Report.Kind = "question"
-		}
-		r.touch(id)
+		r.takeReport(c, report)
 	}
 	r.refresh(c)
+	r.followLimit(c)
+}
+
+func (r *Registry) takeReport(c *Child, report Report) {
+	earlier := c.Report
+	if c.Report = report; report.State == NeedsInput && report.Kind == "" {
+		c.Report.Kind = "question"
+	}
+	if c.Watch.Worked = c.Watch.Worked || report.State == Working; report.Turns > earlier.Turns {
+		c.Watch.Error = ""
+	}
+	if report.State == Idle && report.TurnEnd == "error" {
+		c.Watch.Error = cmp.Or(c.Watch.Error, report.Text)
+	}
+	if t := r.Task(c.Watch.Metered); earlier.State == Idle && report.State == Working && (t == nil || t.State.Settled()) {
+		r.stopMeter(c)
+	}
+	r.followOwnTurn(c, earlier)
+	r.touch(c.ID)
 }
 
 // refresh derives a live child's state, and acts on its being idle.
@@ -189,6 +208,7 @@ func closed(c *Child) Outcome {
 func (r *Registry) end(c *Child, state ProcessState, outcome Outcome, how string) {
 	c.State, c.Since, c.SettingUp = state, r.now, false
 	r.live = without(r.live, c)
+	r.stopMeter(c)
 	r.childEvent("child.exited", c)
 	for _, t := range filter(c.open, func(t *Task) bool { return !t.awaitsLanding() }) {
 		r.finish(t, outcome)

@@ -19,7 +19,7 @@ func (r *Registry) advanceQueue() {
 	if len(queued) == 0 {
 		return
 	}
-	atWork := r.placesTaken()
+	atWork, stopped := r.placesTaken(), r.stoppedAccounts()
 	for _, t := range queued {
 		failed, unsettled := r.dependencies(t)
 		switch {
@@ -30,7 +30,7 @@ func (r *Registry) advanceQueue() {
 		case unsettled != nil, t.child.OpenTask() != t, r.inspects && t.child.Worktree != nil && r.length(uninspectedOf(t.Child)) > 0:
 		case t.onlyLands():
 			r.beginLanding(t)
-		case t.child.Watch.Busy:
+		case t.child.Watch.Busy, t.mayWaitForAccount() && stopped[t.child.account()] != nil:
 		case !t.child.OneShot:
 			r.release(t)
 		case t.Urgent || r.Herd(t.Herd).MaxRunning == 0 || atWork[t.Herd] < r.Herd(t.Herd).MaxRunning:
@@ -42,10 +42,15 @@ func (r *Registry) advanceQueue() {
 
 // placesTaken counts, by herd, the run tasks that are at work. One that waits
 // for an answer, other tasks or another child is not, or it could starve them.
+// Nor is an agent that waits for a person, or for an error to pass.
 func (r *Registry) placesTaken() map[string]int {
 	taken := map[string]int{}
 	for _, t := range r.open {
-		if t.child.OneShot && (t.State == Created || t.State == Running) && t.Phase() != Landing && r.length(subtasksOf(t.Child)) == 0 && !r.waitsForOthers(t.child) {
+		c := t.child
+		if !c.OneShot || t.State != Created && t.State != Running || t.Phase() == Landing || t.Phase() == Limited {
+			continue
+		}
+		if r.length(subtasksOf(t.Child)) == 0 && !r.waitsForOthers(c) && (!c.isAgent() || t.Claimed != nil || !r.NeedsPerson(c)) {
 			taken[t.Herd]++
 		}
 	}
@@ -89,6 +94,10 @@ func (r *Registry) start(t *Task) {
 	if t.State == Created {
 		t.State, t.StartedAt = Running, r.now
 		t.Prodding.FirstTurn = t.child.Activity.turns()
+		if !t.onlyLands() {
+			r.stopMeter(t.child)
+			r.startMeter(t)
+		}
 		r.taskEvent("task.started", t)
 		// A new task's dialog is news, whatever it says.
 		t.child.Watch.DialogAt = time.Time{}
@@ -140,6 +149,8 @@ func (r *Registry) hold(t *Task) (code, reason string) {
 	switch {
 	case t.Step != nil:
 		return r.stepHold(t)
+	case t.Phase() == Limited:
+		return codeLimited, excerpt(t.child.LastError(), maxError)
 	case t.State != Queued:
 		return "", ""
 	case unsettled != nil:
@@ -148,6 +159,8 @@ func (r *Registry) hold(t *Task) (code, reason string) {
 		return codeInLine, fmt.Sprintf("it is number %d in line at %s", slices.Index(t.child.open, t)+1, t.child.Name)
 	case t.child.Watch.Busy && !t.onlyLands():
 		return codeBusy, t.child.Name + " has not been idle since its last task was ended"
+	case r.accountHolder(t) != nil:
+		return codeAccount, r.doing(r.accountHolder(t)) + ", on the same harness and account"
 	case !t.child.OneShot || t.onlyLands():
 		return codeInspection, "the work of the task before it is being looked at"
 	default:

@@ -175,7 +175,7 @@ func (r *Registry) settle(t *Task, outcome Outcome) {
 	if outcome.State == Completed {
 		r.start(t)
 	}
-	t.Outcome, t.EndedAt, t.Episode, t.Claimed, t.Step = outcome, r.now, nil, nil, nil
+	t.Outcome, t.EndedAt, t.Episode, t.Claimed, t.Step, t.Limit = outcome, r.now, nil, nil, nil, nil
 	if outcome.State == Completed && t.child.Worktree != nil {
 		r.editWorktree(t.child, func(w *Worktree) { w.Accepted, t.Work = w.Tree, w.Work })
 	}

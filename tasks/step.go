@@ -166,6 +166,12 @@ func (r *Registry) sendBack(t *Task, text string) {
 	if left := cmp.Or(t.TimeLeft, t.Timeout); left > 0 {
 		t.Due = r.now.Add(left)
 	}
+	if t.child.Watch.Metered != t.ID {
+		work := t.Meter.Work
+		r.stopMeter(t.child)
+		r.startMeter(t)
+		t.Meter.Work = work
+	}
 	t.Handover = r.post(mailbox.Message{Kind: mailbox.Task, Herd: t.Herd, From: Person, To: t.Child, Text: text, Task: t.ID}).ID
 	r.taskEvent("task.returned", t)
 }

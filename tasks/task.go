@@ -67,6 +67,9 @@ type TaskSpec struct {
 	CheckAttempts int       `json:"checkAttempts,omitempty"`
 	MaxChecks     int       `json:"maxChecks,omitempty"`
 	Land          *LandSpec `json:"land,omitempty"`
+	// ErrorBackoff is the first pause after a passing error, and ErrorPatience how long such errors are waited out.
+	ErrorBackoff  time.Duration `json:"errorBackoff,omitempty"`
+	ErrorPatience time.Duration `json:"errorPatience,omitempty"`
 }
 
 // Episode is one unbroken stretch of waiting.
@@ -116,6 +119,11 @@ type Task struct {
 	// Maker is the first Parent, which stays when that one ends.
 	Maker    string   `json:"maker,omitempty"`
 	Prodding prodding `json:"prodding,omitzero"`
+	Limit    *limit   `json:"limit,omitempty"`
+	// Usage is what it had used when its Meter last stopped, and Size what it changed.
+	Usage Usage `json:"usage,omitzero"`
+	Meter meter `json:"meter,omitzero"`
+	Size  *Size `json:"size,omitempty"`
 
 	child *Child
 }

@@ -121,6 +121,8 @@ func (e *explainer) task(t *Task) {
 	case t.Phase() == Setup:
 		e.link("%s's worktree is being set up", name)
 		e.Remedy = "shepherd attach " + name
+	case t.Phase() == Limited:
+		e.link("%s, and goes on in %s", e.doing(t.child), span(max(t.RetryAt().Sub(e.now), 0)))
 	case t.Claimed != nil:
 		e.link("%s's task is finishing: git is looking at its worktree", name)
 	case t.State != Queued:
@@ -132,6 +134,8 @@ func (e *explainer) task(t *Task) {
 			e.task(dependency)
 		case t.child.OpenTask() != t:
 			e.task(t.child.OpenTask())
+		case e.accountHolder(t) != nil:
+			e.child(e.accountHolder(t))
 		case !t.child.OneShot:
 			e.process(t.child)
 		}

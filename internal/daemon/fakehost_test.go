@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"shepherd/internal/git/review"
 	"shepherd/internal/git/worktree"
 	"shepherd/internal/host"
 	"shepherd/internal/launch"
@@ -430,3 +431,9 @@ func (c *fakeChild) RunStep(ctx context.Context, _ launch.Plan, _ host.Identity,
 	})
 	return verdict, nil
 }
+
+func (*fakeChild) ChangedFiles(context.Context, launch.Plan, tasks.Work, []string) ([]review.File, error) {
+	return nil, nil
+}
+
+func (*fakeChild) InSight() (seen, viewed bool, _ error) { return false, false, nil }

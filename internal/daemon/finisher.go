@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"shepherd/internal/git/review"
 	"shepherd/internal/git/worktree"
 	"shepherd/internal/host"
 	"shepherd/internal/launch"
@@ -126,6 +127,7 @@ func (f *finisher) finish(id string) {
 	if unreadable == nil && len(s.over) > 0 && s.landed == nil {
 		found = f.surveyor.survey(ctx, id, plan)
 	}
+	sizes := measure(ctx, place, plan, s.over, found.work)
 	last, removed, note := s.isLast(found.work), false, ""
 	if last && unreadable == nil {
 		removed, note = f.tidy(id, plan, s, summaries)
@@ -137,11 +139,33 @@ func (f *finisher) finish(id string) {
 		for i, t := range s.over {
 			f.registry.Inspected(id, []string{t.ID}, summaries[i]+note, false)
 		}
+		for task, size := range sizes {
+			f.registry.Measured(task, size)
+		}
 		f.registry.Inspected(id, nil, "", last)
 		for _, t := range s.over {
 			f.registry.Finish(now, t.ID)
 		}
 	})
+}
+
+// measure says, by task, how much each that has yet to be summed up has changed.
+func measure(ctx context.Context, place host.Child, plan launch.Plan, over []tasks.Task, work tasks.Work) map[string]tasks.Size {
+	sizes := map[string]tasks.Size{}
+	for _, t := range over {
+		if work.Tree == "" || t.StartedAt.IsZero() || t.Land != nil && t.Land.Only || t.Changes != "" {
+			continue
+		}
+		var files []review.File
+		var err error
+		if from := t.ChangesFrom(work); from != work.Tree && (from != work.Base || !work.Empty) {
+			files, err = place.ChangedFiles(ctx, plan, tasks.Work{Base: from, Tree: work.Tree}, nil)
+		}
+		if err == nil {
+			sizes[t.ID] = review.Sum(files)
+		}
+	}
+	return sizes
 }
 
 // tidy deals with what was kept for an ended child. The note ends the summary of its task.

@@ -232,7 +232,7 @@ func (l *ledger) write(batch store.Batch) error {
 		l.effects = nil
 		return nil
 	}
-	batch.Changes, batch.Plans = l.withUnsaved(changes), l.plans
+	batch.Changes, batch.Plans, batch.History = l.withUnsaved(changes), l.plans, store.Accounts(l.registry, changes)
 	if err := l.store.Commit(batch); err != nil {
 		if l.rollBack(); errors.Is(err, store.ErrGone) {
 			l.onStoreGone()

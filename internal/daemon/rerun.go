@@ -179,6 +179,7 @@ func (l launcher) checkLeftovers(r *relaunch) error {
 func (l launcher) inherit(now time.Time, pair tasks.Succession, r *relaunch, continued bool) {
 	if activity := pair.Old.Activity; continued && activity.Turns != nil && *activity.Turns > 0 {
 		r.plan.Conversation, activity.ActiveTools = activity.Conversation, nil
+		activity.Error, activity.ResetsAt = "", time.Time{}
 		l.registry.SetActivity(now, pair.New.ID, activity)
 	}
 	l.reserve(pair.New.ID, r.plan, r.overrides)

@@ -63,7 +63,7 @@ func (k reviewDesk) review(c *call, q wire.ReviewRequest) (reviewed wire.Reviewe
 		if err != nil {
 			return reviewed, err
 		}
-		if reviewed = (wire.Reviewed{Child: k.view.child(child, time.Now()), Plan: plan}); child.Worktree != nil {
+		if reviewed = (wire.Reviewed{Child: k.view.child(child, time.Now()), Plan: plan, Activity: child.Activity}); child.Worktree != nil {
 			reviewed.Work, reviewed.Removed = child.Worktree.Work, child.Worktree.Removed
 		}
 		if t := k.registry.Task(child.LatestTask); t != nil {

@@ -318,7 +318,7 @@ func (v *supervisor) recordStatus(s *supervision, status pane.Status) {
 func reportOf(r pane.Report) tasks.Report {
 	return tasks.Report{
 		Seq: r.Seq, State: tasks.ProcessState(r.State), Source: string(r.Source),
-		Kind: r.Kind, Text: r.Text, Turns: r.Turns, TurnEnd: r.TurnEnd,
+		Kind: r.Kind, Text: r.Text, Turns: r.Turns, TurnEnd: r.TurnEnd, OwnTurn: r.OwnTurn,
 	}
 }
 

@@ -10,6 +10,9 @@ import (
 // returnGrace is how long a new daemon gives callers to repeat what the last one did not answer.
 const returnGrace = 500 * time.Millisecond
 
+// longestSleep bounds how late a suspend makes the end of a limit, as a timer counts only time awake.
+const longestSleep = 15 * time.Second
+
 // timekeeper lets timeouts, deadlines and notices fall due, but only once the
 // daemon has taken in what happened before them.
 type timekeeper struct {
@@ -24,7 +27,7 @@ func newTimekeeper(l *ledger, catchUp func([]string)) *timekeeper {
 
 func (k *timekeeper) react(tasks.Changes) {
 	if at, ok := k.registry.NextTick(); ok {
-		k.alarm.Reset(time.Until(at))
+		k.alarm.Reset(min(time.Until(at), longestSleep))
 	} else {
 		k.alarm.Stop()
 	}

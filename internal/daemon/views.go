@@ -17,12 +17,7 @@ import (
 // maxPreview is how much of a long text a child's view or a receipt carries.
 const maxPreview = 2000
 
-func preview(text string) string {
-	if len(text) <= maxPreview {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxPreview], "") + "…"
-}
+func preview(text string) string { return plain.Clip(text, maxPreview) }
 
 // lastPart is up to limit bytes of the end of some output.
 func lastPart(output string, limit int) string {
@@ -63,7 +58,8 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 	}
 	if a := c.Activity; c.Harness != "" {
 		view.Activity = &wire.Activity{
-			Turns: a.Turns, ToolUses: a.ToolUses, ActiveTools: a.ActiveTools, Response: a.Response, Tokens: a.Tokens,
+			CostUSD: a.CostUSD,
+			Turns:   a.Turns, ToolUses: a.ToolUses, ActiveTools: a.ActiveTools, Response: a.Response, Tokens: a.Tokens,
 			ContextPercent: a.ContextPercent, Compactions: a.Compactions, Conversation: a.Conversation,
 		}
 	}
@@ -81,13 +77,17 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 	} else if t := v.registry.Task(c.LatestTask); t != nil {
 		view.LastTask = v.lastTask(t)
 	}
+	if own := c.OwnTurn; !own.BeganAt.IsZero() && view.Task == nil && (view.LastTask == nil || view.LastTask.EndedAt.Before(own.BeganAt)) {
+		view.OwnTurn = &wire.OwnTurn{BeganAt: own.BeganAt, EndedAt: own.EndedAt}
+	}
+	view.Unseen, view.Error = c.Unseen(), preview(c.LastError())
 	return view
 }
 
 func (v views) openTask(t *tasks.Task, now time.Time) *wire.OpenTask {
 	view := &wire.OpenTask{
 		ID: t.ID, State: t.State, Phase: t.Phase(), Description: preview(t.Text), Label: t.Label,
-		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, Check: checkOf(t),
+		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, Check: wire.CheckOf(t), RetryAt: t.RetryAt(),
 	}
 	view.Code, view.Reason = v.registry.Reason(t)
 	if view.Check != nil {
@@ -130,27 +130,7 @@ func (v views) children(records []*tasks.Child) (shown []wire.Child) {
 	return shown
 }
 
-func (v views) task(t *tasks.Task) wire.Task {
-	c := v.registry.Child(t.Child)
-	view := wire.Task{
-		ID: t.ID, Child: c.Name, ChildID: c.ID, Parent: v.registry.NameOf(t.Parent), Label: t.Label, State: t.State, Phase: t.Phase(), After: t.After,
-		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, EndedAt: t.EndedAt,
-		Result: t.Result, ExitCode: t.ExitCode, Collected: t.Collected, Changes: t.Changes,
-		Check: checkOf(t), Landed: t.Landed, RetriedAs: t.Successor,
-	}
-	view.Code, view.Reason = v.registry.Reason(t)
-	if c.Worktree != nil {
-		view.Worktree, view.Branch = c.Worktree.Path, c.Worktree.Branch
-	}
-	return view
-}
-
-func checkOf(t *tasks.Task) *wire.Check {
-	if t.Check == nil {
-		return nil
-	}
-	return &wire.Check{Passed: t.Check.Passed && !t.Check.Voided, Attempts: t.Check.Attempts, Output: t.Check.Output, Voided: t.Check.Passed && t.Check.Voided}
-}
+func (v views) task(t *tasks.Task) wire.Task { return wire.TaskOf(v.registry, t) }
 
 // tasksByID takes the lock itself, for a page at a time.
 func (v views) tasksByID(l *ledger, ids []string) ([]wire.Task, error) {
@@ -190,9 +170,9 @@ func (v views) counts(herds ...string) (counts statusline.Counts) {
 			if c.Herd != herd || c.Closing {
 				continue
 			}
-			glance := statusline.Child{Process: c.State, NeedsPerson: v.registry.NeedsPerson(c)}
+			glance := statusline.Child{Process: c.State, NeedsPerson: v.registry.NeedsPerson(c), Unseen: c.Unseen()}
 			if t := c.OpenTask(); t != nil {
-				glance.Task, glance.Stale = t.State, t.Episode != nil && t.Episode.Stale
+				glance.Task, glance.Stale, glance.Limited = t.State, t.Episode != nil && t.Episode.Stale, t.Phase() == tasks.Limited
 			}
 			counts.Add(glance)
 		}

@@ -58,6 +58,7 @@ type Child interface {
 	Worktree
 	Review
 	Steps
+	Conversation
 }
 
 // Process is a child's life. Its errors are those of package pane.
@@ -117,6 +118,7 @@ type Terminal interface {
 	Open(ctx context.Context, in, out *os.File) error
 	// ViewCommand is what a multiplexer's pane runs to open it.
 	ViewCommand(exe string) []string
+	InSight() (seen, viewed bool, err error)
 	// IsCaller reports whether this process runs on that very terminal.
 	IsCaller() bool
 }

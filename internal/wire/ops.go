@@ -30,6 +30,9 @@ var (
 	OpenPane   = Op[PaneRequest, None]{"open-pane", 0}
 	// Leave passes an owner's children and results to the person.
 	Leave = Op[None, None]{"leave", 0}
+	// Seen says that the person is looking at a child, by id.
+	Seen         = Op[Ref, None]{"seen", 0}
+	ClearHistory = Op[None, None]{"clear-history", 0}
 	// Permit fails if the caller may not do what it is about to do by itself.
 	Permit = Op[PermitRequest, None]{"permit", Reads}
 )
@@ -72,8 +75,9 @@ var (
 	Counts = Op[Scope, statusline.Counts]{"counts", Reads}
 	Tasks  = Op[TasksRequest, []Task]{"tasks", Reads}
 	// Result returns a task whether or not it has settled.
-	Result = Op[Ref, Task]{"result", Reads}
-	Why    = Op[Ref, tasks.Explanation]{"why", Reads}
+	Result  = Op[Ref, Task]{"result", Reads}
+	Why     = Op[Ref, tasks.Explanation]{"why", Reads}
+	History = Op[HistoryRequest, []Task]{"history", Reads}
 	// Events returns a batch of events, and FollowEvents blocks until there is one.
 	Events       = Op[EventsRequest, []tasks.Event]{"events", Reads}
 	FollowEvents = Op[EventsRequest, []tasks.Event]{"follow-events", Reads | CreatesHome | Blocks}

@@ -58,6 +58,17 @@ type Child struct {
 	Command    []string   `json:"command,omitempty"`
 	// Step is the set-up, check, landing or tear-down that runs now, or the set-up that failed.
 	Step launch.StepKind `json:"step,omitempty"`
+	// OwnTurn is the turn of a prompt that a person typed, if no task is later, and Unseen means that one ended out of sight.
+	OwnTurn *OwnTurn `json:"ownTurn,omitempty"`
+	Unseen  bool     `json:"unseen,omitempty"`
+	// Error is what ended its last turn.
+	Error string `json:"error,omitempty"`
+}
+
+// OwnTurn is a turn that a person asked for.
+type OwnTurn struct {
+	BeganAt time.Time `json:"beganAt"`
+	EndedAt time.Time `json:"endedAt,omitzero"`
 }
 
 // Conflict names a sibling or the target branch, and the files that would not merge with it.
@@ -81,6 +92,8 @@ type Reviewed struct {
 	Plan    launch.Plan `json:"plan"`
 	Work    tasks.Work  `json:"work"`
 	Removed bool        `json:"removed,omitempty"`
+	// Activity leads to its conversation.
+	Activity tasks.Activity `json:"activity,omitzero"`
 }
 
 // Ended reports whether the child's process is gone for good.
@@ -122,6 +135,7 @@ type Activity struct {
 	ContextPercent *int     `json:"contextPercent,omitempty"`
 	Compactions    *int     `json:"compactions,omitempty"`
 	Conversation   string   `json:"conversation,omitempty"`
+	CostUSD        *float64 `json:"costUsd,omitempty"`
 }
 
 // OpenTask is the task that a child has not settled.
@@ -135,9 +149,10 @@ type OpenTask struct {
 	CreatedAt   time.Time `json:"createdAt"`
 	StartedAt   time.Time `json:"startedAt,omitzero"`
 	// Reason and Code say why it is queued, or why its check or landing is.
-	Reason string `json:"reason,omitempty"`
-	Code   string `json:"code,omitempty"`
-	Check  *Check `json:"check,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+	Code    string    `json:"code,omitempty"`
+	Check   *Check    `json:"check,omitempty"`
+	RetryAt time.Time `json:"retryAt,omitzero"`
 	*Waiting
 }
 
@@ -174,8 +189,12 @@ type Task struct {
 	Changes   string `json:"changes,omitempty"`
 	Check     *Check `json:"check,omitempty"`
 	// Landed is the commit that brought its work to the target, and RetriedAs the task that is its retry.
-	Landed    string `json:"landed,omitempty"`
-	RetriedAs string `json:"retriedAs,omitempty"`
+	Landed    string    `json:"landed,omitempty"`
+	RetriedAs string    `json:"retriedAs,omitempty"`
+	RetryAt   time.Time `json:"retryAt,omitzero"`
+	Harness   string    `json:"harness,omitempty"`
+	tasks.Usage
+	*tasks.Size
 }
 
 // Message is a piece of mail, or its receipt.

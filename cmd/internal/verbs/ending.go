@@ -59,15 +59,19 @@ func closeVerb() verb {
 
 func clearVerb() verb {
 	return verb{
-		name: "clear", usage: "[TASK… | --all]", most: unlimited, first: anyChild, others: anyChild,
+		name: "clear", usage: "[TASK… | --all | --history]", most: unlimited, first: anyChild, others: anyChild,
 		summary:  "Forget settled tasks and their ended children",
 		details:  "By default it takes only the outcomes that you have collected. A child is kept if its worktree holds work that the target branch lacks, or someone's shell is there.",
 		examples: []string{"shepherd clear", "shepherd clear --force auth"},
 		flags: []cli.Flag{
 			switchFlag("all", "every settled task, collected or not"),
 			switchFlag("force", "also remove a worktree with work in it"),
+			switchFlag("history", "forget what history lists, and nothing else"),
 		},
 		run: func(in *invocation) error {
+			if in.on("history") {
+				return clearHistory(in)
+			}
 			if in.on("all") && len(in.args) > 0 {
 				return in.misuse("give names or --all, not both")
 			}

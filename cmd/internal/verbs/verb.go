@@ -54,7 +54,7 @@ func groups() []group {
 			newVerb(), runVerb(), spawnVerb(), delegateVerb(), waitVerb(), lsVerb(), topVerb(), openVerb(), replyVerb(), closeVerb(),
 		}},
 		{"Review and land", []verb{diffVerb(), landVerb(), acceptVerb(), pathVerb()}},
-		{"Look", []verb{attachVerb(), statusVerb(), whyVerb(), tasksVerb(), resultVerb(), readVerb(), logsVerb(), eventsVerb()}},
+		{"Look", []verb{attachVerb(), statusVerb(), whyVerb(), tasksVerb(), historyVerb(), resultVerb(), readVerb(), transcriptVerb(), logsVerb(), eventsVerb()}},
 		{"Talk", []verb{sendVerb(), askVerb(), inboxVerb(), recvVerb(), sentVerb(), keysVerb()}},
 		{"Inside a child", []verb{doneVerb(), reportVerb()}},
 		{"Stop and start again", []verb{cancelVerb(), retryVerb(), resumeVerb(), clearVerb(), shutdownVerb()}},

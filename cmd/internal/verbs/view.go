@@ -11,6 +11,7 @@ import (
 
 	"shepherd/internal/launch"
 	"shepherd/internal/ui/dashboard"
+	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
@@ -35,6 +36,7 @@ func attachVerb() verb {
 			if err = cmp.Or(err, in.checkViewer(child)); err != nil {
 				return err
 			}
+			in.Saw(in.ctx, child)
 			return naming(child, dashboard.Attach(in.ctx, in.Session, child, step))
 		},
 	}
@@ -57,7 +59,7 @@ func openVerb() verb {
 		summary:  "Work in a child's terminal; Ctrl-] detaches",
 		details:  "With --in it goes to the child's pane, or gives it one. Closing that pane only detaches.",
 		examples: []string{"shepherd open reviewer", "shepherd open --next --in tmux"},
-		flags:    []cli.Flag{switchFlag("next", "pick the child that has needed a person longest"), placeFlag(), stepFlag(), allHerdsFlag()},
+		flags:    []cli.Flag{switchFlag("next", "pick the child that has needed a person longest: at a dialog, unseen, or with a question"), placeFlag(), stepFlag(), allHerdsFlag()},
 		run:      open,
 	}
 }
@@ -95,6 +97,10 @@ func (in *invocation) goTo(child wire.Child, target mux.Target, step launch.Step
 	if child.Herd != in.Herd {
 		in.Herd, in.HerdChosen = child.Herd, true
 	}
+	in.Saw(in.ctx, child)
+	if q := child.Question; q != nil && q.To == tasks.Person && in.on("next") {
+		defer hint(present.Need(child, tasks.Person))
+	}
 	if target.Place != "" {
 		exe, err := os.Executable()
 		if err == nil {
@@ -127,14 +133,19 @@ func (in *invocation) childToOpen() (wire.Child, error) {
 	if err != nil {
 		return wire.Child{}, err
 	}
-	needy := slices.DeleteFunc(snapshot.Children, func(c wire.Child) bool { return !c.NeedsPerson() })
+	needy := slices.DeleteFunc(snapshot.Children, func(c wire.Child) bool { return !present.Row{Child: c}.WantsPerson() })
 	if len(needy) == 0 && in.on("all-herds") {
 		return wire.Child{}, errors.New("no child needs input")
 	} else if len(needy) == 0 {
 		return wire.Child{}, fmt.Errorf("no child in herd %s needs input", in.Herd)
 	}
-	return slices.MinFunc(needy, func(a, b wire.Child) int { return a.Since.Compare(b.Since) }), nil
+	return slices.MinFunc(needy, func(a, b wire.Child) int {
+		return cmp.Or(cmp.Compare(urgency(a), urgency(b)), a.Since.Compare(b.Since))
+	}), nil
 }
+
+// urgency puts a question last. Looking does not answer it, so it would keep the person from the others.
+func urgency(c wire.Child) int { return slices.Index([]bool{c.NeedsPerson(), c.Unseen, true}, true) }
 
 func topVerb() verb {
 	return verb{

@@ -13,7 +13,7 @@ import (
 	"shepherd/tasks"
 )
 
-const fieldCount = 15
+const fieldCount = 17
 
 // fields declares each setting once. All layers give values as text.
 var fields = [fieldCount]struct {
@@ -34,6 +34,8 @@ var fields = [fieldCount]struct {
 	{"check", func(s *Settings) flag.Value { return (*plain)(&s.Check) }},
 	{"check_attempts", func(s *Settings) flag.Value { return count{&s.CheckAttempts, 1} }},
 	{"max_checks", func(s *Settings) flag.Value { return count{&s.MaxChecks, 0} }},
+	{"error_backoff", func(s *Settings) flag.Value { return (*duration)(&s.ErrorBackoff) }},
+	{"error_patience", func(s *Settings) flag.Value { return (*duration)(&s.ErrorPatience) }},
 	{"ascii", func(s *Settings) flag.Value { return (*toggle)(&s.ASCII) }},
 }
 

@@ -27,9 +27,10 @@ type Settings struct {
 	Notify     string // a shell line, or ""
 	ASCII      bool
 	// Setup, Teardown and Check are shell lines, or "".
-	Setup, Teardown, Check string
-	CheckAttempts          int
-	MaxChecks              int // 0: no limit
+	Setup, Teardown, Check      string
+	CheckAttempts               int
+	ErrorBackoff, ErrorPatience time.Duration
+	MaxChecks                   int // 0: no limit
 
 	Project Project
 
@@ -82,6 +83,7 @@ func Defaults() Settings {
 	return Settings{
 		Herd: "default", StaleAfter: 5 * time.Minute, MaxRunning: 4, MaxDepth: 5,
 		GraceTurns: 5, CloseGrace: 5 * time.Second, LogLimit: 64 << 20, CheckAttempts: 3, MaxChecks: 2,
+		ErrorBackoff: 30 * time.Second, ErrorPatience: 12 * time.Hour,
 	}
 }
 

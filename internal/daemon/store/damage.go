@@ -86,12 +86,15 @@ func (s *Store) walk(format int, visit func(tx *bbolt.Tx, b bucket, key, value [
 	for _, b := range bucketsOf(format) {
 		todo = append(todo, place{bucket: b})
 	}
-	for ; len(todo) > 0; todo = todo[1:] {
+	for todo = append(todo, place{bucket: historyBucket}); len(todo) > 0; todo = todo[1:] {
 		at := todo[0]
 		err := s.view(func(tx *bbolt.Tx) error {
 			b := at.in(tx)
 			if at.inner != nil {
 				b = b.Bucket(at.inner)
+			}
+			if b == nil && at.bucket == historyBucket {
+				return nil
 			}
 			cursor, last := b.Cursor(), at.last
 			key, value := cursor.Seek(last)

@@ -25,6 +25,10 @@ func (s *Store) migrate(format int) error {
 	registry := tasks.New(records)
 	registry.Rewrite()
 	changes := registry.Flush()
+	history := Accounts(registry, changes)
+	for i := range history {
+		history[i].New = true
+	}
 	return s.guard("upgrade", func() error {
 		return s.create(func(fresh *Store) error {
 			for _, b := range []bucket{metaBucket, barsBucket, answersBucket, eventsBucket} {
@@ -33,6 +37,9 @@ func (s *Store) migrate(format int) error {
 				}
 			}
 			if err := fresh.commitInBatches(changes, s); err != nil {
+				return err
+			}
+			if err := fresh.db.Update(func(tx *bbolt.Tx) error { return addToHistory(tx, history) }); err != nil {
 				return err
 			}
 			kept := fmt.Sprintf("%s.format-%d", s.path, format)

@@ -80,7 +80,8 @@ func (s *Store) update(write func(*bbolt.Tx) error) error {
 type Batch struct {
 	tasks.Changes
 	// Plans are launches, by the id of their child.
-	Plans map[string]launch.Plan
+	Plans   map[string]launch.Plan
+	History []Account
 	// Answer is kept under Request, if that is set, for a repeat of the request.
 	Request string
 	Answer  json.RawMessage
@@ -96,6 +97,7 @@ func (batch Batch) write(tx *bbolt.Tx) error {
 		putListed(tx, tasksBucket, batch.Tasks, func(t *tasks.Task) string { return t.ID }, batch.Entries),
 		putListed(tx, messagesBucket, batch.Messages, func(m *mailbox.Message) string { return m.ID }, batch.Entries),
 		appendEvents(tx, batch.Events),
+		addToHistory(tx, batch.History),
 		rememberAnswer(tx, batch.Request, batch.Answer),
 	}
 	for _, herd := range batch.Herds {

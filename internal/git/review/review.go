@@ -14,6 +14,7 @@ import (
 	"errors"
 
 	"shepherd/internal/git/worktree"
+	"shepherd/tasks"
 )
 
 // File is one that has changed. A binary one has no lines.
@@ -38,6 +39,15 @@ func Files(ctx context.Context, w worktree.Worktree, work worktree.State, paths 
 		}
 	}
 	return files, nil
+}
+
+// Sum adds up the files and their lines.
+func Sum(files []File) tasks.Size {
+	size := tasks.Size{Files: len(files)}
+	for _, file := range files {
+		size.Added, size.Removed = size.Added+file.Added, size.Removed+file.Removed
+	}
+	return size
 }
 
 // Show writes the work to standard output as the person's own `git diff` would.

@@ -57,3 +57,5 @@ func (c child) keep() (release func()) {
 	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_SH|syscall.LOCK_NB)
 	return func() { _ = folder.Close() }
 }
+
+func (c child) InSight() (seen, viewed bool, err error) { return pane.InSight(c.dir) }

@@ -10,13 +10,17 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"shepherd/internal/launch/harness/adapter"
 	"shepherd/tasks"
 )
 
-// responseLimit bounds the response text on a child's record.
-const responseLimit = 16 << 10
+// These bound the texts on a child's record.
+const (
+	responseLimit = 16 << 10
+	errorLimit    = 2 << 10
+)
 
 // An Event is what one hook says. Its counts add to the record's.
 type Event adapter.Event
@@ -31,7 +35,7 @@ func ParseHook(name Name, stdin io.Reader) (Event, error) {
 	if err != nil {
 		return Event{}, fmt.Errorf("cannot read a hook of %s: %w", name, err)
 	}
-	event.Response = adapter.Clip(event.Response, responseLimit)
+	event.Response, event.Error = adapter.Clip(event.Response, responseLimit), adapter.Clip(event.Error, errorLimit)
 	return Event(event), nil
 }
 
@@ -41,7 +45,7 @@ func Apply(a tasks.Activity, e Event) tasks.Activity {
 		a.Conversation = e.Conversation
 	}
 	if e.Transcript != "" && e.Transcript != a.Transcript {
-		a.Transcript, a.Offset, a.ContextPercent = e.Transcript, 0, nil
+		a = switchTranscript(a, e.Transcript)
 	}
 	if c := e.Counts; c != nil {
 		a.Turns, a.ToolUses = plus(a.Turns, c.Turns), plus(a.ToolUses, c.ToolUses)
@@ -65,10 +69,37 @@ func Apply(a tasks.Activity, e Event) tasks.Activity {
 	if e.ToolStarted != "" {
 		a.ActiveTools = append(slices.Clip(a.ActiveTools), e.ToolStarted)
 	}
+	return applyError(applyCost(a, e), e)
+}
+
+func applyCost(a tasks.Activity, e Event) tasks.Activity {
+	more := e.CostUSD
+	if e.TotalUSD > 0 {
+		if more = e.TotalUSD; more >= a.TranscriptCostUSD { // a smaller total has begun again
+			more -= a.TranscriptCostUSD
+		}
+		a.TranscriptCostUSD = e.TotalUSD
+	}
+	// A model without prices claims to cost nothing. No real amount is near the limit, which keeps the sum finite.
+	if more > 0 && more < 1e9 {
+		a.CostUSD = plus(a.CostUSD, more)
+	}
 	return a
 }
 
-func plus(count *int, more int) *int {
+func applyError(a tasks.Activity, e Event) tasks.Activity {
+	text := adapter.Clip(e.Error, errorLimit)
+	// A hook may repeat, without the reset, what the transcript has told.
+	if e.Recovered || text != "" && text != a.Error {
+		a.Error, a.ResetsAt = text, time.Time{}
+	}
+	if text != "" && !e.ResetsAt.IsZero() && e.ResetsAt.Year() <= 9999 { // JSON has no later time
+		a.ResetsAt = e.ResetsAt
+	}
+	return a
+}
+
+func plus[N int | float64](count *N, more N) *N {
 	if count != nil {
 		more += *count
 	}
@@ -78,6 +109,10 @@ func plus(count *int, more int) *int {
 // CatchUp adds the whole lines that the transcript has gained since a.Offset.
 // A transcript that does not exist yet is not an error.
 func CatchUp(name Name, a tasks.Activity) (tasks.Activity, error) {
+	return catchUp(name, catchUpOnPrevious(name, a))
+}
+
+func catchUp(name Name, a tasks.Activity) (tasks.Activity, error) {
 	readTranscript := name.description().ReadTranscript
 	if a.Transcript == "" || readTranscript == nil {
 		return a, nil

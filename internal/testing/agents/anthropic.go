@@ -1,9 +1,13 @@
 package agents
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // anthropic is the Messages API, which Claude Code and pi speak.
@@ -72,4 +76,24 @@ func anthropicCall(request Request, next step) (name, arguments string) {
 	default:
 		return "Bash", object{"command": next.text}.String()
 	}
+}
+
+var anthropicErrors = map[int]string{
+	400: "invalid_request_error", 401: "authentication_error", 402: "billing_error", 403: "permission_error",
+	404: "not_found_error", 413: "request_too_large", 429: "rate_limit_error", 529: "overloaded_error",
+}
+
+func (anthropic) describe(f failure, header http.Header) object {
+	if f.reset > 0 {
+		const prefix = "anthropic-ratelimit-unified-"
+		at := fmt.Sprint(time.Now().Add(f.reset).Unix())
+		for name, value := range map[string]string{
+			"status": "rejected", "reset": at, "representative-claim": "five_hour",
+			"5h-status": "rejected", "5h-reset": at, "5h-utilization": "1.0",
+		} {
+			header.Set(prefix+name, value)
+		}
+	}
+	kind := cmp.Or(anthropicErrors[f.status], "api_error")
+	return object{"type": "error", "error": object{"type": kind, "message": f.message}, "request_id": "req_scripted"}
 }

@@ -28,7 +28,7 @@ func (m *Model) Home(home string, trusted ...string) (env []string, err error) {
 	}
 	for name, content := range map[string]string{
 		".pi/agent/models.json":   m.piModels(),
-		".pi/agent/settings.json": object{"defaultProvider": "scripted", "defaultModel": "scripted"}.String(),
+		".pi/agent/settings.json": piSettings(),
 		".claude.json":            claudeState(trusted),
 		".claude/settings.json":   object{"permissions": object{"defaultMode": "default"}}.String(),
 		".codex/config.toml":      m.codexConfig(trusted),
@@ -42,6 +42,7 @@ func (m *Model) Home(home string, trusted ...string) (env []string, err error) {
 		"HOME=" + home, "PATH=" + os.Getenv(agentsPath) + ":/usr/bin:/bin", "LANG=C.UTF-8", "SHELL=/bin/bash",
 		"PI_OFFLINE=1", "PI_TELEMETRY=0",
 		"ANTHROPIC_BASE_URL=" + m.server.URL, "ANTHROPIC_API_KEY=" + madeUpKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"CLAUDE_CODE_MAX_RETRIES=1",
 		"SCRIPTED_API_KEY=" + madeUpKey,
 	}, nil
 }
@@ -59,6 +60,13 @@ func checkIsolation() error {
 		}
 	}
 	return err
+}
+
+func piSettings() string {
+	return object{
+		"defaultProvider": "scripted", "defaultModel": "scripted",
+		"retry": object{"maxRetries": 1, "baseDelayMs": 50},
+	}.String()
 }
 
 func (m *Model) piModels() string {
@@ -96,6 +104,8 @@ name = "scripted"
 base_url = "%s/v1"
 env_key = "SCRIPTED_API_KEY"
 wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 1
 `, m.server.URL)
 	for _, dir := range trusted {
 		config += fmt.Sprintf("\n[projects.%q]\ntrust_level = \"trusted\"\n", dir)

@@ -21,6 +21,29 @@
 // ${N} stands for a group of the regexp. With no rule or no step left, the model
 // says "Nothing more to do." An agent's own context counts as text too, so give
 // each rule words that only the test uses.
+//
+// # Errors that pass
+//
+// Two more steps fail as the provider's API does, in its own body and headers:
+//
+//	error STATUS [OPTION...] MESSAGE   such as 429, 529, 500 or 401
+//	drop [OPTION...]                   cut the connection once the response has begun
+//
+//	retry-after=DURATION  send Retry-After, as a rate limit does
+//	reset=DURATION        make a 429 a usage limit that ends then: Anthropic's
+//	                      anthropic-ratelimit-unified headers, or Codex's usage_limit_reached
+//	times=N               fail only the first N requests for the words that selected the rule
+//
+// Such a step is no response. It meets the agent's own retries, and any later text
+// that selects no other rule, until its times are spent or the test calls
+// [Model.Recover]. Then the next step answers:
+//
+//	on Review .* task (\S+)
+//	  error 429 reset=1h You have hit your limit
+//	  mcp done {"task": "${1}", "text": "fine"}
+//
+// [Model.Home] sets each agent to one quick retry. So times=1 is an error that
+// the agent gets over by itself.
 package agents
 
 import (
@@ -62,15 +85,19 @@ type Model struct {
 	server *httptest.Server
 	script script
 
-	mu       sync.Mutex
-	requests []Request
-	arrived  chan struct{} // closed and replaced at each request
+	mu        sync.Mutex
+	requests  []Request
+	arrived   chan struct{}    // closed and replaced at each request
+	failed    map[occasion]int // how many requests have met each error or drop step
+	recovered bool
 }
 
 // A dialect is one provider's wire format.
 type dialect interface {
 	parse(body []byte) (Request, error)
 	respond(out stream, id string, request Request, next step)
+	// describe sets the headers of an error, and returns its body.
+	describe(f failure, header http.Header) object
 }
 
 // StartModel serves a script on a loopback port until Close.
@@ -79,7 +106,7 @@ func StartModel(source string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{script: rules, arrived: make(chan struct{})}
+	m := &Model{script: rules, arrived: make(chan struct{}), failed: map[occasion]int{}}
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/messages", m.handler(anthropic{}))
 	routes.Handle("POST /v1/responses", m.handler(openAI{}))
@@ -148,7 +175,8 @@ func (m *Model) handler(wire dialect) http.HandlerFunc {
 		}
 		id, next := "aside", step{say, "<summary>So far, so good.</summary>"}
 		if !request.aside {
-			id, next = m.record(request), m.script.next(request.conversation)
+			next = m.script.next(request.conversation, m.stillFails)
+			id = m.record(request)
 		}
 		// Claude Code does not wait for its MCP servers to start, but a real model is slower than they are.
 		if name, _ := next.call(); next.verb == mcp && !slices.Contains(request.Tools, mcpPrefix+name) {
@@ -157,6 +185,9 @@ func (m *Model) handler(wire dialect) http.HandlerFunc {
 		switch next.verb {
 		case fail:
 			refuse(w, next.text)
+		case apiError, drop:
+			f, _ := next.failure() // parseScript checked it
+			f.send(w, wire)
 		case hang:
 			<-r.Context().Done()
 		default:

@@ -3,8 +3,10 @@ package agents
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // openAI is the Responses API, which Codex speaks.
@@ -85,4 +87,28 @@ func openAIItem(id string, request Request, next step) object {
 		item["namespace"], item["name"] = namespace, member
 	}
 	return item
+}
+
+func (openAI) describe(f failure, header http.Header) object {
+	details := object{"type": "invalid_request_error", "message": f.message, "param": nil, "code": nil}
+	switch {
+	case f.reset > 0:
+		at := time.Now().Add(f.reset).Unix()
+		header.Set("x-codex-primary-used-percent", "100")
+		header.Set("x-codex-primary-window-minutes", "300")
+		header.Set("x-codex-primary-reset-at", fmt.Sprint(at))
+		details = object{
+			"type": "usage_limit_reached", "message": f.message, "plan_type": "plus",
+			"resets_at": at, "resets_in_seconds": int(f.reset.Seconds()),
+		}
+	case f.status == http.StatusTooManyRequests:
+		details["type"], details["code"] = "requests", "rate_limit_exceeded"
+	case f.status == http.StatusUnauthorized:
+		details["code"] = "invalid_api_key"
+	case f.status == http.StatusServiceUnavailable || f.status == 529:
+		details["type"], details["code"] = "service_unavailable_error", "server_is_overloaded"
+	case f.status >= http.StatusInternalServerError:
+		details["type"] = "server_error"
+	}
+	return object{"error": details}
 }

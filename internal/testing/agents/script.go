@@ -16,6 +16,9 @@ const (
 	tool  verb = "tool"
 	fail  verb = "fail"
 	hang  verb = "hang"
+	drop  verb = "drop"
+
+	apiError verb = "error"
 )
 
 // A step is one model response.
@@ -50,21 +53,31 @@ func parseScript(source string) (script, error) {
 				return nil, fmt.Errorf("script line %d: %w", i+1, err)
 			}
 			rules = append(rules, rule{trigger: trigger})
-		case !slices.Contains([]verb{say, shell, mcp, tool, fail, hang}, verb(word)):
-			return nil, fmt.Errorf("script line %d: unknown step %q; use say, shell, mcp, tool, fail or hang", i+1, word)
+		case !slices.Contains([]verb{say, shell, mcp, tool, fail, apiError, drop, hang}, verb(word)):
+			return nil, fmt.Errorf("script line %d: unknown step %q; use say, shell, mcp, tool, fail, error, drop or hang", i+1, word)
 		case len(rules) == 0:
 			return nil, fmt.Errorf("script line %d: %s comes before any \"on REGEXP\"", i+1, word)
 		default:
-			last := &rules[len(rules)-1]
-			last.steps = append(last.steps, step{verb(word), rest})
+			next, last := step{verb(word), rest}, &rules[len(rules)-1]
+			if _, err := next.failure(); next.fails() && err != nil {
+				return nil, fmt.Errorf("script line %d: %w", i+1, err)
+			}
+			last.steps = append(last.steps, next)
 		}
 	}
 	return rules, nil
 }
 
-// next picks the response from the conversation alone, so that one server can
-// play any number of agents, and retries and resumed conversations need no care.
-func (s script) next(conversation []utterance) step {
+// An occasion is a step of the rule that some words selected.
+type occasion struct {
+	words string
+	step  int
+}
+
+// next picks the response from the conversation, so that one server can play any
+// number of agents, and retries and resumed conversations need no care. A failure
+// leaves no trace there, so holds says whether one is still due.
+func (s script) next(conversation []utterance, holds func(occasion, step) bool) step {
 	responses := 0
 	for _, said := range slices.Backward(conversation) {
 		if said.byModel {
@@ -75,16 +88,24 @@ func (s script) next(conversation []utterance) step {
 		if matched == nil {
 			continue
 		}
-		if responses >= len(matched.steps) {
-			break
+		for i, next := range matched.steps {
+			if responses == 0 && (!next.fails() || holds(occasion{groups[0], i}, next)) {
+				return next.with(groups)
+			}
+			if !next.fails() {
+				responses--
+			}
 		}
-		next := matched.steps[responses]
-		for i, group := range groups {
-			next.text = strings.ReplaceAll(next.text, fmt.Sprintf("${%d}", i), group)
-		}
-		return next
+		break
 	}
 	return step{say, "Nothing more to do."}
+}
+
+func (s step) with(groups []string) step {
+	for i, group := range groups {
+		s.text = strings.ReplaceAll(s.text, fmt.Sprintf("${%d}", i), group)
+	}
+	return s
 }
 
 // lastMatch finds the rule whose match ends latest in text, for agents join

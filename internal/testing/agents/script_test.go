@@ -29,14 +29,14 @@ func TestScriptFollowsTheLatestMatch(t *testing.T) {
 		for text := range strings.SplitSeq(conversation, "|") {
 			said = append(said, utterance{text == "*", text})
 		}
-		if got := rules.next(said); got != want {
+		if got := rules.next(said, nil); got != want {
 			t.Errorf("after %q: %v, want %v", conversation, got, want)
 		}
 	}
 }
 
 func TestScriptErrorsNameTheLine(t *testing.T) {
-	for _, source := range []string{"\nsay early", "on x\nshout", "\non ("} {
+	for _, source := range []string{"\nsay early", "on x\nshout", "\non (", "on x\nerror busy", "on x\ndrop times=few"} {
 		if _, err := parseScript(source); err == nil || !strings.Contains(err.Error(), "line 2") {
 			t.Errorf("%q: error %v", source, err)
 		}

@@ -16,6 +16,7 @@ import (
 	"shepherd/internal/testing/agents"
 	"shepherd/internal/testing/rig"
 	"shepherd/internal/wire"
+	"shepherd/pane"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -99,6 +100,16 @@ func (s *stage) spawn(name string, flags ...string) {
 }
 
 func (s *stage) status(name string) wire.Child { return rig.JSON[wire.Child](s.Rig, "status", name) }
+
+// report is what the child's holder knows of its state.
+func (s *stage) report(name string) pane.Report {
+	link, err := pane.Supervise(s.Home.Child(s.status(name).ID))
+	s.must(err)
+	defer link.Close()
+	status, err := link.Next()
+	s.must(err)
+	return status.Report
+}
 
 func (s *stage) heard(text string) agents.Request {
 	s.t.Helper()

@@ -2,6 +2,7 @@
 package plain
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -57,4 +58,24 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return strconv.Itoa(n) + " " + noun
+}
+
+// Rounded is a large count in a few characters, such as 41k.
+func Rounded(n int) string {
+	switch {
+	case n >= 1e6:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	case n >= 1e3:
+		return strconv.Itoa(n/1e3) + "k"
+	default:
+		return strconv.Itoa(n)
+	}
+}
+
+// Clip cuts a text to about this many bytes, and marks the cut.
+func Clip(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
 }

@@ -187,7 +187,10 @@ func (m *model) forget(herd string, which wire.Selection) error {
 }
 
 func (m *model) attach(row present.Row) tea.Cmd {
-	return m.handOver(row, func() error { return Attach(m.ctx, m.session, row.Child, row.Step) })
+	return m.handOver(row, func() error {
+		m.session.Saw(m.ctx, row.Child)
+		return Attach(m.ctx, m.session, row.Child, row.Step)
+	})
 }
 
 func (m *model) open(row present.Row) tea.Cmd {
@@ -195,6 +198,7 @@ func (m *model) open(row present.Row) tea.Cmd {
 		if err := m.session.Permit(m.ctx, tasks.Type, row.ID); err != nil {
 			return err
 		}
+		m.session.Saw(m.ctx, row.Child)
 		return m.session.Host.Child(row.ID).Open(m.ctx, os.Stdin, os.Stdout)
 	})
 }

@@ -71,6 +71,8 @@ func Serve(ctx context.Context, config Config) (err error) {
 		s.addLaunchTools()
 		s.addOutcomeTools()
 		s.addReviewTools()
+		s.addTranscriptTool()
+		s.addHistoryTool()
 	}
 	if _, err := s.mcp.Connect(working, s.transport, nil); err != nil {
 		return err

@@ -63,29 +63,21 @@ func AttemptHeadings() []string {
 
 // Cells is the attempt's row.
 func (a Attempt) Cells(now time.Time) []string {
-	const none = "-"
-	outcome, check, took, cost := "no task", none, none, none
+	outcome, check, spent, cost := "no task", none, none, none
 	if t := a.Task; t != nil {
-		outcome = cmp.Or(string(t.Phase), strings.ReplaceAll(string(t.State), "_", " "))
-		if check = cmp.Or(Assurance(*t), none); t.Check != nil && !t.Check.Passed && !t.Check.Voided {
-			check = "failed"
-		}
-		if !t.StartedAt.IsZero() {
-			took = cmp.Or(t.EndedAt, now).Sub(t.StartedAt).Round(time.Second).String()
-		}
+		outcome, check, spent = cmp.Or(string(t.Phase), outcomeWord(t.State)), checkWord(*t), took(*t, now)
 	}
-	if usage := a.Child.Activity; usage != nil && usage.Tokens != nil {
-		cost = plain.Count(*usage.Tokens, "token")
+	if usage := a.Child.Activity; usage != nil && usage.CostUSD != nil {
+		cost = dollars(usage.CostUSD)
+	} else if usage != nil && usage.Tokens != nil {
+		cost = plain.Rounded(*usage.Tokens) + " tokens"
 	}
-	added, removed := 0, 0
-	for _, file := range a.Files {
-		added, removed = added+file.Added, removed+file.Removed
-	}
+	size := review.Sum(a.Files)
 	var with []string
 	for _, conflict := range a.Child.Conflicts {
 		with = append(with, conflict.With)
 	}
-	return []string{a.Child.Name, outcome, check, fmt.Sprint(len(a.Files)), fmt.Sprintf("+%d -%d", added, removed), took, cost, cmp.Or(strings.Join(with, ", "), none)}
+	return []string{a.Child.Name, outcome, check, fmt.Sprint(size.Files), fmt.Sprintf("+%d -%d", size.Added, size.Removed), spent, cost, cmp.Or(strings.Join(with, ", "), none)}
 }
 
 // Landing says how a task that lands has ended, with the output of a check that failed.

@@ -60,14 +60,14 @@ func Arrange(children []wire.Child) []Row {
 	return rows
 }
 
-// WantsPerson reports whether the child needs input, or has asked the person something.
+// WantsPerson reports whether the child needs input, has asked the person something, or is unseen.
 func (r Row) WantsPerson() bool { return rank(r.Child) <= 1 }
 
 func rank(c wire.Child) int {
 	switch {
 	case c.NeedsPerson():
 		return 0
-	case c.Question != nil && c.Question.To == tasks.Person:
+	case c.Question != nil && c.Question.To == tasks.Person, c.Unseen:
 		return 1
 	case c.Task != nil && c.Task.Waiting != nil && c.Task.Stale:
 		return 2
@@ -145,7 +145,7 @@ func Glances(rows []Row, now time.Time, allHerds bool) []statusline.Child {
 // Glance is what statusline.Rows draws of the row.
 func (r Row) Glance(now time.Time) statusline.Child {
 	glance := statusline.Child{
-		Name: r.Name, Label: r.Label, Depth: r.Depth, Process: r.State, NeedsPerson: r.NeedsPerson(),
+		Name: r.Name, Label: r.Label, Depth: r.Depth, Process: r.State, NeedsPerson: r.NeedsPerson(), Unseen: r.Unseen,
 		Activity: withoutIDs(cmp.Or(activity(r.Child), r.LastLine)),
 	}
 	from, until := r.CreatedAt, now
@@ -154,9 +154,11 @@ func (r Row) Glance(now time.Time) statusline.Child {
 	}
 	if t := r.Task; t != nil {
 		glance.Label, glance.Task, from = t.Label, t.State, cmp.Or(t.StartedAt, t.CreatedAt)
-		if glance.Qualifier = string(t.Phase); t.Waiting != nil {
+		if glance.Qualifier, glance.Limited = phaseOf(t, now), t.Phase == tasks.Limited; t.Waiting != nil {
 			glance.Stale, glance.WaitingOn, glance.Waited = t.Stale, t.On, now.Sub(t.Since)
 		}
+	} else if turn := r.OwnTurn; turn != nil && (!r.Ended() || r.LastTask == nil) {
+		glance.Label, from, until = cmp.Or(r.Label, "your prompt"), turn.BeganAt, cmp.Or(turn.EndedAt, until)
 	} else if t := r.LastTask; t != nil {
 		glance.Label, glance.Task, from, until = t.Label, t.State, cmp.Or(t.StartedAt, t.EndedAt), t.EndedAt
 		glance.Qualifier = Assurance(*t)
@@ -169,8 +171,18 @@ func (r Row) Glance(now time.Time) statusline.Child {
 	return glance
 }
 
+func phaseOf(t *wire.OpenTask, now time.Time) string {
+	if t.Phase == tasks.Limited {
+		return "limited until " + moment(t.RetryAt, now)
+	}
+	return string(t.Phase)
+}
+
 // activity is the most telling thing on a child's record.
 func activity(c wire.Child) string {
+	if c.OwnTurn != nil && !c.Ended() {
+		c.LastTask = nil
+	}
 	switch {
 	case c.Dialog != nil && c.Dialog.Text != "":
 		return c.Dialog.Text
@@ -178,6 +190,8 @@ func activity(c wire.Child) string {
 		return c.Stalled
 	case c.Question != nil:
 		return "asks: " + c.Question.Text
+	case c.Error != "" && c.LastTask == nil:
+		return c.Error
 	case c.Task != nil && c.Task.Reason != "":
 		reason, _, _ := strings.Cut(c.Task.Reason, ";")
 		return reason

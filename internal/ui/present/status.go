@@ -18,6 +18,8 @@ func Status(c wire.Child) string {
 	add := func(format string, args ...any) { lines = append(lines, plain.Line(fmt.Sprintf(format, args...))) }
 	if t := c.Task; t != nil && t.Waiting != nil {
 		add("Waiting %s on %s for a reply to %s.", (time.Duration(t.Milliseconds) * time.Millisecond).Truncate(time.Second), t.On, t.PendingRequest)
+	} else if t != nil && t.Phase == tasks.Limited {
+		add("It is %s.", phaseOf(t, time.Now()))
 	} else if t != nil && t.Reason != "" {
 		add("Queued: %s.", t.Reason)
 	}
@@ -34,8 +36,11 @@ func Status(c wire.Child) string {
 		add("Dialog %s (%s): %s", d.ID, d.Kind, cmp.Or(d.Text, "it does not say what it asks"))
 	} else if c.NeverRan && c.Detail != "" {
 		add("It did not start, as %s; see why with: shepherd logs %s", c.Detail, c.Name)
-	} else if c.Detail != "" {
-		add("It says: %s", c.Detail)
+	} else if said := cmp.Or(c.Error, c.Detail); said != "" && (c.Stalled == "" || c.Error == "") {
+		add("It says: %s", said)
+	}
+	if c.Unseen {
+		add("It has finished your prompt; see it with: shepherd open %s", c.Name)
 	}
 	if c.Stalled != "" {
 		add("It %s, and needs input.", c.Stalled)
@@ -126,6 +131,9 @@ func usage(a *wire.Activity) string {
 		if count.known != nil {
 			parts = append(parts, fmt.Sprintf(count.format, *count.known))
 		}
+	}
+	if a.CostUSD != nil {
+		parts = append(parts, "cost "+dollars(a.CostUSD))
 	}
 	if len(a.ActiveTools) > 0 {
 		parts = append(parts, "running "+strings.Join(a.ActiveTools, " and "))

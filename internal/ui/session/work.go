@@ -35,6 +35,7 @@ func (s Session) taskSpec(work Work) tasks.TaskSpec {
 		Text: work.Text, Label: work.Label, Timeout: work.Timeout, After: work.After, Urgent: work.Urgent,
 		StaleAfter: s.Settings.StaleAfter, StaleRank: s.staleRank(),
 		From: work.From, CheckCommand: work.Check, NoCheck: work.NoCheck,
+		ErrorBackoff: s.Settings.ErrorBackoff, ErrorPatience: s.Settings.ErrorPatience,
 	}
 	spec.CheckAttempts, spec.MaxChecks = s.Settings.CheckAttempts, s.Settings.MaxChecks
 	if work.Land {

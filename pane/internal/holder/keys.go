@@ -78,6 +78,7 @@ func (h *holder) noteKeys(decoder *keyboard.Decoder, input []byte) bool {
 
 func (h *holder) noteKey(key keyboard.Key) {
 	h.presses++
+	h.state.person.touched = true
 	if key == (keyboard.Key{Code: 'z', With: keyboard.Ctrl}) {
 		h.watchForStop()
 	}
@@ -92,7 +93,10 @@ func (h *holder) noteKey(key keyboard.Key) {
 		if key.Code == keyboard.Enter || h.draft.MayReturn() {
 			h.draft.See(picture.CursorLine(h.screen))
 		}
-		h.draft.Press(key)
+		unsent := h.draft.Unsent()
+		if h.draft.Press(key); unsent && key.Code == keyboard.Enter && !h.draft.Unsent() {
+			h.state.person.sendLine(report.State)
+		}
 		return
 	}
 	// The key is the dialog's, and leaves the line behind it as it was.

@@ -72,7 +72,7 @@ func (h *holder) serveClient(c *client) error {
 		go c.listen(frames, nil)
 		return h.serveChanges(c)
 	case protocol.OpView:
-		v := h.addView(r.Size)
+		v := h.addView(r.Size, r.Viewer)
 		defer h.removeView(v)
 		go c.listen(frames, func(kind frame.Kind, payload []byte) error { return h.fromView(v, kind, payload) })
 		return h.serveView(c, v)
@@ -85,6 +85,8 @@ func (h *holder) serveClient(c *client) error {
 		var line string
 		h.locked(func() { line = string(h.lastLine()) })
 		return answer(c, line, nil)
+	case protocol.OpSight:
+		return answer(c, h.sight(), nil)
 	case protocol.OpEnd:
 		h.endAsked.wake()
 		return answer(c, struct{}{}, nil)

@@ -36,6 +36,7 @@ type tracker struct {
 	prompt      claim
 	// question is what the screen shows of a dialog that lacks text, once it has been read.
 	question *string
+	person   personsTurn
 	report   protocol.Report
 }
 
@@ -75,10 +76,13 @@ func (t *tracker) update() bool {
 	next.State, next.Source, next.Kind, next.Text = c.state, c.source, c.kind, c.text
 	if c.state == protocol.Idle && (t.report.State == protocol.Working || t.report.State == protocol.NeedsInput) {
 		next.Turns++
-		next.TurnEnd = "idle"
+		next.TurnEnd, next.OwnTurn = "idle", t.person.endTurn()
 		if c.turnEnd != "" {
 			next.TurnEnd = c.turnEnd
 		}
+	}
+	if c.state == protocol.Working {
+		t.person.beginTurn()
 	}
 	if next == t.report {
 		return false

@@ -83,6 +83,7 @@ func (d *delivery) deliver(r protocol.Request) (protocol.Typed, error) {
 		return protocol.Typed{Outcome: protocol.Held, Reason: reason}, nil
 	}
 	d.draft.Forget()
+	d.state.person.sentAt = time.Time{}
 	d.before, d.pressesBefore, d.canonical = d.state.report, d.presses, d.pty.Canonical()
 	if err := d.pty.Send(d.keystrokes(string(r.Text))); err != nil {
 		return protocol.Typed{Outcome: protocol.Held, Reason: err.Error()}, nil

@@ -20,6 +20,7 @@ const maxBacklog = 128 << 10
 // view gets the child's output as it comes; any of another size gets pictures.
 type view struct {
 	size    protocol.Size
+	viewer  protocol.Viewer
 	keys    keyboard.Decoder
 	backlog []byte
 	stale   bool // the backlog was dropped, and the whole screen is due
@@ -40,8 +41,8 @@ func (v *view) redraw() {
 	v.due.wake()
 }
 
-func (h *holder) addView(terminal protocol.Size) *view {
-	v := &view{due: newWakeup()}
+func (h *holder) addView(terminal protocol.Size, viewer protocol.Viewer) *view {
+	v := &view{viewer: viewer, due: newWakeup()}
 	h.locked(func() {
 		h.views = append(h.views, v)
 		h.resizeView(v, terminal)
@@ -96,7 +97,9 @@ func (h *holder) fromView(v *view, kind frame.Kind, payload []byte) error {
 	// As at any terminal, what a child leaves unread for long enough is lost.
 	if h.pty.Send(payload) == nil && h.noteKeys(&v.keys, payload) {
 		h.resize(v.size)
+		v.viewer.Away = false
 	}
+	v.noteFocus(payload)
 	return nil
 }
 

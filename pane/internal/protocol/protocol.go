@@ -40,6 +40,7 @@ const (
 	OpPress     Operation = "press"
 	OpType      Operation = "type"
 	OpView      Operation = "view"
+	OpSight     Operation = "sight"
 )
 
 // Writes reports whether an operation can change the child.
@@ -59,6 +60,7 @@ type Request struct {
 	Op       Operation
 	Writable bool     `json:",omitzero"` // without it, the connection changes nothing
 	Size     Size     `json:",omitzero"`
+	Viewer   Viewer   `json:",omitzero"`
 	State    State    `json:",omitzero"`
 	Text     []byte   `json:",omitzero"`
 	Keys     []string `json:",omitzero"`

@@ -37,6 +37,7 @@ type (
 		Kind, Text string
 		Turns      uint64
 		TurnEnd    string
+		OwnTurn    bool `json:",omitzero"`
 	}
 	Exit struct {
 		Code         int
@@ -95,4 +96,19 @@ func CheckState(state State) error {
 		return fmt.Errorf("%q is not a state; use working, idle or needs_input", state)
 	}
 	return nil
+}
+
+// Sight is what a holder knows of who can see its child.
+type Sight struct {
+	// Touched means that a person has pressed a key since the last turn ended.
+	Touched bool
+	Viewers []Viewer
+}
+
+// Viewer is where a writable view runs.
+type Viewer struct {
+	// These are set in tmux: its program, its socket and the view's pane.
+	Tmux, Socket, Pane string `json:",omitzero"`
+	// Away means that its terminal has said that it lost the focus.
+	Away bool `json:",omitzero"`
 }

@@ -76,7 +76,7 @@ func Open(ctx context.Context, f folder.Dir, in, out *os.File) error {
 		return err
 	}
 	defer console.Release()
-	c, err = client.Dial(ctx, f, protocol.Request{Op: protocol.OpView, Size: consoleSize(console)})
+	c, err = client.Dial(ctx, f, protocol.Request{Op: protocol.OpView, Size: consoleSize(console), Viewer: thisViewer()})
 	close(connected)
 	if err != nil {
 		return unlessDetached(err)

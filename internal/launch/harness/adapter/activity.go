@@ -18,6 +18,14 @@ type Event struct {
 	ToolStarted string `json:"toolStarted,omitempty"`
 	ToolEnded   string `json:"toolEnded,omitempty"`
 	ToolsEnded  bool   `json:"toolsEnded,omitempty"` // no tool is active any more
+
+	// CostUSD adds to the record's. TotalUSD is instead all that this transcript has cost so far.
+	CostUSD  float64 `json:"costUsd,omitempty"`
+	TotalUSD float64 `json:"totalUsd,omitempty"`
+
+	Error     string    `json:"error,omitempty"`     // why the turn failed
+	ResetsAt  time.Time `json:"resetsAt,omitzero"`   // when the limit behind Error ends
+	Recovered bool      `json:"recovered,omitempty"` // a turn has begun or responded, so an earlier error is past
 }
 
 // Counts are amounts of work. A turn is one model response. Tokens are those sent

@@ -22,6 +22,13 @@ type Harness struct {
 	// SessionVariables are what it tells its own tools about its session.
 	SessionVariables []string
 
+	// Home holds its settings, its login and its transcripts.
+	Home Home
+	// AccountVariables choose its key or its server. They are patterns, as for path.Match.
+	AccountVariables []string
+	// Provider takes their place where the model or a variable chooses among providers.
+	Provider func(environ []string, model string) (name string, accountVariables []string)
+
 	// TranslateModel gives its name for the model in a definition, which may have
 	// been written for another harness, or false if it has no such model.
 	TranslateModel func(model string) (string, bool)

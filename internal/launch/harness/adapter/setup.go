@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -26,6 +27,17 @@ type Setup struct {
 type UserServer struct {
 	Remote   bool     `json:"remote,omitempty"`
 	Disabled []string `json:"disabled,omitempty"` // tools that the user switched off
+}
+
+// A Home says where a harness's own folder is.
+type Home struct {
+	Variable string
+	Default  string // below $HOME
+}
+
+// In gives the folder for an environment.
+func (h Home) In(environ []string) string {
+	return filepath.Clean(cmp.Or(LookupEnv(environ, h.Variable), filepath.Join(LookupEnv(environ, "HOME"), h.Default)))
 }
 
 // LookupEnv returns the last value of a variable.

@@ -1,11 +1,9 @@
 package claude
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +15,7 @@ const (
 	beforeToolHook = "PreToolUse"
 	afterToolsHook = "PostToolBatch" // once all the calls of one response have ended
 	stopHook       = "Stop"
+	failureHook    = "StopFailure"
 
 	flushWait = 500 * time.Millisecond
 )
@@ -42,11 +41,16 @@ func parseHook(stdin io.Reader) (adapter.Event, error) {
 	switch hook.Name {
 	case beforeToolHook:
 		event.ToolStarted, event.Counts = hook.Tool, &adapter.Counts{ToolUses: 1}
+		event.Recovered = true
+	case failureHook:
+		event.ToolsEnded, event.Counts, event.Error = true, &adapter.Counts{}, hook.Response
+		awaitLine(hook.Transcript, hook.Response, transcriptLine.isOfTurn) // which has the reset
 	case afterToolsHook, stopHook:
 		event.ToolsEnded, event.Counts, event.Response = true, &adapter.Counts{Turns: 1}, hook.Response
 		// Only the hook knows the window's size, and only the transcript how full it is.
-		last := awaitResponse(hook.Transcript, hook.Response)
+		last := awaitLine(hook.Transcript, hook.Response, transcriptLine.isResponse)
 		event.ContextPercent = adapter.Percent(last.tokens()+last.Message.Usage.CacheRead, hook.Window.Size)
+		event.Recovered = true
 	default:
 		event.ToolsEnded, event.Counts = true, &adapter.Counts{}
 	}
@@ -66,7 +70,14 @@ func hookReply(hook, mail string) []byte {
 type transcriptLine struct {
 	Type, Subtype string
 	IsSidechain   bool
-	Message       struct {
+	IsError       bool `json:"isApiErrorMessage"`
+	PromptSource  string
+	TotalCostUSD  float64
+	QuotaLimits   struct {
+		Status   string
+		ResetsAt int64
+	}
+	Message struct {
 		ID, Model string
 		Content   adapter.Content
 		Usage     struct {
@@ -79,7 +90,7 @@ type transcriptLine struct {
 }
 
 func parseLine(data []byte) (line transcriptLine) {
-	if bytes.Contains(data, []byte(`"assistant"`)) || bytes.Contains(data, []byte(`"compact_boundary"`)) {
+	if adapter.ContainsAny(data, `"assistant"`, `"compact_boundary"`, `"promptSource"`, `"cost-state"`) {
 		_ = json.Unmarshal(data, &line) // a line of another shape is none of ours
 	}
 	return line
@@ -90,33 +101,38 @@ func (l transcriptLine) isResponse() bool {
 	return l.Type == "assistant" && !l.IsSidechain && l.Message.Model != "<synthetic>"
 }
 
+func (l transcriptLine) isPrompt() bool {
+	return l.Type == "user" && !l.IsSidechain && l.PromptSource != ""
+}
+func (l transcriptLine) isError() bool  { return l.IsError && !l.IsSidechain }
+func (l transcriptLine) isOfTurn() bool { return l.isPrompt() || l.isResponse() || l.isError() }
+
 func (l transcriptLine) tokens() int {
 	return l.Message.Usage.Input + l.Message.Usage.CacheWrite + l.Message.Usage.Output
 }
 
-// lastResponse finds the last line of a response shortly before end.
-func lastResponse(transcript io.ReaderAt, end int64) transcriptLine {
-	for _, reach := range []int64{64 << 10, 4 << 20} {
-		tail := make([]byte, min(end, reach))
-		n, _ := transcript.ReadAt(tail, end-int64(len(tail)))
-		for _, data := range slices.Backward(bytes.Split(tail[:n], []byte("\n"))) {
-			if line := parseLine(data); line.isResponse() {
-				return line
-			}
+// lastLine finds the last line of a kind shortly before end.
+func lastLine(transcript io.ReaderAt, end int64, wanted func(transcriptLine) bool) transcriptLine {
+	const reach = 4 << 20
+	for earlier := range adapter.LinesBefore(transcript, end) {
+		if line := parseLine(earlier.Data); wanted(line) {
+			return line
+		} else if end-earlier.Start > reach {
+			break
 		}
 	}
 	return transcriptLine{}
 }
 
-// awaitResponse returns the transcript's last response. Given the text
+// awaitLine returns the transcript's last line of a kind. Given the text
 // that ends a turn, it first waits a little for that to be written: no later
 // hook would prompt another look.
-func awaitResponse(transcript, final string) transcriptLine {
+func awaitLine(transcript, final string, wanted func(transcriptLine) bool) transcriptLine {
 	for deadline := time.Now().Add(flushWait); ; time.Sleep(10 * time.Millisecond) {
 		var last transcriptLine
 		if file, err := os.Open(transcript); err == nil {
 			size, _ := file.Seek(0, io.SeekEnd)
-			last = lastResponse(file, size)
+			last = lastLine(file, size, wanted)
 			_ = file.Close()
 		}
 		text := strings.TrimSpace(last.Message.Content.Text())
@@ -129,14 +145,22 @@ func awaitResponse(transcript, final string) transcriptLine {
 // readTranscript reads the lines from offset on, which may be in mid-response.
 func readTranscript(transcript io.ReaderAt, offset int64) adapter.LineReader {
 	var previous transcriptLine
-	lookBack := sync.OnceFunc(func() { previous = lastResponse(transcript, offset) })
+	lookBack := sync.OnceFunc(func() { previous = lastLine(transcript, offset, transcriptLine.isResponse) })
 	return func(data []byte, _ []string) adapter.Event {
 		line := parseLine(data)
-		if line.Subtype == "compact_boundary" {
+		switch {
+		case line.Subtype == "compact_boundary":
 			return adapter.Event{Counts: &adapter.Counts{Compactions: 1}}
-		}
-		if !line.isResponse() {
-			return adapter.Event{}
+		case line.Type == "cost-state":
+			return adapter.Event{TotalUSD: line.TotalCostUSD}
+		case line.isError():
+			event := adapter.Event{Error: line.Message.Content.Text()}
+			if limit := line.QuotaLimits; limit.Status == "rejected" && limit.ResetsAt > 0 {
+				event.ResetsAt = time.Unix(limit.ResetsAt, 0).UTC()
+			}
+			return event
+		case !line.isResponse():
+			return adapter.Event{Recovered: line.isPrompt()}
 		}
 		lookBack()
 		tokens := line.tokens()
@@ -144,6 +168,6 @@ func readTranscript(transcript io.ReaderAt, offset int64) adapter.LineReader {
 			tokens -= previous.tokens()
 		}
 		previous = line
-		return adapter.Event{Counts: &adapter.Counts{Tokens: tokens}, Response: line.Message.Content.Text()}
+		return adapter.Event{Counts: &adapter.Counts{Tokens: tokens}, Response: line.Message.Content.Text(), Recovered: true}
 	}
 }

@@ -3,7 +3,6 @@
 package claude
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"path/filepath"
@@ -35,6 +34,9 @@ var Harness = adapter.Harness{
 		"CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS", "CLAUDE_CODE_EXECPATH",
 	},
 
+	Home:     home,
+	Provider: providerOf,
+
 	TranslateModel:  func(model string) (string, bool) { return strings.TrimPrefix(model, "anthropic/"), true },
 	DeniesToolParts: true,
 	ReadSetup:       readSetup,
@@ -51,8 +53,29 @@ var Harness = adapter.Harness{
 	ReadTranscript: readTranscript,
 }
 
+var home = adapter.Home{Variable: "CLAUDE_CONFIG_DIR", Default: ".claude"}
+
+// clouds has the variable that turns each on, and those that then choose the account. Many shells have these for other uses.
+var clouds = []struct {
+	name      string
+	variables []string
+}{
+	{"CLAUDE_CODE_USE_BEDROCK", []string{"AWS_PROFILE", "AWS_REGION", "AWS_ACCESS_KEY_ID", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL"}},
+	{"CLAUDE_CODE_USE_VERTEX", []string{"ANTHROPIC_VERTEX_*", "CLOUD_ML_REGION", "GOOGLE_APPLICATION_CREDENTIALS"}},
+	{"CLAUDE_CODE_USE_FOUNDRY", []string{"ANTHROPIC_FOUNDRY_*"}},
+}
+
+func providerOf(environ []string, _ string) (name string, variables []string) {
+	for _, cloud := range clouds {
+		if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(adapter.LookupEnv(environ, cloud.name))) {
+			return cloud.name, cloud.variables
+		}
+	}
+	return "", []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_OAUTH_TOKEN"}
+}
+
 func readSetup(environ []string, cwd string) (adapter.Setup, error) {
-	home := cmp.Or(adapter.LookupEnv(environ, "CLAUDE_CONFIG_DIR"), filepath.Join(adapter.LookupEnv(environ, "HOME"), ".claude"))
+	home := home.In(environ)
 	paths := slices.Concat([]string{filepath.Join(home, "settings.json")},
 		adapter.PathsUpwards(cwd, ".claude/settings.json"), adapter.PathsUpwards(cwd, ".claude/settings.local.json"))
 	type settings struct{ EnabledPlugins map[string]json.RawMessage }

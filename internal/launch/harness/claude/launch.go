@@ -145,7 +145,7 @@ func addPlugin(b *adapter.Builder) string {
 	// A hook's exit status of 2 would block the agent, and is how Go programs crash.
 	report := command{"command", "/bin/sh", []string{"-c", `"$0" "$@" 2>/dev/null || :`, b.Exe, adapter.HookVerb, Name}, 5}
 	hooks := map[string][]group{}
-	for _, event := range []string{"SessionStart", "StopFailure", beforeToolHook, afterToolsHook, stopHook} {
+	for _, event := range []string{"SessionStart", failureHook, beforeToolHook, afterToolsHook, stopHook} {
 		hooks[event] = []group{{Hooks: []command{report}}}
 	}
 	// --tools does not cover MCP tools.

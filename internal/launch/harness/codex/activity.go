@@ -2,6 +2,7 @@ package codex
 
 import (
 	"encoding/json"
+	"io"
 
 	"shepherd/internal/launch/harness/adapter"
 )
@@ -23,6 +24,11 @@ type transcriptLine struct {
 			Last   usage `json:"last_token_usage"`
 			Window int   `json:"model_context_window"`
 		}
+		Limits struct{ Primary, Secondary limitWindow } `json:"rate_limits"`
+		Error  struct {
+			Message string
+			Kind    string `json:"codex_error_info"` // an object for the kinds that have details
+		}
 	}
 	Metadata struct {
 		Summary bool `json:"compaction_output"`
@@ -34,8 +40,19 @@ func parseLine(data []byte) (line transcriptLine) {
 	return line
 }
 
-func readLine(data []byte, activeTools []string) adapter.Event {
-	line := parseLine(data)
+func readTranscript(transcript io.ReaderAt, offset int64) adapter.LineReader {
+	return func(data []byte, activeTools []string) adapter.Event {
+		line := parseLine(data)
+		event := eventOf(line, activeTools)
+		if line.Payload.Error.Kind == "usage_limit_exceeded" {
+			event.ResetsAt = resetBefore(transcript, offset)
+		}
+		offset += int64(len(data))
+		return event
+	}
+}
+
+func eventOf(line transcriptLine, activeTools []string) adapter.Event {
 	payload := line.Payload
 	var event adapter.Event
 	switch {
@@ -54,7 +71,9 @@ func readLine(data []byte, activeTools []string) adapter.Event {
 	case (payload.Type == "function_call_output" || payload.Type == "custom_tool_call_output") && len(activeTools) > 0:
 		event.ToolEnded = activeTools[0] // results are written in the order of the calls
 	case payload.Type == "task_complete" || payload.Type == "turn_aborted":
-		event.ToolsEnded = true
+		event.ToolsEnded, event.Error = true, payload.Error.Message
+	case payload.Type == "task_started":
+		event.Recovered = true
 	}
 	return event
 }

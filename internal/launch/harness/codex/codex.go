@@ -3,10 +3,8 @@
 package codex
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,13 +33,18 @@ var Harness = adapter.Harness{
 	},
 	SessionVariables: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_PERMISSION_PROFILE", "CODEX_CI"},
 
+	Home:             home,
+	AccountVariables: []string{"CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT"},
+
 	TranslateModel: translateModel,
 	ReadSetup:      readSetup,
 	Build:          build,
 	Channel:        adapter.NoChannel,
-	ReadTranscript: func(io.ReaderAt, int64) adapter.LineReader { return readLine },
+	ReadTranscript: readTranscript,
 	Watch:          watchTranscripts,
 }
+
+var home = adapter.Home{Variable: "CODEX_HOME", Default: ".codex"}
 
 // translateModel refuses Anthropic's models, whose names Codex would send as they are.
 func translateModel(model string) (string, bool) {
@@ -55,7 +58,7 @@ func translateModel(model string) (string, bool) {
 
 func readSetup(environ []string, cwd string) (adapter.Setup, error) {
 	setup := adapter.Setup{Servers: map[string]adapter.UserServer{}}
-	setup.Home = cmp.Or(adapter.LookupEnv(environ, "CODEX_HOME"), filepath.Join(adapter.LookupEnv(environ, "HOME"), ".codex"))
+	setup.Home = home.In(environ)
 	if !filepath.IsAbs(setup.Home) {
 		setup.Home = filepath.Join(cwd, setup.Home)
 	}

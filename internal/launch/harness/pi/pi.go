@@ -3,7 +3,6 @@
 package pi
 
 import (
-	"cmp"
 	_ "embed"
 	"encoding/json"
 	"io"
@@ -28,11 +27,16 @@ var Harness = adapter.Harness{
 	Subcommands:      []string{"install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"},
 	SessionVariables: []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"},
 
+	Home:     home,
+	Provider: providerOf,
+
 	ReadSetup: readSetup,
 	Build:     build,
 	Channel:   adapter.FeedChannel,
 	ParseHook: parseHook,
 }
+
+var home = adapter.Home{Variable: "PI_CODING_AGENT_DIR", Default: ".pi/agent"}
 
 var sessionFlags = []string{"-c", "--continue", "-r", "--resume", "--session", "--session-id", "--fork", "--no-session"}
 
@@ -40,7 +44,7 @@ var sessionFlags = []string{"-c", "--continue", "-r", "--resume", "--session", "
 var extension string
 
 func readSetup(environ []string, cwd string) (adapter.Setup, error) {
-	home := cmp.Or(adapter.LookupEnv(environ, "PI_CODING_AGENT_DIR"), filepath.Join(adapter.LookupEnv(environ, "HOME"), ".pi", "agent"))
+	home := home.In(environ)
 	type settings struct{ MCPServers map[string]json.RawMessage }
 	servers := map[string]adapter.UserServer{}
 	for name := range adapter.ReadJSON[settings](filepath.Join(home, "mcp.json"), filepath.Join(cwd, ".pi", "mcp.json")).MCPServers {

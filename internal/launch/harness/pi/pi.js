@@ -6,6 +6,8 @@ import { createInterface } from "node:readline";
 const hookTimeout = 5000;
 const patience = 1000; // how long pi waits for a report to arrive
 
+let failed = false; // the last response was an error
+
 export default function (pi) {
   pi.registerMcpServer("shepherd", { command: settings.exe, args: ["mcp"], exposure: "direct" });
 
@@ -32,7 +34,8 @@ export default function (pi) {
   report("message_end", describeResponse, { wait: true });
   report("tool_execution_start", (event) => ({ toolStarted: event.toolName, counts: { toolUses: 1 } }));
   report("tool_execution_end", (event) => ({ toolEnded: event.toolName }));
-  report("session_compact", () => ({ counts: { compactions: 1 } }));
+  report("session_compact", (event) => ({ counts: { compactions: 1 }, costUsd: event.compactionEntry?.usage?.cost?.total }));
+  report("agent_start", () => failed && { recovered: true });
 
   let stopFeed;
   let running = false;
@@ -66,12 +69,18 @@ function sleep(milliseconds) {
 }
 
 function describeResponse({ message }, ctx) {
-  if (message.role !== "assistant" || ["error", "aborted"].includes(message.stopReason)) return;
+  if (message.role !== "assistant") return;
+  const costUsd = message.usage?.cost?.total;
+  failed = message.stopReason === "error";
+  if (failed) return { costUsd, error: message.errorMessage || "The request failed." };
+  if (message.stopReason === "aborted") return { costUsd, recovered: true };
   const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = message.usage ?? {};
   const tokens = input + output + cacheWrite;
   const window = ctx.model?.contextWindow;
   return {
     counts: { turns: 1, tokens },
+    costUsd,
+    recovered: true,
     contextPercent: window && tokens ? Math.min(100, Math.floor(((tokens + cacheRead) * 100) / window)) : undefined,
     response: message.content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n"),
   };

@@ -1,0 +1,3 @@
+package verbs
+
+func transcriptVerb() verb { return verb{name: "transcript"} }

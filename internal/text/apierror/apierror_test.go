@@ -1,0 +1,87 @@
+package apierror
+
+import (
+	"testing"
+	"time"
+	_ "time/tzdata"
+)
+
+// A Saturday, at 01:00 in the agent's zone.
+var now = time.Date(2026, 12, 26, 1, 0, 0, 0, time.FixedZone("", -5*3600))
+
+const person, pause = "person", "pause"
+
+var samples = map[string]string{
+	"API Error: Request rejected (429) · This request would exceed your rate limit": pause,
+	`429 {"type":"error","error":{"type":"rate_limit_error"}}`:                      pause,
+	`API Error: 529 {"type":"overloaded_error"}`:                                    pause,
+	"API Error: 500 something broke":                                                pause,
+	"exceeded retry limit, last status: 503 Service Unavailable":                    pause,
+	"stream disconnected before completion: error sending request for url":          pause,
+	"We're currently experiencing high demand, which may cause temporary errors.":   pause,
+	"API Error: Unable to connect to API (ECONNRESET)":                              pause,
+	"Connection error.": pause,
+	"terminated":        pause,
+
+	"You've hit your usage limit. Upgrade to Pro, purchase more credits or try again at 9:55 AM.": "8h55m0s",
+	"You've hit your usage limit. Try again at 12:10 AM.":                                         pause,
+	"You've hit your usage limit. Try again at 11:30 PM.":                                         "22h30m0s",
+	"You've hit your usage limit. Try again at Dec 28th, 2026 1:00 PM.":                           "60h0m0s",
+	"You've hit your usage limit. Try again in 4 days 2 hours 5 minutes.":                         "98h5m0s",
+	"You've hit your limit · resets 9am (Europe/Berlin)":                                          "2h0m0s",
+	"You've hit your weekly limit · resets Jan 1, 1am":                                            "144h0m0s",
+	"You've hit your weekly limit · resets Mon 12:00am":                                           "47h0m0s",
+	"5-hour limit reached ∙ resets 3am":                                                           "2h0m0s",
+	"You're out of extra usage · resets 3am":                                                      "2h0m0s",
+	"usage limit; it will reset at 06:30 UTC":                                                     "30m0s",
+	"usage limit; resets tomorrow at 1am":                                                         "24h0m0s",
+	"Claude AI usage limit reached|1798268400":                                                    "1h0m0s",
+	`429 {"type":"usage_limit_reached","resets_in_seconds":90}`:                                   "1m30s",
+	"rate limit; resets at 2026-12-26T07:00:00Z":                                                  "1h0m0s",
+	"Rate limit reached. Please try again in 1m6.5s.":                                             "1m6.5s",
+	"Rate limit reached. Please try again in 200ms.":                                              "200ms",
+	"rate limit, resets in 2h30m":                                                                 "2h30m0s",
+	"usage limit. Try again in ~42 min.":                                                          "42m0s",
+	"429 Too Many Requests; Retry-After: 7":                                                       "7s",
+	"429, retry after 3 seconds":                                                                  "3s",
+	"You exceeded your current quota, check your billing details. Please retry in 20s.":           "20s",
+	"rate limit; try again in 99999999999999999999 days":                                          pause,
+	"rate limit; try again 3 times":                                                               pause,
+
+	"429 You exceeded your current quota, please check your plan and billing details": person,
+	"API Error: 401 authentication_error · Please run /login":                         person,
+	"unexpected status 403 Forbidden: connection closed":                              person,
+	"Invalid API key":                            person,
+	"Credit balance is too low":                  person,
+	"prompt is too long: 205000 tokens":          person,
+	"429 Request too large for this model":       person,
+	"Unable to connect: self-signed certificate": person,
+	"the file has 500 lines and 429 errors":      person,
+	"something new; try again in 5 minutes":      person,
+	"":                                           person,
+}
+
+func TestRead(t *testing.T) {
+	for text, want := range samples {
+		got := pause
+		if passes, reset := Read(text, now); !passes {
+			got = person
+		} else if !reset.IsZero() {
+			got = reset.Sub(now).String()
+		}
+		if got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for text := range samples {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if passes, reset := Read(text, now); !reset.IsZero() && (!passes || !reset.After(now) || reset.Sub(now) > furthest) {
+			t.Errorf("got %v, %v", passes, reset)
+		}
+	})
+}
