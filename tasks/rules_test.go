@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"flag"
+	"fmt"
 	"maps"
 	"os"
 	"reflect"
@@ -13,9 +14,11 @@ import (
 	"shepherd/mailbox"
 )
 
+const defaultChecks = "400"
+
 // TestMain fixes the seed; -rapid.seed and -rapid.checks explore further.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.steps": "80", "rapid.checks": "400", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.steps": "80", "rapid.checks": defaultChecks, "rapid.nofailfile": "true"} {
 		_ = flag.Set(name, value)
 	}
 	os.Exit(m.Run())
@@ -23,31 +26,37 @@ func TestMain(m *testing.M) {
 
 func TestRulesHoldAfterAnyCommands(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w, twin := newWorld(false), newWorld(true)
-		actions := map[string]func(*rapid.T){"": w.checkRules}
-		for name, command := range w.commands() {
-			actions[name] = func(t *rapid.T) {
-				tape.choices, tape.replaying = nil, false
-				err := command(t)
-				changes := w.save(t)
-				if err != nil && !changes.Empty() {
-					t.Fatalf("refused (%v), yet changed %+v", err, changes)
-				}
-				// The twin has no finished record in memory, and must not be told apart.
-				tape.replaying, twin.history = true, w.history
-				twinErr := twin.commands()[name](t)
-				twinChanges := twin.save(t)
-				if (err == nil) != (twinErr == nil) || w.seen != twin.seen || !slices.Equal(changes.Events, twinChanges.Events) || !reflect.DeepEqual(w.disk, twin.disk) {
-					t.Fatalf("with an archive it went otherwise:\n%v %s %+v\n%v %s %+v", err, w.seen, changes, twinErr, twin.seen, twinChanges)
-				}
+		// Without a thumb on the scale, few children would live to ask anything.
+		explore(t, (*world).commands, "start", "ask", "delegate", "read", "run")
+	})
+}
+
+// explore gives a world random commands, the favoured ones more often, and checks the rules after each.
+func explore(t *rapid.T, commands func(*world) map[string]func(*rapid.T) error, favoured ...string) *world {
+	w, twin := newWorld(false), newWorld(true)
+	actions, twinCommands := map[string]func(*rapid.T){"": w.checkRules}, commands(twin)
+	for name, command := range commands(w) {
+		actions[name] = func(t *rapid.T) {
+			tape.choices, tape.replaying = nil, false
+			err := command(t)
+			changes := w.save(t)
+			if err != nil && !changes.Empty() {
+				t.Fatalf("refused (%v), yet changed %+v", err, changes)
+			}
+			// The twin has no finished record in memory, and must not be told apart.
+			tape.replaying, twin.history = true, w.history
+			twinErr := twinCommands[name](t)
+			twinChanges := twin.save(t)
+			if (err == nil) != (twinErr == nil) || w.seen != twin.seen || !slices.Equal(changes.Events, twinChanges.Events) || !reflect.DeepEqual(w.disk, twin.disk) {
+				t.Fatalf("with an archive it went otherwise:\n%v %s %+v\n%v %s %+v", err, w.seen, changes, twinErr, twin.seen, twinChanges)
 			}
 		}
-		// Without a thumb on the scale, few children would live to ask anything.
-		for _, name := range []string{"start", "ask", "delegate", "read", "run"} {
-			actions[name+" again"] = actions[name]
-		}
-		t.Repeat(actions)
-	})
+	}
+	for i, name := range favoured {
+		actions[fmt.Sprint(name, " again ", i)] = actions[name]
+	}
+	t.Repeat(actions)
+	return w
 }
 
 // history is what has happened so far, for the rules that span commands.
@@ -56,12 +65,15 @@ type history struct {
 	outcomes map[string]Outcome
 	// earned holds the tasks for which done was called, or whose command exited with 0.
 	earned, reminded, announced, delivered map[string]bool
+	// passed holds the tasks for which a check passed or was waived, and stopped those whose cancel was taken during a step.
+	passed, stopped, landed map[string]bool
 }
 
 func newHistory() history {
 	return history{
 		states: map[string]State{}, outcomes: map[string]Outcome{},
 		earned: map[string]bool{}, reminded: map[string]bool{}, announced: map[string]bool{}, delivered: map[string]bool{},
+		passed: map[string]bool{}, stopped: map[string]bool{}, landed: map[string]bool{},
 	}
 }
 
@@ -69,6 +81,7 @@ func newHistory() history {
 var reachedFrom = map[string][]State{
 	"task.queued": {""}, "task.created": {"", Queued}, "task.started": {Created}, "task.waiting": {Running},
 	"task.finishing": {Running}, "task.stale": {Waiting}, "task.resumed": {Waiting}, "task.settled": {"", Queued, Created, Running, Waiting},
+	"task.checking": {Running}, "task.checked": {Running}, "task.landing": {Running}, "task.landed": {Running}, "task.returned": {Running},
 	"task.cleared": {Completed, Failed, Blocked, Cancelled, TimedOut},
 }
 
@@ -87,6 +100,12 @@ func (h history) add(t *rapid.T, r *Registry, changes Changes) {
 			once(t, h.reminded, event.Task, "reminded in one episode")
 		case "message.delivered":
 			once(t, h.delivered, event.Message, "delivered")
+		case "task.landed":
+			once(t, h.landed, event.Task, "landed")
+		case "task.returned", "task.landing":
+			if h.stopped[event.Task] {
+				t.Fatalf("%s came after %s was cancelled", event.Type, event.Task)
+			}
 		case "task.settled":
 			h.outcomes[event.Task] = r.tasks[event.Task].Outcome
 		case "message.sent":
@@ -116,6 +135,7 @@ func (w *world) checkRules(t *rapid.T) {
 	for _, m := range w.messages {
 		w.checkMessage(t, m)
 	}
+	w.checkSteps(t)
 	w.checkStored(t)
 }
 
@@ -128,16 +148,16 @@ func (w *world) checkTask(t *rapid.T, task *Task) {
 		"it waits exactly while a question is pending": (task.State == Waiting) == asking,
 		"it has an episode exactly while it waits":     (task.State == Waiting) == (task.Episode != nil),
 		"its first outcome stands":                     !task.State.Settled() || reflect.DeepEqual(task.Outcome, w.history.outcomes[task.ID]),
-		"idle is not done":                             task.State != Completed || w.history.earned[task.ID],
+		"idle is not done":                             task.State != Completed || w.history.earned[task.ID] || task.onlyLands(),
 		"only an outcome is collected":                 !task.Collected || task.State.Settled(),
 		"it starts only after its dependencies":        task.StartedAt.IsZero() || failed == nil && unsettled == nil,
 		"a cleared failure is remembered": task.BlockedBy == "" || task.Lacks != "" ||
 			!slices.ContainsFunc(task.After, func(id string) bool { return w.tasks[id] == nil && id == task.BlockedBy }),
 		"a failed dependency blocks it":  failed == nil || task.State.Settled(),
-		"it finishes only while it runs": task.Claimed == nil || task.State == Running && task.Due.IsZero(),
+		"it finishes only while it runs": task.Claimed == nil || task.State == Running && (task.Due.IsZero() || task.Step != nil && task.Step.Run != 0),
 		"a child has one task in hand":   task.State.Settled() || task.State == Queued || task.child.OpenTask() == task,
 		"its parent has not ended":       w.heir(task.Parent) == task.Parent,
-		"it is queued only for a reason": task.State != Queued || !task.child.OneShot || unsettled != nil ||
+		"it is queued only for a reason": task.State != Queued || !task.child.OneShot || unsettled != nil || task.onlyLands() ||
 			!task.Urgent && limit > 0 && w.placesTaken()[task.Herd] >= limit,
 	} {
 		if !holds {
@@ -147,15 +167,16 @@ func (w *world) checkTask(t *rapid.T, task *Task) {
 }
 
 func (w *world) checkChild(t *rapid.T, c *Child) {
+	needsChild := func(task *Task) bool { return task.Claimed == nil && !task.awaitsLanding() }
 	for rule, holds := range map[string]bool{
-		"an ended or closing child has no open task": !c.Ended() && !c.Closing || len(c.open) == 0 || len(c.open) == 1 && c.open[0].Claimed != nil,
+		"an ended or closing child has no open task": !c.Ended() && !c.Closing || !slices.ContainsFunc(c.open, needsChild),
 		"a live child's name means that child":       c.Ended() || w.LookUpChild(c.Herd, c.Name) == c,
 		"a live child's parent has not ended":        c.Ended() || w.heir(c.Parent) == c.Parent,
 		"it does not run while it is queued":         c.PID == 0 || c.Admitted,
 		"silence is not idleness":                    c.State != Idle || c.Report.State == Idle || len(w.waits[c.ID]) > 0,
 	} {
 		if !holds {
-			t.Fatalf("broken: %s: %+v", rule, c)
+			t.Fatalf("broken: %s: %s with %s", rule, encode(c), encode(c.open))
 		}
 	}
 }
