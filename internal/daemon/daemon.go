@@ -29,6 +29,7 @@ type daemon struct {
 	stepper      *stepper
 	finisher     *finisher
 	clearer      clearer
+	lookout      lookout
 	supervisor   *supervisor
 	timekeeper   *timekeeper
 	publisher    *publisher
@@ -54,18 +55,18 @@ func assemble(h home.Home, on host.Host, l *ledger, draw DrawRows) *daemon {
 	herds, rows := herdSettings{l, d.lifetime, d.publisher}, endedRows{}
 	d.clearer = clearer{l, on, d.finisher}
 	launcher := launcher{l, view, herds, on, d.environments, d.supervisor, d.clearer}
-	lookout := lookout{l, on, map[string]uint64{}}
+	d.lookout = lookout{l, on, map[string]uint64{}}
 	d.server = newServer(l, h, on, d.lifetime, launcher,
 		reviewDesk{l, view, herds, d.environments, surveyor},
 		workDesk{l, view, herds, on, d.supervisor, d.environments},
 		waitDesk{l, view, d.supervisor, surveyor},
 		mailDesk{l, view, d.courier, d.supervisor},
 		lookDesk{l, view, on, d.supervisor, surveyor, rows, draw},
-		historyDesk{l}, lookout, d.clearer, d.supervisor, d.lifetime, d.publisher,
+		historyDesk{l}, d.lookout, d.clearer, d.supervisor, d.lifetime, d.publisher,
 	)
 	d.supervisor.hearCallers, d.stepper.mend, l.onStoreGone = d.server.hearCallers, launcher.mend, d.lifetime.leave
 	l.listen(rows.react, d.environments.react, d.supervisor.react, d.finisher.react, d.stepper.react, surveyor.react,
-		lookout.react, d.courier.react, d.publisher.react, d.timekeeper.react, d.lifetime.react)
+		d.lookout.react, d.courier.react, d.publisher.react, d.timekeeper.react, d.lifetime.react)
 	return d
 }
 

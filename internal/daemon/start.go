@@ -101,6 +101,7 @@ func (d *daemon) start(ctx context.Context) (*socket.Listener, error) {
 		}
 		d.finisher.react(tasks.Changes{Records: l.inherited})
 		d.stepper.react(tasks.Changes{Records: l.inherited})
+		d.lookout.react(tasks.Changes{Records: l.inherited})
 		l.inherited = tasks.Records{}
 	})
 	d.supervisor.recover()

@@ -12,11 +12,7 @@ import (
 	"shepherd/pane/internal/protocol"
 )
 
-const (
-	// One answer from a tmux server does for all the children that are asked about together.
-	answerLife = 200 * time.Millisecond
-	tmuxLimit  = 2 * time.Second
-)
+const tmuxLimit = 2 * time.Second
 
 // thisViewer says where this process shows its view. A zellij tab counts as hidden until it gets a key or the focus.
 func thisViewer() protocol.Viewer {
@@ -46,16 +42,19 @@ type server struct {
 
 // shownPanes are those in a window that a client shows, and not behind a zoomed one.
 func (s *server) shownPanes(v protocol.Viewer) []string {
+	began := time.Now()
 	s.Lock()
 	defer s.Unlock()
-	if time.Since(s.askedAt) > answerLife {
+	// One answer does for all who were waiting to ask.
+	if s.askedAt.Before(began) {
+		s.askedAt = time.Now()
 		ctx, cancel := context.WithTimeout(context.Background(), tmuxLimit)
 		defer cancel()
 		cmd := exec.CommandContext(ctx, v.Tmux, "-S", v.Socket, "list-panes", "-a", "-F",
 			"#{?#{&&:#{window_active_clients},#{||:#{pane_active},#{!=:#{window_zoomed_flag},1}}},#{pane_id},}")
-		cmd.WaitDelay = answerLife
+		cmd.WaitDelay = tmuxLimit
 		out, _ := cmd.Output()
-		s.askedAt, s.shown = time.Now(), strings.Fields(string(out))
+		s.shown = strings.Fields(string(out))
 	}
 	return s.shown
 }
