@@ -272,3 +272,16 @@ func TestADependantThatAResumeSkippedComesBackWithTheNext(t *testing.T) {
 	equal(t, rerun.Tasks[0].After[0], build.Successor)
 	equal(t, len(s.ResumeLost(s.now, person, func(*Child) bool { return true }).Tasks), 0)
 }
+
+func TestAResumeGivesNoTaskToAnEndedNamesake(t *testing.T) {
+	s := newScene()
+	first := s.named("first")
+	earlier := must(s.Spawn(s.now, person, ChildSpec{Name: "twin"}))
+	s.Observe(s.now, earlier.ID, 1, Report{})
+	must(s.Delegate(s.now, person, "twin", TaskSpec{Text: "work", After: []string{first.ID}}))
+	s.Vanished(s.now, first.Child)
+	s.Exited(s.now, earlier.ID, Exit{})
+	s.Vanished(s.now, must(s.Spawn(s.now, person, ChildSpec{Name: "twin"})).ID)
+	s.ResumeLost(s.now, person, func(*Child) bool { return true })
+	equal(t, len(earlier.open), 0)
+}

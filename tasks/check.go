@@ -3,6 +3,7 @@ package tasks
 import (
 	"cmp"
 	"fmt"
+	"strings"
 )
 
 const defaultAttempts = 3
@@ -22,12 +23,17 @@ func both(first, second string) string {
 	if first == "" || second == "" || first == second {
 		return cmp.Or(first, second)
 	}
-	return "(\n" + first + "\n) && (\n" + second + "\n)"
+	return subshell(first) + " && " + subshell(second)
+}
+
+// subshell quotes a line, so that nothing in it can change what stands around it.
+func subshell(line string) string {
+	return "/bin/sh -c '" + strings.ReplaceAll(line, "'", `'\''`) + "'"
 }
 
 // atTop has a project's line run at the top of the worktree, and not in the child's folder.
 func (c *Child) atTop(line string) string {
-	if line == "" || c.Dir == c.Checkout {
+	if line == "" || c.Checkout != "" && c.Dir == c.Checkout {
 		return line
 	}
 	return `cd "$SHEPHERD_WORKTREE" || exit; ` + line
@@ -42,8 +48,10 @@ func (c *Child) inheritCheck(parent *Child) {
 
 // bindChecks settles what a new task must pass. The person's own check takes
 // the place of the child's standing ones, and anyone else's adds to them.
+// CheckIfEdited and Land.Check come in as the project's check as the caller has read it.
 func (spec *TaskSpec) bindChecks(caller Caller, c *Child) {
-	if spec.NoCheck {
+	projects := c.projectCheck(caller, spec.CheckIfEdited)
+	if spec.CheckIfEdited = ""; spec.NoCheck {
 		if spec.Land != nil {
 			spec.Land.Check = ""
 		}
@@ -51,16 +59,16 @@ func (spec *TaskSpec) bindChecks(caller Caller, c *Child) {
 	}
 	if spec.CheckCommand == "" || caller.Party != Person {
 		if spec.CheckCommand = both(c.RoleCheck, spec.CheckCommand); c.isAgent() {
-			spec.CheckIfEdited = c.atTop(c.ProjectCheck)
+			spec.CheckIfEdited = projects
 		}
 	}
 	if spec.Land != nil {
-		spec.Land.Check = both(c.landingCheck(caller, spec.Land.Check), spec.CheckCommand)
+		spec.Land.Check = both(c.projectCheck(caller, spec.Land.Check), spec.CheckCommand)
 	}
 }
 
-// landingCheck takes the project's check as the caller has read it now. Only the person's reading replaces that of the launch.
-func (c *Child) landingCheck(caller Caller, now string) string {
+// projectCheck takes the project's check as the caller has read it now. Only the person's reading replaces that of the launch.
+func (c *Child) projectCheck(caller Caller, now string) string {
 	if caller.Party == Person {
 		return c.atTop(cmp.Or(now, c.ProjectCheck))
 	}

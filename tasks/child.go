@@ -77,6 +77,10 @@ type Child struct {
 	SettingUp    bool      `json:"settingUp,omitempty"`
 	SetupFailure string    `json:"setupFailure,omitempty"`
 	Worktree     *Worktree `json:"worktree,omitempty"`
+	// From is the task whose work its worktree starts from.
+	From string `json:"from,omitempty"`
+	// ClearedFailure says how its last task ended, if that did not complete and has been cleared.
+	ClearedFailure string `json:"clearedFailure,omitempty"`
 	// Conflicts are those that the last look found, and Warned the files that a notice has named.
 	Conflicts []Conflict `json:"conflicts,omitempty"`
 	Warned    []string   `json:"warned,omitempty"`

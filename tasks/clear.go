@@ -167,6 +167,10 @@ func (r *Registry) Forget(now time.Time, sweep Sweep) (gone Sweep) {
 // is whose retry, and that a dependency did not complete.
 func (r *Registry) forgetTask(t *Task) {
 	r.collect(t)
+	if c := r.latest(t.child); c.Worktree != nil && !t.workIsDone() && r.lastWork(c) == t {
+		c.ClearedFailure = t.verdict()
+		r.touch(c.ID)
+	}
 	delete(r.tasks, t.ID)
 	r.forget(t.ID)
 	r.taskEvent("task.cleared", t)

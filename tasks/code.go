@@ -16,6 +16,7 @@ const (
 	codeMaxTurns    = "max_turns"
 	codeCheckFailed = "check_failed"
 	codeConflict    = "conflict"
+	codeRefused     = "refused"
 	codeUnfinished  = "unfinished"
 
 	// Why it is held back.
@@ -27,5 +28,6 @@ const (
 	codeMaxChecks  = "max_checks"
 	codeTarget     = "target"
 	codeAccount    = "account"
+	codeMending    = "mending"
 	codeLimited    = "limited"
 )

@@ -109,7 +109,7 @@ func (r *Registry) Accept(now time.Time, caller Caller, ref, result string, noCh
 		return nil, fmt.Errorf("%s's task already %s; the first outcome stands", c.Name, r.Task(c.LatestTask).verdict())
 	case t == nil:
 		return nil, fmt.Errorf("%s has no task to accept", c.Name)
-	case t.StartedAt.IsZero() && r.current(c) == nil, t.Phase() == Setup:
+	case t.StartedAt.IsZero() && r.current(c) == nil, !c.Started && !c.Ended() && t.Claimed == nil:
 		return nil, fmt.Errorf("%s has not begun its task; end that with: shepherd cancel %s", c.Name, t.ID)
 	}
 	if noCheck {

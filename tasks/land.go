@@ -30,7 +30,7 @@ type LandOrder struct {
 	Task  TaskSpec `json:"task"`
 }
 
-func (t *Task) onlyLands() bool { return t.Land != nil && t.Land.Only }
+func (spec *TaskSpec) onlyLands() bool { return spec.Land != nil && spec.Land.Only }
 
 // awaitsLanding reports whether a task needs nothing of its child, and so outlasts it.
 func (t *Task) awaitsLanding() bool { return t.onlyLands() && t.State == Queued }
@@ -46,7 +46,7 @@ func (r *Registry) Land(now time.Time, caller Caller, orders []LandOrder) ([]*Ta
 	for _, order := range orders {
 		c := r.latest(r.LookUpChild(caller.Herd, order.Child))
 		t := r.Task(c.LatestTask)
-		if t == nil || !t.answers(*order.Task.Land) {
+		if !t.answers(*order.Task.Land) {
 			c.Tidied = false
 			t = r.addTask(caller.Party, c, r.landingSpec(caller, c, order.Task))
 			r.enqueue(t)
@@ -74,7 +74,7 @@ func (r *Registry) CheckLandings(caller Caller, orders []LandOrder) error {
 
 // answers reports whether a child's latest task is the landing that is asked for again.
 func (t *Task) answers(land LandSpec) bool {
-	if t.Land == nil || t.Land.Into != land.Into || t.Land.RebaseOnly != land.RebaseOnly {
+	if t == nil || t.Land == nil || t.Land.Into != land.Into || t.Land.RebaseOnly != land.RebaseOnly {
 		return false
 	}
 	return !t.State.Settled() || t.Landed != "" && (t.child.Retiring || t.child.Worktree.Removed)
@@ -87,6 +87,8 @@ func (r *Registry) checkLanding(caller Caller, c *Child, spec TaskSpec) error {
 	switch {
 	case spec.Land == nil || spec.Land.Into == "":
 		return misuse("%s has no target branch; name one with --into", c.Name)
+	case len(c.open) > 0 && r.changesTerms(caller, r.Task(c.LatestTask), spec):
+		return fmt.Errorf("%s is to land already, on other terms; wait for that with: shepherd land %s, or end it with: shepherd cancel %s", c.Name, c.Name, c.LatestTask)
 	case len(c.open) > 0 || spec.Land.RebaseOnly:
 		return checkSize("message", spec.Land.Message)
 	default:
@@ -94,18 +96,29 @@ func (r *Registry) checkLanding(caller Caller, c *Child, spec TaskSpec) error {
 	}
 }
 
-func (r *Registry) checkWorkIsDone(c *Child) error {
-	last := r.lastWork(c)
-	if last == nil || last.workIsDone() {
-		return nil
+// changesTerms reports whether an order asks for something that the landing which answers it will not do.
+func (r *Registry) changesTerms(caller Caller, t *Task, asked TaskSpec) bool {
+	if !t.answers(*asked.Land) || t.State.Settled() {
+		return false
 	}
-	way := "retry " + last.ID
-	if c.isAgent() && c.Ended() {
+	wanted, has := r.landingSpec(caller, t.child, asked).Land, t.Land
+	return wanted.Squash && !has.Squash || wanted.Keep && !has.Keep || wanted.Message != "" && wanted.Message != has.Message ||
+		(asked.NoCheck || asked.CheckCommand != "") && wanted.Check != has.Check
+}
+
+func (r *Registry) checkWorkIsDone(c *Child) error {
+	verdict, way := c.ClearedFailure, "resume "+c.Name
+	if last := r.lastWork(c); verdict == "" && (last == nil || last.workIsDone()) {
+		return nil
+	} else if verdict == "" {
+		verdict, way = last.verdict(), "retry "+last.ID
+	}
+	if c.isAgent() && c.Ended() && c.Started {
 		way = "resume " + c.Name + " TEXT"
-	} else if !c.OneShot {
+	} else if !c.Ended() && !c.OneShot {
 		way = "delegate " + c.Name + " TEXT"
 	}
-	return fmt.Errorf("cannot land %s: its last task %s; have the work finished with: shepherd %s", c.Name, last.verdict(), way)
+	return fmt.Errorf("cannot land %s: its last task %s; have the work finished with: shepherd %s", c.Name, verdict, way)
 }
 
 // workIsDone reports whether the task completed, or failed in nothing but its landing.
@@ -131,8 +144,9 @@ func (r *Registry) landingSpec(caller Caller, c *Child, asked TaskSpec) TaskSpec
 	land := *asked.Land
 	land.Only = true
 	own := c.RoleCheck
-	if last := r.lastWork(c); last != nil {
-		own = cmp.Or(last.CheckCommand, own)
+	// A follow-up task that names no check does not lift that of the work which it adds to.
+	if last := r.latestWork(c, func(t *Task) bool { return t.Landed != "" || t.CheckCommand != "" && t.CheckCommand != c.RoleCheck }); last != nil && last.Landed == "" {
+		own = last.CheckCommand
 	}
 	switch {
 	case asked.NoCheck || land.RebaseOnly:
@@ -140,7 +154,7 @@ func (r *Registry) landingSpec(caller Caller, c *Child, asked TaskSpec) TaskSpec
 	case asked.CheckCommand != "" && caller.Party == Person:
 		land.Check = asked.CheckCommand
 	default:
-		land.Check = both(both(c.landingCheck(caller, land.Check), own), asked.CheckCommand)
+		land.Check = both(both(c.projectCheck(caller, land.Check), own), asked.CheckCommand)
 	}
 	text := "land on " + land.Into
 	if land.RebaseOnly {
@@ -162,6 +176,7 @@ func (r *Registry) beginLanding(t *Task) {
 		}
 	}
 	t.State = Created
+	r.taskEvent("task.created", t)
 	r.start(t)
 	if c.Worktree == nil || c.Worktree.Removed {
 		t.Changes = "no changes"
@@ -219,8 +234,12 @@ func (r *Registry) landed(t *Task, v Verdict) {
 	}
 	if t.Changes = v.Summary; !t.Land.RebaseOnly {
 		t.Landed = v.Commit
+		r.editWorktree(c, func(w *Worktree) { w.Landed = v.Commit })
 		r.latestWork(c, func(work *Task) bool {
 			earlier := work != t && work.Landed != ""
+			if !earlier {
+				r.baseLanded(work, t.Land.Into)
+			}
 			if work.State == Completed && !earlier {
 				work.Landed = v.Commit
 				if r.touch(work.ID); work.Parent == t.Parent {
@@ -232,6 +251,9 @@ func (r *Registry) landed(t *Task, v Verdict) {
 		r.taskEvent("task.landed", t)
 	}
 	retires := t.Landed != "" && !t.Land.Keep && len(c.open) == 1
+	if cause := r.keptBy(c, v); retires && cause != "" {
+		retires, t.Changes = false, t.Changes+"; the worktree stays, as "+cause
+	}
 	r.settle(t, *t.Claimed)
 	if retires {
 		c.Retiring = true
@@ -240,14 +262,49 @@ func (r *Registry) landed(t *Task, v Verdict) {
 	}
 }
 
+// baseLanded tells the worktrees that started from a task's work that a branch has that now, in whatever form.
+func (r *Registry) baseLanded(work *Task, into string) {
+	for _, other := range r.Siblings(work.child) {
+		if other.From == work.ID {
+			r.editWorktree(other, func(w *Worktree) { w.BaseLandedOn = into })
+		}
+	}
+}
+
+// landingOfBase is the open task that will land the work which a landing's own started from, if that need not wait for it.
+func (r *Registry) landingOfBase(t *Task) *Task {
+	from := r.Task(t.child.From)
+	if from == nil || from.Landed != "" || t.Step.Phase != Landing || t.Step.Interruptions > 0 {
+		return nil
+	}
+	for _, other := range r.latest(from.child).open {
+		if other.State == Queued && len(other.After) > 0 {
+			break
+		} else if other.Land != nil && other.Land.Into == t.Land.Into && !other.Land.RebaseOnly {
+			return other
+		}
+	}
+	return nil
+}
+
+// keptBy says who still needs a child whose work has landed, if anyone does.
+func (r *Registry) keptBy(c *Child, v Verdict) string {
+	for _, other := range r.Siblings(c) {
+		if other.Worktree.Target == c.Worktree.Branch && !other.Retiring && (!other.Ended() || !other.Worktree.Empty) {
+			return other.Name + " is to land on its branch"
+		}
+	}
+	return v.Visitor
+}
+
 func (r *Registry) landingFailed(t *Task, v Verdict) {
 	if v.Code == codeCheckFailed {
 		t.recordCheck(false, v)
-	} else {
+	} else if v.Code != codeRefused { // where a hook may have said why
 		v.Output = ""
 	}
 	if t.Mendable() && (v.Code == codeConflict || v.Code == codeCheckFailed) {
-		t.Step.Mend = &v
+		t.Step.Mend, t.Step.Interruptions = &v, 0
 	} else {
 		r.failStep(t, v)
 	}
@@ -262,7 +319,16 @@ func (r *Registry) askToMend(t *Task) {
 		text += "$ " + t.Step.Command + "\n" + v.Output + "\n\nMend the cause in your worktree."
 	}
 	t.Mendings++
+	t.Mending, _, _ = strings.Cut(v.Reason, ";")
+	t.Backup = cmp.Or(t.Backup, v.Backup)
 	r.sendBack(t, text+" Run no git command that changes anything: Shepherd commits, and the landing goes on when you call done.")
+}
+
+// explainLanding adds to the outcome of a landing that did not complete what its rounds with the agent have left behind.
+func (t *Task) explainLanding() {
+	if t.Backup != "" {
+		t.Reason = strings.TrimPrefix(t.Reason+"; its worktree was rebased and may hold conflict markers, and "+t.Backup+" has the work as it was", "; ")
+	}
 }
 
 // AwaitsResume reports whether a landing needs its ended agent back, by a Rerun that names it as Mend.

@@ -19,17 +19,18 @@ const (
 )
 
 const (
-	closing    Act = "close"
-	resuming   Act = "resume"
-	retrying   Act = "retry"
-	cancelling Act = "cancel"
-	clearing   Act = "clear"
-	settling   Act = "settle"
-	collecting Act = "collect"
-	answering  Act = "answer"
-	accepting  Act = "accept"
-	landing    Act = "land"
-	skipping   Act = "skip the check"
+	closing      Act = "close"
+	resuming     Act = "resume"
+	retrying     Act = "retry"
+	cancelling   Act = "cancel"
+	clearing     Act = "clear"
+	settling     Act = "settle"
+	collecting   Act = "collect"
+	answering    Act = "answer"
+	accepting    Act = "accept"
+	landing      Act = "land"
+	startingFrom Act = "start from"
+	skipping     Act = "skip the check"
 )
 
 // target is what an act is done to, if anything.
@@ -79,7 +80,7 @@ func (r *Registry) permit(caller Caller, act Act, to target) error {
 		}
 	case c == nil:
 		return misuse("cannot %s nothing; name a child", excerpt(string(act), maxName))
-	case act == accepting || act == landing:
+	case act == accepting || act == landing || act == startingFrom:
 		if !r.governs(caller, c.Parent) {
 			return fmt.Errorf("cannot %s %s: a child may %s only the children below it", act, c.Name, act)
 		}

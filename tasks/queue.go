@@ -151,6 +151,8 @@ func (r *Registry) hold(t *Task) (code, reason string) {
 		return r.stepHold(t)
 	case t.Phase() == Limited:
 		return codeLimited, excerpt(t.child.LastError(), maxError)
+	case t.Mending != "" && t.Claimed == nil:
+		return codeMending, "mending its landing: " + t.Mending
 	case t.State != Queued:
 		return "", ""
 	case unsettled != nil:

@@ -68,7 +68,7 @@ func (r *Registry) ResumeLost(now time.Time, caller Caller, able func(*Child) bo
 // Rerun is the one path of retry and resume. It checks everything before it changes anything.
 func (r *Registry) Rerun(now time.Time, caller Caller, spec RerunSpec) (_ Rerun, err error) {
 	defer r.step(now)()
-	plan := rerunPlan{Registry: r, RerunSpec: spec, caller: caller, names: map[string]bool{}, retried: map[*Task]bool{}}
+	plan := rerunPlan{Registry: r, RerunSpec: spec, caller: caller, names: map[string]*Child{}, retried: map[*Task]bool{}}
 	switch {
 	case spec.Lost:
 		plan.chooseLost()
@@ -99,8 +99,8 @@ type rerunPlan struct {
 	RerunSpec
 	caller Caller
 	result Rerun
-	// names are those of the children that come back.
-	names   map[string]bool
+	// names has the children that come back.
+	names   map[string]*Child
 	retried map[*Task]bool
 	// remade are lost tasks that their makers will make again.
 	remade []*Task
@@ -108,7 +108,7 @@ type rerunPlan struct {
 
 // bringBack holds an ended child to the checks of a first launch.
 func (p *rerunPlan) bringBack(old *Child) error {
-	if p.names[old.Name] {
+	if p.names[old.Name] != nil {
 		return fmt.Errorf("two of these tasks ran under the name %s; retry them one at a time", old.Name)
 	}
 	if t := old.OpenTask(); t != nil && p.Mend == "" {
@@ -119,7 +119,7 @@ func (p *rerunPlan) bringBack(old *Child) error {
 		err = p.Ready(old)
 	}
 	if err == nil {
-		p.names[old.Name], p.result.Children = true, append(p.result.Children, Succession{Old: old})
+		p.names[old.Name], p.result.Children = old, append(p.result.Children, Succession{Old: old})
 	}
 	return err
 }
@@ -138,10 +138,15 @@ func (p *rerunPlan) chooseResume() error {
 		return fmt.Errorf("%s has not ended; go to it with: shepherd open %s", old.Name, old.Name)
 	case text == "" && old.OneShot && old.Harness == "" && p.lastWork(old) != nil:
 		return p.chooseRetries([]*Task{p.lastWork(old)})
+	case text == "" && p.missedTask(old) != nil:
+		return p.chooseRetries([]*Task{p.missedTask(old)})
 	case text == "":
 	case old.OneShot && !old.isAgent():
 		return misuse("%s ran a command, which takes no text such as %q; start it again with: shepherd resume %s", old.Name, excerpt(text, defaultLabel), old.Name)
 	default:
+		if from := p.Registry.Task(old.From); from != nil && old.Worktree == nil {
+			p.RerunSpec.Task.From = p.latestAttempt(from).ID
+		}
 		if err := p.checkTask(p.caller, &p.RerunSpec.Task); err != nil {
 			return err
 		}
@@ -150,6 +155,17 @@ func (p *rerunPlan) chooseResume() error {
 		}
 	}
 	return p.bringBack(old)
+}
+
+// missedTask is the one with which a lasting child was to start, if it ended before that.
+func (r *Registry) missedTask(c *Child) *Task {
+	if c.OneShot || !c.Ended() || c.Started {
+		return nil
+	}
+	if t := first(r.ascending(tasksOf(c.ID), 0), r.Task); t != nil && !t.onlyLands() && t.Successor == "" {
+		return t
+	}
+	return nil
 }
 
 func (p *rerunPlan) chooseRetries(named []*Task) error {
@@ -202,9 +218,9 @@ func (p *rerunPlan) chooseRetry(t *Task, named bool) (err error) {
 			return fmt.Errorf("%s would be blocked again, as %s %s; run: shepherd retry %s", c.Name, dependency.child.Name, dependency.verdict(), dependency.ID)
 		}
 	}
-	if c.OneShot {
+	if c.OneShot || p.missedTask(c) == t && p.names[c.Name] != c {
 		err = p.bringBack(c)
-	} else if !p.names[c.Name] {
+	} else if p.names[c.Name] != c {
 		err = checkReachable(c)
 	}
 	if err == nil {
@@ -246,7 +262,7 @@ func (p *rerunPlan) chooseLost() {
 	}
 	for _, t := range p.withBlocked(roots) {
 		if maker := p.remaker(t); maker != nil {
-			if p.remade = append(p.remade, t); p.names[maker.Name] {
+			if p.remade = append(p.remade, t); p.names[maker.Name] != nil {
 				p.result.Notes = append(p.result.Notes, fmt.Sprintf("%s's task is left to %s, which made it and starts again", t.child.Name, maker.Name))
 			}
 		} else if err := p.chooseRetry(t, false); t.Lost || t.child.OneShot {
@@ -263,7 +279,7 @@ func (p *rerunPlan) remaker(t *Task) *Child {
 		return nil
 	}
 	its := p.Registry.Task(maker.LatestTask)
-	again := p.names[maker.Name] || maker.Successor != "" || slices.Contains(p.remade, its)
+	again := p.names[maker.Name] != nil || maker.Successor != "" || slices.Contains(p.remade, its)
 	if again && (t.Urgent || maker.OneShot && its != nil && its.ByExit) {
 		return maker
 	}
@@ -282,20 +298,25 @@ func (p *rerunPlan) carryOut() {
 			c.OneShot, c.Admitted = false, true
 		} else {
 			spec.bindChecks(p.caller, c)
+			c.Admitted = c.Admitted && (spec.From == "" || c.Worktree != nil)
 			p.result.Tasks = append(p.result.Tasks, p.addTask(p.caller.Party, c, spec))
 		}
 	}
 	// The oldest go first, so that each finds the retries of its dependencies.
 	for _, old := range slices.SortedFunc(maps.Keys(p.retried), taskOrder) {
 		spec := old.TaskSpec
-		spec.After, spec.Urgent, spec.AtLaunch = nil, false, spec.AtLaunch && p.latest(old.child).OneShot
+		c := p.latest(old.child)
+		starts := c.ID == old.child.Successor && len(c.open) == 0 && !c.Started && p.missedTask(old.child) == old
+		if spec.After, spec.Urgent, spec.AtLaunch = nil, false, spec.AtLaunch && (c.OneShot || starts); starts {
+			c.Admitted = false
+		}
 		if from := p.Registry.Task(spec.From); from != nil {
 			spec.From = p.latestAttempt(from).ID
 		}
 		for _, dependency := range p.latestDependencies(old) {
 			spec.After = append(spec.After, dependency.ID)
 		}
-		t := p.addTask(p.caller.Party, p.latest(old.child), spec)
+		t := p.addTask(p.caller.Party, c, spec)
 		old.Successor = t.ID
 		p.touch(old.ID)
 		p.collect(old)
@@ -351,7 +372,7 @@ func (r *Registry) livingAs(party string) *Child {
 func (r *Registry) succeed(caller Caller, old *Child) *Child {
 	c := r.addChild(caller, ChildSpec{Name: old.Name, Profile: old.Profile})
 	c.OneShot, c.Admitted, c.Worktree = old.OneShot, !old.OneShot, old.Worktree
-	c.Warned = old.Warned
+	c.Warned, c.From, c.ClearedFailure = old.Warned, old.From, old.ClearedFailure
 	conflicts := old.Conflicts
 	r.setConflicts(old, nil)
 	r.setConflicts(c, conflicts)

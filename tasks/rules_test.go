@@ -150,14 +150,14 @@ func (w *world) checkTask(t *rapid.T, task *Task) {
 		"its first outcome stands":                     !task.State.Settled() || reflect.DeepEqual(task.Outcome, w.history.outcomes[task.ID]),
 		"idle is not done":                             task.State != Completed || w.history.earned[task.ID] || task.onlyLands(),
 		"only an outcome is collected":                 !task.Collected || task.State.Settled(),
-		"it starts only after its dependencies":        task.StartedAt.IsZero() || failed == nil && unsettled == nil,
+		"it starts only after its dependencies":        task.StartedAt.IsZero() || task.State.Settled() || failed == nil && unsettled == nil,
 		"a cleared failure is remembered": task.BlockedBy == "" || task.Lacks != "" ||
 			!slices.ContainsFunc(task.After, func(id string) bool { return w.tasks[id] == nil && id == task.BlockedBy }),
 		"a failed dependency blocks it":  failed == nil || task.State.Settled(),
 		"it finishes only while it runs": task.Claimed == nil || task.State == Running && (task.Due.IsZero() || task.Step != nil && task.Step.Run != 0),
 		"a child has one task in hand":   task.State.Settled() || task.State == Queued || task.child.OpenTask() == task,
 		"its parent has not ended":       w.heir(task.Parent) == task.Parent,
-		"it is queued only for a reason": task.State != Queued || !task.child.OneShot || unsettled != nil || task.onlyLands() ||
+		"it is queued only for a reason": task.State != Queued || !task.child.OneShot || unsettled != nil || task.onlyLands() || w.accountHolder(task) != nil ||
 			!task.Urgent && limit > 0 && w.placesTaken()[task.Herd] >= limit,
 	} {
 		if !holds {

@@ -147,7 +147,9 @@ func (r *Registry) abort(t *Task, outcome Outcome) {
 
 func (r *Registry) settleAborted(t *Task, outcome Outcome) {
 	c, inHand := t.child, r.current(t.child) == t && t.Claimed == nil
-	if t.Claimed != nil {
+	if t.onlyLands() {
+		outcome.Result = ""
+	} else if t.Claimed != nil {
 		outcome.Result = t.Claimed.Result
 	} else if c.OneShot && !t.ByExit && !t.StartedAt.IsZero() {
 		outcome.Result = c.Activity.Response
@@ -176,14 +178,16 @@ func (r *Registry) settle(t *Task, outcome Outcome) {
 		r.start(t)
 	}
 	t.Outcome, t.EndedAt, t.Episode, t.Claimed, t.Step, t.Limit = outcome, r.now, nil, nil, nil, nil
-	if outcome.State == Completed && t.child.Worktree != nil {
+	if outcome.State != Completed {
+		t.explainLanding()
+	} else if t.child.Worktree != nil {
 		r.editWorktree(t.child, func(w *Worktree) { w.Accepted, t.Work = w.Tree, w.Work })
 	}
 	r.open, t.child.open = without(r.open, t), without(t.child.open, t)
 	r.unannounced = append(r.unannounced, t)
 	r.taskEvent("task.settled", t)
 	r.dropMail(t)
-	if !t.child.Admitted && !t.onlyLands() {
+	if next := t.child.OpenTask(); !t.child.Admitted && !t.onlyLands() && (next == nil || next.Serial > t.Serial) {
 		r.close(t.child)
 	}
 	r.refresh(t.child)

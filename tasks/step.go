@@ -46,6 +46,9 @@ type Verdict struct {
 	Commit  string `json:"commit,omitempty"`
 	Checked bool   `json:"checked,omitempty"`
 	Summary string `json:"summary,omitempty"`
+	// Backup is the ref that has the work as it was, and Visitor says who else is at work in the worktree.
+	Backup  string `json:"backup,omitempty"`
+	Visitor string `json:"visitor,omitempty"`
 }
 
 func (r *Registry) lineUp(t *Task, phase Phase, command string) {
@@ -57,7 +60,10 @@ func (r *Registry) lineUp(t *Task, phase Phase, command string) {
 // advanceSteps starts those that can, in the order in which they lined up.
 func (r *Registry) advanceSteps() {
 	steps := filter(r.open, func(t *Task) bool { return t.Step != nil && t.Step.Run == 0 })
-	slices.SortFunc(steps, func(a, b *Task) int { return cmp.Compare(a.Step.Place, b.Step.Place) })
+	slices.SortFunc(steps, func(a, b *Task) int {
+		// One that was cut off may have left the target half moved, so no other must come between.
+		return cmp.Or(cmp.Compare(b.Step.Interruptions, a.Step.Interruptions), cmp.Compare(a.Step.Place, b.Step.Place))
+	})
 	for _, t := range steps {
 		if c := t.child; t.Step.Mend != nil {
 			if !c.Ended() && !c.Closing {
@@ -84,6 +90,9 @@ func (r *Registry) stepHold(t *Task) (code, reason string) {
 	if t.Step.Phase == Landing && t.Step.Interruptions == 0 && !r.atRest(t.child) {
 		return codeBusy, t.child.Name + "'s turn has not ended"
 	}
+	if base := r.landingOfBase(t); base != nil {
+		return codeAfter, "it started from " + base.child.Name + "'s work, which lands first"
+	}
 	checks := 0
 	for _, other := range r.open {
 		if other.Step == nil || other.Step.Run == 0 {
@@ -96,7 +105,6 @@ func (r *Registry) stepHold(t *Task) (code, reason string) {
 			checks++
 		}
 	}
-	// One that was cut off may have left the target half moved, so no other must come between.
 	if t.Step.Command != "" && t.MaxChecks > 0 && checks >= t.MaxChecks && t.Step.Interruptions == 0 {
 		return codeMaxChecks, fmt.Sprintf("max_checks is %d and that many are running", t.MaxChecks)
 	}
@@ -105,7 +113,7 @@ func (r *Registry) stepHold(t *Task) (code, reason string) {
 
 // stopStep gives a task an outcome once its step has ended. A landing may have moved the target by then.
 func (r *Registry) stopStep(t *Task, outcome Outcome) {
-	if t.Step.Stop == nil {
+	if t.Step.Stop == nil || outcome.State == Cancelled {
 		t.Step.Stop, t.Due = &outcome, time.Time{}
 		r.touch(t.ID)
 	}
@@ -153,7 +161,9 @@ func (r *Registry) StepEnded(now time.Time, id string, run uint64, v Verdict) {
 
 func (r *Registry) failStep(t *Task, v Verdict) {
 	outcome := *t.Claimed
-	outcome.State, outcome.Code, outcome.Reason = Failed, v.Code, v.Reason
+	if outcome.State, outcome.Code, outcome.Reason = Failed, v.Code, v.Reason; t.onlyLands() {
+		outcome.Result = ""
+	}
 	if outcome.Result = strings.TrimSpace(outcome.Result + "\n\n" + v.Output); len(outcome.Result) > MaxText {
 		outcome.Result = strings.ToValidUTF8(outcome.Result[len(outcome.Result)-MaxText:], "")
 	}

@@ -104,8 +104,10 @@ type Task struct {
 	Work           Work   `json:"work,omitzero"`
 	Landed         string `json:"landed,omitempty"`
 	ReachedLanding bool   `json:"reachedLanding,omitempty"`
-	// Mendings counts the times that a landing has sent it back.
-	Mendings int `json:"mendings,omitempty"`
+	// Mendings counts the times that a landing has sent it back, Mending says why it last did, and Backup is the ref with the work from before.
+	Mendings int    `json:"mendings,omitempty"`
+	Mending  string `json:"mending,omitempty"`
+	Backup   string `json:"backup,omitempty"`
 	// Handover is the message that carries the task, and Notice the one that announced its outcome.
 	Handover  string `json:"handover,omitempty"`
 	Notice    string `json:"notice,omitempty"`
@@ -199,6 +201,9 @@ func (r *Registry) checkTask(caller Caller, spec *TaskSpec) error {
 	}
 	if spec.From != "" {
 		from, err := r.FindTask(caller.Herd, spec.From)
+		if err == nil {
+			err = r.permit(caller, startingFrom, target{child: from.child}) // as its work would land with this one's
+		}
 		if err != nil {
 			return err
 		}
@@ -217,7 +222,11 @@ func (r *Registry) addTask(parent string, c *Child, spec TaskSpec) *Task {
 	spec.Label = cmp.Or(excerpt(spec.Label, maxLabel), excerpt(spec.Text, defaultLabel))
 	t := &Task{Herd: c.Herd, Child: c.ID, Parent: r.heir(parent), Maker: parent, TaskSpec: spec, Outcome: Outcome{State: Queued}, CreatedAt: r.now}
 	t.ID, t.Serial = r.newID(taskPrefix)
-	c.LatestTask, c.HasChecks = t.ID, c.HasChecks || spec.CheckCommand != "" || spec.Land != nil
+	c.LatestTask, c.From = t.ID, cmp.Or(spec.From, c.From)
+	c.HasChecks = c.HasChecks || spec.CheckCommand != "" || spec.Land != nil || spec.CheckIfEdited != "" && c.Worktree != nil
+	if !spec.onlyLands() {
+		c.ClearedFailure = ""
+	}
 	r.indexTask(t)
 	r.touch(c.ID)
 	r.touch(t.ID)

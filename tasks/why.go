@@ -49,6 +49,9 @@ func (e *explainer) child(c *Child) {
 	}
 	e.Explanation.Children = append(e.Explanation.Children, c.ID)
 	t := c.OpenTask()
+	if t != nil && t.Mending != "" && t.Claimed == nil {
+		e.link("%s's landing has come back to it, as %s", c.Name, t.Mending)
+	}
 	switch {
 	case e.NeedsPerson(c):
 		e.link("%s", e.doing(c))

@@ -27,7 +27,10 @@ type Worktree struct {
 	// Work is how it stood at the last look, and Accepted the tree with which a task last completed.
 	Work     `json:"work,omitzero"`
 	Accepted string `json:"accepted,omitempty"`
-	Removed  bool   `json:"removed,omitempty"`
+	// Landed is the commit as which its work last landed, and BaseLandedOn the branch that has the work which it started from.
+	Landed       string `json:"landed,omitempty"`
+	BaseLandedOn string `json:"baseLandedOn,omitempty"`
+	Removed      bool   `json:"removed,omitempty"`
 }
 
 // Work names, by git's ids, what a worktree holds at one moment.
@@ -53,7 +56,7 @@ type Conflict struct {
 func (r *Registry) SetWorktree(id string, worktree Worktree) {
 	if c := r.Child(id); c != nil {
 		if c.Worktree != nil {
-			worktree.Accepted = c.Worktree.Accepted
+			worktree.Accepted, worktree.BaseLandedOn = c.Worktree.Accepted, c.Worktree.BaseLandedOn
 		}
 		// Those that settled while it was being made must be inspected now.
 		its := c.Tasks()

@@ -1,8 +1,8 @@
 package daemon
 
 import (
-	"context"
 	"errors"
+	"fmt"
 	"log"
 	"slices"
 	"time"
@@ -33,7 +33,8 @@ func (e clearer) clear(c *call, q wire.ClearRequest) (wire.Cleared, error) {
 	chosen, refusal := read(e.ledger, func() (tasks.Sweep, error) { return e.registry.Clearable(c.caller, q.Refs, false) })
 	// A repeat after a crash finds its tasks gone, or their namesakes, and must only get its answer.
 	if !e.answered(c) {
-		chosen, cleared.Kept = e.removeWorktrees(c.ctx, chosen, q.Force)
+		chosen, cleared.Kept = e.removeWorktrees(c, chosen, q.Force)
+		cleared.Kept = append(cleared.Kept, e.stillRunning(c, q)...)
 	}
 	cleared, err := commit(e.ledger, c, func(now time.Time) (wire.Cleared, error) {
 		gone := e.registry.Forget(now, chosen)
@@ -43,6 +44,18 @@ func (e clearer) clear(c *call, q wire.ClearRequest) (wire.Cleared, error) {
 		return wire.Cleared{}, err
 	}
 	return cleared, e.removeTraces(cleared.Children)
+}
+
+// stillRunning says which of the worktrees that --force names it cannot remove.
+func (e clearer) stillRunning(c *call, q wire.ClearRequest) []string {
+	reasons, _ := readEach(e.ledger, q.Refs, func(ref string) (string, bool, error) {
+		child := e.registry.LookUpChild(c.caller.Herd, ref)
+		if !q.Force || child == nil || child.Ended() || child.Worktree == nil {
+			return "", false, nil
+		}
+		return fmt.Sprintf("kept %s and its worktree, as it is still running; end it with: shepherd close %s", child.Name, child.Name), true, nil
+	})
+	return reasons
 }
 
 // clearInPages commits each page by itself, so that other commands get their turn.
@@ -55,7 +68,7 @@ func (e clearer) clearInPages(c *call, q wire.ClearRequest, cleared *wire.Cleare
 		if err != nil {
 			return err
 		}
-		gone, kept, err := e.forget(c.ctx, chosen, q.Force)
+		gone, kept, err := e.forget(c, chosen, q.Force)
 		if err != nil {
 			return err
 		}
@@ -69,8 +82,8 @@ func (e clearer) clearInPages(c *call, q wire.ClearRequest, cleared *wire.Cleare
 	return nil
 }
 
-func (e clearer) forget(ctx context.Context, chosen tasks.Sweep, force bool) (gone tasks.Sweep, kept []string, err error) {
-	chosen, kept = e.removeWorktrees(ctx, chosen, force)
+func (e clearer) forget(c *call, chosen tasks.Sweep, force bool) (gone tasks.Sweep, kept []string, err error) {
+	chosen, kept = e.removeWorktrees(c, chosen, force)
 	if err := e.apply(func(now time.Time) { gone = e.registry.Forget(now, chosen) }); err != nil {
 		return tasks.Sweep{}, kept, err
 	}
@@ -78,14 +91,14 @@ func (e clearer) forget(ctx context.Context, chosen tasks.Sweep, force bool) (go
 }
 
 // removeWorktrees spares a child whose worktree stays, with its tasks, as they are the way to find it.
-func (e clearer) removeWorktrees(ctx context.Context, chosen tasks.Sweep, force bool) (rest tasks.Sweep, reasons []string) {
+func (e clearer) removeWorktrees(c *call, chosen tasks.Sweep, force bool) (rest tasks.Sweep, reasons []string) {
 	withWorktrees, _ := readEach(e.ledger, chosen.Children, func(id string) (string, bool, error) {
-		c := e.registry.Child(id)
-		return id, c != nil && c.Worktree != nil, nil
+		child := e.registry.Child(id)
+		return id, child != nil && child.Worktree != nil, nil
 	})
 	kept := map[string]bool{}
 	for _, id := range withWorktrees {
-		if err := e.finisher.removeWorktree(ctx, id, force); err != nil {
+		if err := e.finisher.removeWorktree(c.ctx, id, removalFor(c, force)); err != nil {
 			kept[id], reasons = true, append(reasons, err.Error())
 		}
 	}

@@ -136,14 +136,22 @@ func (e *environments) recover() error {
 	return nil
 }
 
-// offer gives a child's steps a caller's environment, with the child's own --env, unless they have one and it is not to
-// be replaced. Call done once the request has been carried out or refused, to drop one that nothing needs.
-func (e *environments) offer(id string, plan launch.Plan, env launch.Words, replace bool) (done func(), err error) {
+// committerVariables say who commits, and lead to the agents that sign. They change from one login to the next.
+var committerVariables = []string{
+	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL",
+	"SSH_AUTH_SOCK", "GNUPGHOME", "GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS",
+}
+
+// offer gives a child's steps a caller's environment, with the child's own --env. If they have one, only a committer
+// changes it, in committerVariables. Call done once the request has been carried out or refused, to drop one that nothing needs.
+func (e *environments) offer(id string, plan launch.Plan, env launch.Words, committer bool) (done func(), err error) {
 	unlock, _ := e.changing.lockName(context.Background(), id)
 	defer unlock()
 	place := e.host.Child(id)
 	earlier, kept := place.Environment(plan)
-	if kept && !replace {
+	if kept && committer {
+		env = earlier.With(env.Only(committerVariables)...)
+	} else if kept {
 		env = earlier
 	}
 	e.withLock(func() {

@@ -48,7 +48,8 @@ func (f *finisher) react(changes tasks.Changes) {
 
 // standing is what the registry says of a child's worktree at one moment.
 type standing struct {
-	name string
+	// latest is the id of its latest task, if it has one.
+	name, latest string
 	// over are copies of the tasks to be summed up, and open of those that have not settled.
 	over, open []tasks.Task
 	// untidy means that the child has ended, and passedOn that a successor has the worktree.
@@ -67,7 +68,7 @@ func (f *finisher) standingOf(id string) (s standing) {
 			return
 		}
 		s = standing{
-			name: c.Name, oneShot: c.OneShot, untidy: c.Untidy(), passedOn: c.Replaced(), live: idsOf(f.registry.Live()),
+			name: c.Name, latest: c.LatestTask, oneShot: c.OneShot, untidy: c.Untidy(), passedOn: c.Replaced(), live: idsOf(f.registry.Live()),
 			gone: c.Worktree == nil || c.Worktree.Removed,
 		}
 		over, latest := f.registry.Uninspected(id), f.registry.Task(c.LatestTask)
@@ -172,7 +173,7 @@ func measure(ctx context.Context, place host.Child, plan launch.Plan, over []tas
 func (f *finisher) tidy(id string, plan launch.Plan, s standing, summaries []string) (removed bool, note string) {
 	holdsWork := s.oneShot && slices.ContainsFunc(summaries, func(summary string) bool { return summary != noChanges })
 	if !s.gone && !s.passedOn && !s.kept && (s.landed != nil || !holdsWork) {
-		kept, err := f.remove(context.Background(), id, plan, removal{landed: s.landed, run: "ended"})
+		kept, err := f.remove(context.Background(), id, plan, removal{landed: s.landed, run: "after" + s.latest})
 		if removed = err == nil; removed {
 			note = "; the worktree was removed"
 		} else if s.landed != nil || isTeardownFailure(err) {

@@ -95,7 +95,7 @@ func (l launcher) launch(c *call, q wire.LaunchRequest) (launched wire.Launched,
 		return launched, err
 	}
 	// A first launch that fails leaves nothing.
-	_, kept, err := l.clearer.forget(c.ctx, tasks.Sweep{Tasks: added.Tasks, Children: added.Children}, false)
+	_, kept, err := l.clearer.forget(c, tasks.Sweep{Tasks: added.Tasks, Children: added.Children}, false)
 	for _, reason := range kept {
 		err = errors.Join(err, errors.New(reason))
 	}

@@ -145,12 +145,16 @@ func (k lookDesk) watch(c *call, q wire.WatchRequest) (snapshot wire.Snapshot, e
 	return snapshot, err
 }
 
-// childrenWith returns the children that have these tasks, oldest first. Of many that have settled, it takes the last.
+// childrenWith returns the children that have these tasks, oldest first. Of those that have settled it takes the last few,
+// unless their children have gone on to others.
 func (k lookDesk) childrenWith(herd string, taskIDs []string) (children []*tasks.Child) {
 	wanted := map[string]bool{}
 	for i, id := range taskIDs {
-		if wanted[id] = true; i >= len(taskIDs)-recentlyEnded && k.registry.LookUpTask(herd, id) != nil {
-			children = append(children, k.registry.Child(k.registry.LookUpTask(herd, id).Child))
+		if wanted[id] = true; i < len(taskIDs)-recentlyEnded {
+			continue
+		}
+		if t := k.registry.LookUpTask(herd, id); t != nil && k.registry.Child(t.Child).LatestTask == id {
+			children = append(children, k.registry.Child(t.Child))
 		}
 	}
 	for _, t := range k.registry.Open() {

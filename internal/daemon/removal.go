@@ -2,10 +2,11 @@ package daemon
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"shepherd/internal/git/worktree"
@@ -25,6 +26,11 @@ type removal struct {
 	run string
 }
 
+// removalFor names the tear-down after a request, whose repeat has the same id.
+func removalFor(c *call, force bool) removal {
+	return removal{force: force, run: fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.id)))}
+}
+
 type teardownFailure struct{ error }
 
 func isTeardownFailure(err error) bool { return errors.As(err, new(teardownFailure)) }
@@ -40,30 +46,31 @@ func (f *finisher) remove(ctx context.Context, id string, plan launch.Plan, how 
 	case len(place.Leftovers()) > 0:
 		return "", fmt.Errorf("it left a process running in its worktree %s; end that with: shepherd close %s", plan.Worktree.Path, s.name)
 	default:
-		if err := place.CheckRemoval(ctx, plan, how.landed); err != nil {
+		if err := place.CheckRemoval(ctx, plan, how.landed, how.run); err != nil {
 			return "", err
 		}
 	}
 	if plan.Teardown != "" && place.HasWorktree(plan) {
-		if err := f.tearDown(ctx, id, plan, how.run); err != nil && !how.force {
-			return "", teardownFailure{fmt.Errorf("%w; see why with: shepherd logs %s --step teardown", err, s.name)}
+		verdict := f.tearDown(ctx, id, plan, how.run)
+		if note = verdict.Summary; !verdict.Passed && !how.force {
+			return note, teardownFailure{fmt.Errorf("%s; see why with: shepherd logs %s --step teardown", verdict.Reason, s.name)}
+		} else if err := place.FindVisitor(plan); err != nil && !how.force {
+			return note, teardownFailure{err}
 		}
 	}
-	if how.landed != nil {
-		return place.RetireWorktree(ctx, plan, *how.landed)
+	if how.landed == nil {
+		return note, place.RemoveWorktree(ctx, plan, how.force)
 	}
-	return "", place.RemoveWorktree(ctx, plan, how.force)
+	kept, err := place.RetireWorktree(ctx, plan, *how.landed)
+	return strings.Trim(note+"; "+kept, "; "), err
 }
 
-func (f *finisher) tearDown(ctx context.Context, id string, plan launch.Plan, run string) error {
+func (f *finisher) tearDown(ctx context.Context, id string, plan launch.Plan, run string) tasks.Verdict {
 	ctx, cancel := withPatience(ctx, teardownLimit)
 	defer cancel()
 	verdict, link := f.stepper.run(ctx, id, plan, launch.Step{Kind: launch.TeardownStep, Run: run, Command: plan.Teardown}, func() {})
 	f.jobs.Go(func() { f.stepper.releaseHolder(id, link) })
-	if !verdict.Passed {
-		return errors.New(verdict.Reason)
-	}
-	return nil
+	return verdict
 }
 
 // inUse reports whether an ended child's worktree has passed to a successor, or has a live child in it.
@@ -75,7 +82,7 @@ func (f *finisher) inUse(s standing, plan launch.Plan) bool {
 }
 
 // removeWorktree is for an ended child that has one, and is to be forgotten.
-func (f *finisher) removeWorktree(ctx context.Context, id string, force bool) error {
+func (f *finisher) removeWorktree(ctx context.Context, id string, how removal) error {
 	plan, err := f.store.Plan(id)
 	if err != nil {
 		return err
@@ -89,7 +96,7 @@ func (f *finisher) removeWorktree(ctx context.Context, id string, force bool) er
 	if s.passedOn || len(s.open) > 0 {
 		return nil
 	}
-	switch _, err := f.remove(ctx, id, plan, removal{force: force, run: rand.Text()}); {
+	switch _, err := f.remove(ctx, id, plan, how); {
 	case errors.Is(err, worktree.ErrHoldsWork):
 		return fmt.Errorf("kept %s: its worktree %s holds work; land it with: shepherd land %s, or remove it with: shepherd clear --force %s",
 			s.name, plan.Worktree.Path, s.name, s.name)

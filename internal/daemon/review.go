@@ -66,6 +66,9 @@ func (k reviewDesk) review(c *call, q wire.ReviewRequest) (reviewed wire.Reviewe
 		if reviewed = (wire.Reviewed{Child: k.view.child(child, time.Now()), Plan: plan, Activity: child.Activity}); child.Worktree != nil {
 			reviewed.Work, reviewed.Removed = child.Worktree.Work, child.Worktree.Removed
 		}
+		if from := k.registry.Task(child.From); from != nil && from.Landed == "" {
+			reviewed.StartedFrom = k.registry.NameOf(from.Child)
+		}
 		if t := k.registry.Task(child.LatestTask); t != nil {
 			reviewed.Task = new(k.view.task(t))
 		}
@@ -88,6 +91,9 @@ func aim(land *tasks.LandSpec, name string, plan launch.Plan) error {
 		return fmt.Errorf("%s %w", name, errNoWorktree)
 	}
 	if land.Repository, land.Into = plan.Worktree.GitDir, cmp.Or(land.Into, plan.Worktree.Target); land.Into == "" {
+		if plan.Worktree.Path == "" {
+			return wire.Misuse("--land needs a target branch, and none is checked out; name one with --base")
+		}
 		return wire.Misuse("%s has no target branch, as none was checked out or named by --base at its launch; use: shepherd land %s --into BRANCH", name, name)
 	}
 	return nil
@@ -109,7 +115,7 @@ func (k reviewDesk) land(c *call, q wire.LandRequest) (_ []wire.Task, err error)
 			return nil, err
 		}
 		for i, order := range q.Orders {
-			// The person's signing agent and keys are those of now. A child's variables must not reach the person's check.
+			// The person's signing agent is that of now.
 			done, failure := k.environments.offer(order.Child, plans[i], q.Env, c.caller.Party == tasks.Person)
 			defer done()
 			if failure != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"shepherd/internal/host"
 	"shepherd/internal/launch"
 	"shepherd/tasks"
 )
@@ -32,10 +33,8 @@ func (v *supervisor) keepEnvironment(s *supervision, plan launch.Plan) error {
 
 // prepareWorktree makes a child's worktree and sets it up. It can be repeated.
 func (v *supervisor) prepareWorktree(s *supervision, name string, plan launch.Plan) (_ launch.Plan, err error) {
-	if plan.Worktree.Path == "" {
-		if plan, err = v.followDependencies(s, plan); err != nil {
-			return plan, err
-		}
+	if plan, err = v.chooseBase(s, plan); err != nil {
+		return plan, err
 	}
 	if plan, err = v.makeWorktree(s.closing, s.id, name, plan); err != nil || plan.Setup == "" || s.IsSetUp(plan) && !s.HasRun(launch.SetupStep) {
 		return plan, err
@@ -49,38 +48,39 @@ func (v *supervisor) prepareWorktree(s *supervision, name string, plan launch.Pl
 	return plan, nil
 }
 
-// followDependencies starts the worktree from the work of the task that --from names, or else from what a dependency has landed.
-func (v *supervisor) followDependencies(s *supervision, plan launch.Plan) (_ launch.Plan, err error) {
-	var from *tasks.Task
-	var message string
+// chooseBase starts a worktree from the work of the task that --from names, or else from what it or a dependency has landed.
+func (v *supervisor) chooseBase(s *supervision, plan launch.Plan) (_ launch.Plan, err error) {
+	var origin host.Origin
 	var landed bool
 	v.withLock(func() {
-		t := v.registry.Child(s.id).OpenTask()
-		if t == nil {
+		c := v.registry.Child(s.id)
+		t := c.OpenTask()
+		if c.Worktree != nil && c.Worktree.Removed {
+			origin.Landed = c.Worktree.Landed
+		}
+		if t == nil || plan.Worktree.Path != "" {
 			return
 		}
 		for _, id := range t.After {
-			dependency := v.registry.Task(id)
-			if dependency != nil && dependency.Landed != "" {
-				landed = true
-			} else if dependency != nil && id == t.From {
-				from, message = new(*dependency), v.registry.CommitMessage(dependency)
+			switch dependency := v.registry.Task(id); {
+			case dependency == nil:
+			case id != t.From:
+				landed = landed || dependency.Landed != ""
+			case dependency.Landed != "":
+				origin.Landed = dependency.Landed
+			default:
+				origin.Work, origin.Message = new(dependency.Work), v.registry.CommitMessage(dependency)
 			}
 		}
 		if t.From != "" && v.registry.Task(t.From) == nil {
 			err = errors.New("the task whose work it starts from was cleared")
 		}
 	})
-	switch {
-	case err != nil:
+	followsTarget := plan.Worktree.Target != "" && (plan.Base == "" || plan.Base == plan.Worktree.Target)
+	if err != nil || origin == (host.Origin{}) && (!landed || !followsTarget) {
 		return plan, err
-	case from != nil:
-		return s.StartWorktreeFrom(s.closing, plan, &from.Work, message)
-	case landed && plan.Worktree.Target != "" && (plan.Base == "" || plan.Base == plan.Worktree.Target):
-		return s.StartWorktreeFrom(s.closing, plan, nil, "")
-	default:
-		return plan, nil
 	}
+	return s.StartWorktreeFrom(s.closing, plan, origin)
 }
 
 func (v *supervisor) makeWorktree(ctx context.Context, id, name string, plan launch.Plan) (launch.Plan, error) {

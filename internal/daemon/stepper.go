@@ -75,6 +75,7 @@ func (p *stepper) stepOf(t *tasks.Task) launch.Step {
 	step := launch.Step{Kind: launch.CheckStep, Run: strconv.FormatUint(t.Step.Run, 10), Command: t.Step.Command, Task: t.ID}
 	if t.Phase() == tasks.Landing {
 		step.Kind, step.Land, step.Mendable, step.Undo = launch.LandingStep, *t.Land, t.Mendable(), t.Step.Undo
+		step.BaseLanded = p.registry.Child(t.Child).Worktree.BaseLandedOn == t.Land.Into
 		step.Land.Message = p.registry.CommitMessage(t)
 	}
 	return step
@@ -98,6 +99,9 @@ func (p *stepper) finishStep(ctx context.Context, child string, run *stepRun, st
 	if step.Kind == launch.LandingStep && verdict.Passed && verdict.Work.Tree != "" {
 		// The next task's summary starts from the rebased work.
 		p.host.Child(child).InspectWorktree(context.Background(), plan, step.Task+step.Run)
+		if err := p.host.Child(child).FindVisitor(plan); err != nil {
+			verdict.Visitor = err.Error()
+		}
 	}
 	p.record(func(now time.Time) { p.registry.StepEnded(now, step.Task, run.number, verdict) })
 	unlock()

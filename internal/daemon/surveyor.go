@@ -94,9 +94,16 @@ func (y *surveyor) work() {
 		}
 		// A worktree on a disk that hangs holds up the others only so long.
 		var one jobs
-		one.Go(func() { y.refresh(context.Background(), id, y.survey) })
+		one.Go(func() { y.refreshAlone(id, y.survey) })
 		one.Wait(context.Background(), linkLimit)
 	}
+}
+
+// refreshAlone is for a look that no caller can cancel.
+func (y *surveyor) refreshAlone(id string, take func(context.Context, string, launch.Plan) survey) {
+	ctx, cancel := withPatience(context.Background(), jobLimit)
+	defer cancel()
+	y.refresh(ctx, id, take)
 }
 
 // refresh takes a look at a worktree, and records it.
@@ -136,6 +143,8 @@ func (y *surveyor) survey(ctx context.Context, id string, plan launch.Plan) surv
 	if found.compared = found.work.Empty; found.work.Tree == "" || found.work.Empty {
 		return found
 	}
+	ctx, cancel := withPatience(ctx, jobLimit)
+	defer cancel()
 	var err error
 	found.conflicts, err = y.host.Child(id).FindConflicts(ctx, plan, found.work, y.siblingsOf(ctx, id, plan))
 	found.compared = err == nil
@@ -182,11 +191,7 @@ func (y *surveyor) judgePasses(ctx context.Context, shown func() []*tasks.Child)
 	})
 	var looking jobs
 	for _, id := range ids[max(len(ids)-maxJudged, 0):] {
-		looking.Go(func() {
-			limited, cancel := withPatience(context.Background(), jobLimit)
-			defer cancel()
-			y.refresh(limited, id, y.look)
-		})
+		looking.Go(func() { y.refreshAlone(id, y.look) })
 	}
 	looking.Wait(ctx, judgeLimit)
 }

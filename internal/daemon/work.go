@@ -41,7 +41,7 @@ func (w workDesk) routes() []route {
 }
 
 func (w workDesk) delegate(c *call, q wire.DelegateRequest) (wire.Task, error) {
-	if q.Task.CheckCommand != "" || q.Task.Land != nil {
+	if q.Task.CheckCommand != "" || q.Task.CheckIfEdited != "" || q.Task.Land != nil {
 		id, name, plan, err := w.planOf(c, q.Child)
 		if err = cmp.Or(err, aim(q.Task.Land, name, plan)); err != nil {
 			return wire.Task{}, err
@@ -80,14 +80,16 @@ func (l *ledger) finishTask(c *call, v views, finish func(now time.Time) (*tasks
 		}
 		return withoutResult(t), nil
 	})
-	if view.Phase == tasks.Finishing {
+	if view.Phase != "" {
 		ctx, cancel := context.WithTimeout(c.ctx, finishPatience)
 		defer cancel()
 		_ = l.await(ctx, recordTopic(view.ID), func() (bool, error) {
-			if t := l.registry.Task(view.ID); t != nil {
-				view = withoutResult(t)
+			t := l.registry.Task(view.ID)
+			if t == nil {
+				return true, nil
 			}
-			return view.Phase != tasks.Finishing, nil
+			view = withoutResult(t)
+			return view.Phase != tasks.Finishing && (t.Step == nil || t.Step.Stop == nil), nil
 		})
 	}
 	return view, err

@@ -129,16 +129,26 @@ type Worktree interface {
 	MakeWorktree(ctx context.Context, plan launch.Plan, name string) (launch.Plan, error)
 	// InspectWorktree sums up what has changed since the child's task before this one.
 	InspectWorktree(ctx context.Context, plan launch.Plan, task string) (summary string)
-	// StartWorktreeFrom moves the base of one that is yet to be made: to another's work, or with none to the tip of its target.
-	StartWorktreeFrom(ctx context.Context, plan launch.Plan, work *tasks.Work, message string) (launch.Plan, error)
+	// StartWorktreeFrom moves the base of one that is yet to be made.
+	StartWorktreeFrom(ctx context.Context, plan launch.Plan, origin Origin) (launch.Plan, error)
+	// FindVisitor fails if a process that is not the child's own is at work in it.
+	FindVisitor(plan launch.Plan) error
 	HasWorktree(plan launch.Plan) bool
 	IsSetUp(plan launch.Plan) bool
-	// CheckRemoval says why a tear-down must not begin. landed is as for RetireWorktree, or nil.
-	CheckRemoval(ctx context.Context, plan launch.Plan, landed *tasks.Work) error
+	// CheckRemoval says why that run of the tear-down must not begin, unless it has. landed is as for RetireWorktree, or nil.
+	CheckRemoval(ctx context.Context, plan launch.Plan, landed *tasks.Work, run string) error
 	// RetireWorktree removes one whose work has landed, and its branch. The note names the files that it saved.
 	RetireWorktree(ctx context.Context, plan launch.Plan, landed tasks.Work) (note string, err error)
 	// RemoveWorktree fails with worktree.ErrHoldsWork rather than lose any, unless it is forced.
 	RemoveWorktree(ctx context.Context, plan launch.Plan, force bool) error
+}
+
+// Origin is where a worktree starts: from another's Work, committed with Message, or else from the tip of its target.
+type Origin struct {
+	Work    *tasks.Work
+	Message string
+	// Landed is a commit to start from if the target lacks it.
+	Landed string
 }
 
 // Review reads a child's worktree, and touches neither its index nor its files.

@@ -29,4 +29,6 @@ type Step struct {
 	Land     tasks.LandSpec `json:"land,omitzero"`
 	Mendable bool           `json:"mendable,omitempty"`
 	Undo     bool           `json:"undo,omitempty"`
+	// BaseLanded says that the target has the work which the worktree started from.
+	BaseLanded bool `json:"baseLanded,omitempty"`
 }

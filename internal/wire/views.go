@@ -92,6 +92,8 @@ type Reviewed struct {
 	Plan    launch.Plan `json:"plan"`
 	Work    tasks.Work  `json:"work"`
 	Removed bool        `json:"removed,omitempty"`
+	// StartedFrom names the child whose work it started from, until that has landed.
+	StartedFrom string `json:"startedFrom,omitempty"`
 	// Activity leads to its conversation.
 	Activity tasks.Activity `json:"activity,omitzero"`
 }

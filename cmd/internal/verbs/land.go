@@ -1,7 +1,11 @@
 package verbs
 
 import (
+	"os"
+	"os/signal"
 	"slices"
+	"strings"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -22,7 +26,7 @@ func landVerb() verb {
 		flags: slices.Concat([]cli.Flag{
 			textFlag("into", "land on `BRANCH` (default: the one that it started from)"),
 			switchFlag("squash", "make one commit of all its work"),
-			textFlag("message", "commit with `TEXT` (default: from its tasks)"),
+			textFlag("message", "commit what is uncommitted, or with --squash all of it, with `TEXT` (default: from its tasks)"),
 			switchFlag("keep", "leave the child and its worktree"),
 			switchFlag("rebase-only", "bring the target's new commits into the worktree, and land nothing"),
 			switchFlag("no-wait", "return once the landings are queued, and print their tasks' ids"),
@@ -55,8 +59,13 @@ func land(in *invocation) error {
 	for _, t := range landings {
 		ids = append(ids, t.ID)
 	}
-	waited, err := in.Wait(in.ctx, session.Wait{Refs: ids, Progress: in.showProgress})
+	ctx, stop := signal.NotifyContext(in.ctx, os.Interrupt)
+	defer stop()
+	waited, err := in.Wait(ctx, session.Wait{Refs: ids, Progress: in.showProgress})
 	switch {
+	case ctx.Err() != nil && in.ctx.Err() == nil:
+		hint("the landing goes on; end it with: shepherd cancel " + strings.Join(ids, " "))
+		return signalled(syscall.SIGINT)
 	case err != nil:
 		return err
 	case waited.Needed != "":

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -68,15 +67,13 @@ func (in *invocation) drawProgress(ctx context.Context, taskIDs []string) {
 			snapshot = fresh
 		}
 		if ctx.Err() == nil {
-			draw(in.progressRows(snapshot, taskIDs))
+			draw(in.progressRows(snapshot))
 		}
 	}
 }
 
-func (in *invocation) progressRows(snapshot wire.Snapshot, taskIDs []string) []string {
-	rows := slices.DeleteFunc(present.Arrange(snapshot.Children), func(r present.Row) bool {
-		return (r.Task == nil || !slices.Contains(taskIDs, r.Task.ID)) && (r.LastTask == nil || !slices.Contains(taskIDs, r.LastTask.ID))
-	})
+func (in *invocation) progressRows(snapshot wire.Snapshot) []string {
+	rows := present.Arrange(snapshot.Children)
 	columns, height, _ := term.GetSize(int(os.Stderr.Fd()))
 	shown := rows[:min(len(rows), max(height-3, 1))]
 	present.ReadScreens(in.Host, shown)

@@ -66,6 +66,9 @@ func diff(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	if from := reviewed.StartedFrom; from != "" {
+		hint(fmt.Sprintf("%s started from %s's work, which lands with it; see that with: shepherd diff %s", name, from, from))
+	}
 	if conflicts := present.Conflicts(reviewed.Child); conflicts != "" {
 		hint(name + " " + conflicts)
 	}

@@ -2,10 +2,14 @@ package landing
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"shepherd/internal/git/worktree"
 )
 
 const (
@@ -16,6 +20,19 @@ const (
 // backUp keeps the commits, and on top of them a commit of what is uncommitted.
 func (l *landing) backUp(s start) {
 	l.record.Backup = cmp.Or(l.record.Backup, l.keep(s.work, s.Head, s.Tree))
+}
+
+// KeepChanges keeps a worktree's files if they are not as before, and returns the ref.
+func KeepChanges(ctx context.Context, w worktree.Worktree, before worktree.State) (ref string, err error) {
+	l, err := open(ctx, w, Request{}, io.Discard)
+	if err != nil {
+		return "", nil //nolint:nilerr // the worktree is gone, and its files with it
+	}
+	defer l.lock.Close()
+	if now := l.snapshot(); now.Tree != before.Tree {
+		ref = l.keepTree(now.Tree, now.Head)
+	}
+	return ref, l.err
 }
 
 // keepTree keeps files that a trial replaces, and returns the ref.

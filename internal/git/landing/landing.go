@@ -31,6 +31,8 @@ var errChanged = errors.New("the files changed meanwhile")
 type Request struct {
 	ID                 string // of this landing; the same across its repeats and its rounds with the agent
 	Into               string // the target branch
+	StartedOn          string // the branch that the worktree was made for; if that is not Into, its commits stay behind
+	BaseLanded         bool   // Into has the work that the worktree started from, though perhaps amended
 	Message            string // for what is uncommitted, or the squashed commit
 	Squash, RebaseOnly bool
 	Mendable           bool    // an agent will be asked to mend a conflict or a red check; otherwise the work is left as it was

@@ -88,15 +88,21 @@ func (l *landing) commitFolded(p *plan, m merged, sign bool) {
 }
 
 // ownCommits lists, oldest first, the commits that the target lacks. If the
-// worktree started from other work that has landed since, it leaves that out,
-// and returns its last commit.
+// worktree started from other work that has landed since, or from another
+// branch, it leaves that out, and returns its last commit.
 func (l *landing) ownCommits(s start, t target) (commits []commit, baseLanded string) {
 	if s.Head == t.id {
 		return nil, ""
 	}
 	commits = l.log(s.Head, "^"+t.id)
-	if slices.ContainsFunc(commits, func(c commit) bool { return c.id == l.w.Base }) && l.hasLanded(l.w.Base, t) {
+	lacks := func(id string) bool { return slices.ContainsFunc(commits, func(c commit) bool { return c.id == id }) }
+	if lacks(l.w.Base) && (l.BaseLanded || l.hasLanded(l.w.Base, t)) {
 		return l.log(s.Head, "^"+t.id, "^"+l.w.Base), l.w.Base
+	}
+	if l.StartedOn != "" && l.StartedOn != l.Into && !l.RebaseOnly {
+		if fork, _ := l.try(call{}, "merge-base", s.Head, heads+l.StartedOn); lacks(chomp(fork)) {
+			return l.log(s.Head, "^"+t.id, "^"+chomp(fork)), chomp(fork)
+		}
 	}
 	return commits, ""
 }

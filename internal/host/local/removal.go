@@ -11,6 +11,7 @@ import (
 	"shepherd/internal/git/worktree"
 	"shepherd/internal/host/local/step"
 	"shepherd/internal/launch"
+	"shepherd/pane"
 	"shepherd/tasks"
 )
 
@@ -20,12 +21,22 @@ const (
 	keptBytes = 100 << 20
 )
 
-func (c child) CheckRemoval(ctx context.Context, plan launch.Plan, landed *tasks.Work) error {
-	w := *plan.Worktree
-	if pids := worktree.Occupants(w, c.stepLeftovers()); len(pids) > 0 {
-		return fmt.Errorf("%w (process %d)", worktree.ErrOccupied, pids[0])
+func (c child) FindVisitor(plan launch.Plan) error {
+	for _, pid := range worktree.Occupants(*plan.Worktree, append(c.stepLeftovers(), c.Leftovers()...)) {
+		if c.ChildAbove(pid) != c.id {
+			return fmt.Errorf("%w (process %d)", worktree.ErrOccupied, pid)
+		}
 	}
-	switch {
+	return nil
+}
+
+func (c child) CheckRemoval(ctx context.Context, plan launch.Plan, landed *tasks.Work, run string) error {
+	if pane.Started(c.runFolder(launch.TeardownStep, run)) {
+		return nil
+	}
+	switch w, err := *plan.Worktree, c.FindVisitor(plan); {
+	case err != nil:
+		return err
 	case landed != nil:
 		return worktree.CanRetire(ctx, w, step.StateOf(*landed), keptBytes)
 	case plan.Teardown != "" && worktree.Inspect(ctx, w).HoldsWork: // else the removal finds that out

@@ -58,6 +58,10 @@ func (c child) stepLink(kind launch.StepKind) string {
 	return filepath.Join(c.dir, home.StepsFolder, string(kind))
 }
 
+func (c child) runFolder(kind launch.StepKind, run string) string {
+	return c.stepLink(kind) + "-" + run
+}
+
 func (c child) Step(kind launch.StepKind) host.Terminal { return c.step(kind) }
 
 func (c child) step(kind launch.StepKind) child {
@@ -71,7 +75,7 @@ func (c child) step(kind launch.StepKind) child {
 func (c child) HasRun(kind launch.StepKind) bool { return pane.Started(c.step(kind).dir) }
 
 func (c child) RunStep(ctx context.Context, plan launch.Plan, who host.Identity, s launch.Step, started func()) (tasks.Verdict, host.Link) {
-	run := child{c.machine, c.id, c.stepLink(s.Kind) + "-" + s.Run}
+	run := child{c.machine, c.id, c.runFolder(s.Kind, s.Run)}
 	interrupted := tasks.Verdict{Interrupted: true, Reason: fmt.Sprintf("its %s was cut off", s.Kind)}
 	if !pane.Started(run.dir) {
 		if ctx.Err() != nil {

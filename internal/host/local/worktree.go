@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"shepherd/internal/git/worktree"
+	"shepherd/internal/host"
 	"shepherd/internal/host/local/step"
 	"shepherd/internal/launch"
 	"shepherd/internal/sys/disk"
-	"shepherd/tasks"
 )
 
 // marksFile says how a child's worktree stood before and after its last task that was inspected.
@@ -53,15 +53,21 @@ func (c child) InspectWorktree(ctx context.Context, plan launch.Plan, task strin
 	return summary
 }
 
-func (c child) StartWorktreeFrom(ctx context.Context, plan launch.Plan, work *tasks.Work, message string) (_ launch.Plan, err error) {
+func (c child) StartWorktreeFrom(ctx context.Context, plan launch.Plan, origin host.Origin) (_ launch.Plan, err error) {
 	w := c.withEnvironment(plan)
-	switch {
+	has := func(commit string) bool {
+		_, err := w.RunInRepo(ctx, worktree.Call{}, "merge-base", "--is-ancestor", commit, "refs/heads/"+w.Target)
+		return err == nil
+	}
+	switch work := origin.Work; {
+	case origin.Landed != "" && !has(origin.Landed):
+		w.Base, err = origin.Landed, ctx.Err()
 	case work == nil:
 		w.Base, err = w.RunInRepo(ctx, worktree.Call{}, "rev-parse", "--verify", "refs/heads/"+w.Target)
 	case work.Tree == "":
 		err = errors.New("git could not tell what that was")
 	default:
-		w.Base, err = worktree.StartFrom(ctx, w, step.StateOf(*work), message)
+		w.Base, err = worktree.StartFrom(ctx, w, step.StateOf(*work), origin.Message)
 	}
 	if err != nil {
 		return plan, fmt.Errorf("cannot start from its dependency's work: %w", err)

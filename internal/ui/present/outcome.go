@@ -29,7 +29,7 @@ func Worktree(t wire.Task) string {
 	if t.Worktree == "" {
 		return ""
 	}
-	return plain.Line(fmt.Sprintf("branch %s in %s: %s", t.Branch, t.Worktree, t.Changes))
+	return plain.Line(strings.TrimSuffix(fmt.Sprintf("branch %s in %s: %s", t.Branch, t.Worktree, t.Changes), ": "))
 }
 
 // Outcome is a task's result under a heading that names it.

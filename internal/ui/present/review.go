@@ -87,6 +87,8 @@ func Landing(t wire.Task) string {
 		return plain.Line(t.Child + ": " + t.Changes)
 	case t.Code == "check_failed" && t.Check != nil:
 		return strings.TrimSpace(t.Check.Output + "\n" + Verdict(t))
+	case t.Code == "refused":
+		return strings.TrimSpace(t.Result + "\n" + Verdict(t))
 	default:
 		return Verdict(t)
 	}

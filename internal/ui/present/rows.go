@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"shepherd/internal/host"
+	"shepherd/internal/launch"
 	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 	"shepherd/statusline"
@@ -162,6 +163,9 @@ func (r Row) Glance(now time.Time) statusline.Child {
 	} else if t := r.LastTask; t != nil {
 		glance.Label, glance.Task, from, until = t.Label, t.State, cmp.Or(t.StartedAt, t.EndedAt), t.EndedAt
 		glance.Qualifier = Assurance(*t)
+	}
+	if r.Step == launch.TeardownStep {
+		glance.Qualifier = "teardown"
 	}
 	glance.Warning = Conflicts(r.Child)
 	glance.Label, glance.Elapsed = withoutIDs(glance.Label), until.Sub(from)

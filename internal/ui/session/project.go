@@ -70,10 +70,13 @@ type Landing struct {
 // Land asks for the children's work to be landed, in order, and returns the tasks that do it.
 func (s Session) Land(ctx context.Context, refs []string, how Landing) ([]wire.Task, error) {
 	request := wire.LandRequest{Env: home.Anonymous(os.Environ()), Limits: s.limits(false)}
+	if len(refs) == 0 {
+		return nil, wire.Misuse("name at least one child to land")
+	}
 	for _, ref := range refs {
 		spec := s.taskSpec(Work{Check: how.Check, NoCheck: how.NoCheck})
 		spec.Land = new(how.LandSpec)
-		if err := s.addLandingCheck(ctx, ref, &spec); err != nil {
+		if err := s.addProjectCheck(ctx, ref, &spec); err != nil {
 			return nil, err
 		}
 		request.Orders = append(request.Orders, tasks.LandOrder{Child: ref, Task: spec})
@@ -81,24 +84,24 @@ func (s Session) Land(ctx context.Context, refs []string, how Landing) ([]wire.T
 	return client.Call(ctx, s.Client, wire.Land, request)
 }
 
-// addLandingCheck gives a task that lands the project's check as that stands now.
-func (s Session) addLandingCheck(ctx context.Context, child string, spec *tasks.TaskSpec) error {
-	if spec.Land == nil {
-		return nil
-	}
+// addProjectCheck gives a task for a child that exists the project's check as that stands now.
+func (s Session) addProjectCheck(ctx context.Context, child string, spec *tasks.TaskSpec) error {
 	reviewed, err := client.Call(ctx, s.Client, wire.Review, wire.ReviewRequest{Ref: child})
-	if spec.Land.Check = ""; err != nil || reviewed.Plan.Worktree == nil {
+	if err != nil || reviewed.Plan.Worktree == nil || spec.Land == nil && reviewed.Plan.Role == nil {
 		return err
 	}
 	theirs, err := s.settingsOf(reviewed.Plan.Worktree)
-	replaced := spec.Text == "" && spec.CheckCommand != "" && s.Owner == "" && !s.InChild()
-	if err == nil && !spec.NoCheck && !spec.Land.RebaseOnly && !replaced {
+	replaced := (spec.Text == "" || spec.Land == nil) && spec.CheckCommand != "" && s.Owner == "" && !s.InChild()
+	if err == nil && !spec.NoCheck && !replaced && (spec.Land == nil || !spec.Land.RebaseOnly) {
 		err = theirs.RequireTrust("check")
 	}
 	if err != nil {
 		return wire.Misuse("%v", err)
 	}
-	spec.Land.Check, spec.CheckAttempts, spec.MaxChecks = theirs.AtTop("check", theirs.Check), theirs.CheckAttempts, theirs.MaxChecks
+	spec.CheckIfEdited, spec.CheckAttempts, spec.MaxChecks = theirs.AtTop("check", theirs.Check), theirs.CheckAttempts, theirs.MaxChecks
+	if spec.Land != nil {
+		spec.Land.Check = spec.CheckIfEdited
+	}
 	return nil
 }
 
@@ -117,6 +120,8 @@ func (s Session) Folder(ctx context.Context, ref string) (string, error) {
 		return "", wire.Fail(wire.StatusRefused, "%s's worktree was removed", name)
 	case reviewed.Plan.Worktree != nil && reviewed.Child.Worktree == "":
 		return "", wire.Fail(wire.StatusRefused, "%s has no worktree yet, as it has not started", name)
+	case reviewed.Plan.Worktree != nil && !s.Host.Child(reviewed.Child.ID).HasWorktree(reviewed.Plan):
+		return "", wire.Fail(wire.StatusRefused, "%s's worktree %s is gone; once %s has ended, make it again with: shepherd resume %s", name, reviewed.Child.Worktree, name, name)
 	default:
 		return reviewed.Plan.WorkDir(), nil
 	}

@@ -47,11 +47,11 @@ func (s Session) taskSpec(work Work) tasks.TaskSpec {
 // Delegate gives a lasting child a task.
 func (s Session) Delegate(ctx context.Context, child string, work Work) (wire.Task, error) {
 	request := wire.DelegateRequest{Child: child, Task: s.taskSpec(work), Limits: s.limits(false)}
-	if work.Check != "" || work.Land {
-		request.Env = home.Anonymous(os.Environ())
-	}
-	if err := s.addLandingCheck(ctx, child, &request.Task); err != nil {
+	if err := s.addProjectCheck(ctx, child, &request.Task); err != nil {
 		return wire.Task{}, err
+	}
+	if work.Check != "" || work.Land || request.Task.CheckIfEdited != "" {
+		request.Env = home.Anonymous(os.Environ())
 	}
 	return client.Call(ctx, s.Client, wire.Delegate, request)
 }
@@ -74,8 +74,8 @@ func (s Session) Rerun(ctx context.Context, op wire.Op[wire.RerunRequest, wire.R
 		request.Target = new(mux.Target)
 		*request.Target, err = Target(place)
 	}
-	if err == nil && work.Land {
-		err = s.addLandingCheck(ctx, which.Refs[0], &request.Task)
+	if err == nil && work.Text != "" {
+		err = s.addProjectCheck(ctx, which.Refs[0], &request.Task)
 	}
 	if err != nil {
 		return wire.Reran{}, err

@@ -79,8 +79,14 @@ func Run(dir string) error {
 func (o Order) shell(ctx context.Context, dir string) (failure string) {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", o.Command)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, os.Stdout, os.Stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	// A script's "kill 0" must not reach this process. Outside the terminal's foreground, these two would stop it.
+	signal.Ignore(syscall.SIGTTIN, syscall.SIGTTOU)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	err := cmd.Run()
+	if cmd.Process != nil {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGHUP) // as the terminal's end would
+	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		return fmt.Sprintf("exited with status %d", exit.ExitCode())
 	} else if err != nil {
@@ -100,7 +106,19 @@ func (o Order) provide(ctx context.Context) tasks.Verdict {
 	if err != nil {
 		return tasks.Verdict{Reason: err.Error()}
 	}
-	failure := o.shell(ctx, w.Path)
+	var before worktree.State
+	if o.Kind == launch.TeardownStep {
+		before, _ = worktree.Snapshot(ctx, w)
+	}
+	failure, note := o.shell(ctx, w.Path), ""
+	if before.Tree != "" {
+		// Someone's edit cannot be told from the tear-down's own.
+		if ref, err := landing.KeepChanges(context.WithoutCancel(ctx), w, before); err != nil {
+			return tasks.Verdict{Reason: "what changed during its teardown could not be kept: " + err.Error()}
+		} else if ref != "" {
+			note = "what changed during its teardown is kept at " + ref
+		}
+	}
 	if err = worktree.Provide(context.WithoutCancel(ctx), w, began); err == nil && failure == "" && o.Kind == launch.SetupStep {
 		err = worktree.MarkSetUp(w)
 	}
@@ -110,7 +128,7 @@ func (o Order) provide(ctx context.Context) tasks.Verdict {
 	case err != nil:
 		return tasks.Verdict{Reason: fmt.Sprintf("what its %s made could not be recorded: %v", o.Kind, err)}
 	default:
-		return tasks.Verdict{Passed: true}
+		return tasks.Verdict{Passed: true, Summary: note}
 	}
 }
 
@@ -147,6 +165,7 @@ func (o Order) land(ctx context.Context) tasks.Verdict {
 	w, act := *o.Worktree, landing.Land
 	request := landing.Request{
 		ID: o.Task, Into: o.Land.Into, Message: o.Land.Message, Squash: o.Land.Squash, RebaseOnly: o.Land.RebaseOnly, Mendable: o.Mendable,
+		BaseLanded: o.BaseLanded, StartedOn: w.Target,
 	}
 	if w.Target = o.Land.Into; o.Command != "" {
 		request.Check = o.checker(&failure)
@@ -160,7 +179,9 @@ func (o Order) land(ctx context.Context) tasks.Verdict {
 	case landing.Landed:
 		verdict.Summary = fmt.Sprintf("%s landed on %s as %.12s", plain.Count(result.Commits, "commit"), o.Land.Into, result.Commit)
 	case landing.Nothing:
-		verdict.Summary = "nothing that " + o.Land.Into + " lacks"
+		if verdict.Summary = "nothing that " + o.Land.Into + " lacks"; result.Backup != "" {
+			verdict.Summary += ", though " + result.Backup + " has what it had before the rebase"
+		}
 	case landing.Rebased:
 		verdict.Summary = "rebased on " + o.Land.Into
 	case landing.CheckFailed:
@@ -168,7 +189,7 @@ func (o Order) land(ctx context.Context) tasks.Verdict {
 	default:
 		verdict = tasks.Verdict{Code: string(result.Code), Reason: result.Reason}
 	}
-	if result.State.Tree != "" {
+	if verdict.Backup = result.Backup; result.State.Tree != "" {
 		verdict.Work = workOf(context.WithoutCancel(ctx), w, result.State)
 	}
 	return verdict
