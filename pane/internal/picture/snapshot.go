@@ -14,6 +14,7 @@ type Snapshot struct {
 	protocol.Size
 	CursorX, CursorY int
 	CursorHidden     bool
+	AltScreen        bool  `json:",omitempty"`
 	HistoryEnd       int64 // where in the history these rows follow
 	RowBytes         int
 	Text             []byte `json:"-"` // the rows
@@ -24,13 +25,13 @@ func SnapshotOf(buffer []byte, s *screen.Screen, historyEnd int64) Snapshot {
 	shot := Snapshot{HistoryEnd: historyEnd, CursorHidden: s.Modes().CursorHidden, Text: AppendRows(buffer[:0], s)}
 	shot.Cols, shot.Rows = s.Size()
 	shot.CursorX, shot.CursorY = s.Cursor()
-	shot.RowBytes = len(shot.Text)
+	shot.RowBytes, shot.AltScreen = len(shot.Text), s.Modes().AltScreen
 	return shot
 }
 
 // Encode gives the frames of a snapshot.
 func (s Snapshot) Encode() []byte {
-	record, _ := json.Marshal(s) // numbers and a boolean cannot fail
+	record, _ := json.Marshal(s) // numbers and booleans cannot fail
 	return frame.AppendStream(frame.Append(nil, protocol.KindAnswer, record), protocol.KindData, s.Text)
 }
 
