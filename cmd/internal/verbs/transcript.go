@@ -1,3 +1,86 @@
 package verbs
 
-func transcriptVerb() verb { return verb{name: "transcript"} }
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"iter"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"shepherd/internal/launch/harness"
+	"shepherd/internal/text/plain"
+	"shepherd/internal/ui/present"
+)
+
+func transcriptVerb() verb {
+	return verb{
+		name: "transcript", usage: "CHILD", least: 1, most: 1, first: anyChild,
+		summary:  "Print an agent's conversation",
+		details:  "It is Markdown, with a line for each tool call. The agent may have ended. It goes back past compactions, /clear and resume.",
+		examples: []string{"shepherd transcript cart | less", "shepherd transcript cart --last 10"},
+		flags:    []cli.Flag{countFlag("last", "only the last `N` messages and tool calls")},
+		run:      transcript,
+	}
+}
+
+func transcript(in *invocation) error {
+	conversation, err := in.Conversation(in.ctx, in.args[0])
+	if err != nil {
+		return err
+	}
+	entries := conversation.Read(in.ctx, harness.Reading{})
+	if in.flags.IsSet("last") {
+		entries = conversation.Last(in.ctx, in.count("last"))
+	}
+	out := bufio.NewWriter(os.Stdout)
+	if in.on("json") {
+		err = writeEntriesAsJSON(out, entries)
+	} else {
+		err = writeEntries(out, entries, isTerminal(os.Stdout))
+	}
+	return cmp.Or(err, out.Flush())
+}
+
+func writeEntries(out io.Writer, entries iter.Seq2[harness.Entry, error], toTerminal bool) error {
+	var previous harness.Entry
+	for entry, err := range entries {
+		if err != nil {
+			return err
+		}
+		if toTerminal {
+			entry.Text = plain.Text(entry.Text)
+		}
+		if _, err := io.WriteString(out, present.Markdown(previous, entry)); err != nil {
+			return err
+		}
+		previous = entry
+	}
+	return nil
+}
+
+// writeEntriesAsJSON makes one array on one line, without holding it.
+func writeEntriesAsJSON(out io.Writer, entries iter.Seq2[harness.Entry, error]) error {
+	var item bytes.Buffer
+	encoder := json.NewEncoder(&item)
+	encoder.SetEscapeHTML(false)
+	item.WriteByte('[')
+	separator := ""
+	for entry, err := range entries {
+		item.WriteString(separator)
+		if err = cmp.Or(err, encoder.Encode(entry)); err != nil {
+			return err
+		}
+		item.Truncate(item.Len() - len("\n"))
+		if _, err := item.WriteTo(out); err != nil {
+			return err
+		}
+		separator = ","
+	}
+	item.WriteString("]\n")
+	_, err := item.WriteTo(out)
+	return err
+}

@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"shepherd/internal/launch"
+	"shepherd/internal/launch/harness"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
+	"shepherd/pane"
 )
 
 // Attach shows a child, or one of its steps, read-only on the process's terminal, under a header that follows its state.
@@ -39,7 +41,38 @@ func Attach(ctx context.Context, s session.Session, child wire.Child, step launc
 			}
 		}
 	}(child)
+	if step == "" && child.Harness != "" {
+		return s.Host.Child(child.ID).AttachWith(ctx, os.Stdin, os.Stdout, header, scrollback(ctx, s, child.ID))
+	}
 	return terminal.Attach(ctx, os.Stdin, os.Stdout, header)
+}
+
+// scrollback ends where the conversation cannot be read, which leaves the view its screen and history.
+func scrollback(ctx context.Context, s session.Session, id string) pane.Scrollback {
+	var conversation *session.Conversation
+	// The agent may begin another transcript at any time. A daemon that was stopped is not waited for.
+	refresh := func() {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		if latest, err := s.Conversation(ctx, id); err == nil {
+			conversation = &latest
+		}
+	}
+	refresh()
+	return func(ctx context.Context, from string, older bool) (text, mark string) {
+		if from == "" {
+			refresh()
+		}
+		if conversation == nil {
+			return "", ""
+		}
+		for entry, err := range conversation.Read(ctx, harness.Reading{From: harness.Place(from), Backwards: older}) {
+			if err == nil && string(entry.Place) != from {
+				return present.Passage(entry, os.Getenv("NO_COLOR") == ""), string(entry.Place)
+			}
+		}
+		return "", ""
+	}
 }
 
 func offer[T any](ctx context.Context, to chan<- T, value T) (taken bool) {

@@ -23,8 +23,8 @@ const (
 	leaveAttach = "\x1b[?1006l\x1b[?1000l\x1b[m\x1b[?25h\x1b[?1049l"
 )
 
-// Attach is pane.Attach.
-func Attach(ctx context.Context, f folder.Dir, in, out *os.File, header <-chan string) error {
+// Attach is pane.Attach. The scrollback may be nil.
+func Attach(ctx context.Context, f folder.Dir, in, out *os.File, header <-chan string, scrollback Scrollback) error {
 	ctx, end, resized := viewContext(ctx)
 	defer end(nil)
 	changes, err := client.Changes(ctx, f, end)
@@ -32,6 +32,9 @@ func Attach(ctx context.Context, f folder.Dir, in, out *os.File, header <-chan s
 		return unlessDetached(err)
 	}
 	a := attachment{pager: pager{folder: f}, out: out}
+	if scrollback != nil {
+		a.conversation.fetch = func(from string, older bool) (string, string) { return scrollback(ctx, from, older) }
+	}
 	if a.shot, err = client.Snapshot(ctx, a.folder); err != nil {
 		return unlessDetached(err)
 	}
@@ -106,7 +109,6 @@ type attachment struct {
 	pager
 	out    *os.File
 	title  string
-	ended  bool
 	height int
 	drawn  [][]byte
 	cursor []byte
@@ -115,6 +117,8 @@ type attachment struct {
 func (a *attachment) resize(terminal protocol.Size) {
 	a.height, a.window = terminal.Rows, protocol.Size{Cols: terminal.Cols, Rows: max(terminal.Rows-1, 1)}
 	a.drawn = nil
+	a.conversation.resize(a.window.Cols)
+	a.moveInConversation(0)
 }
 
 func (a *attachment) draw() error {

@@ -13,13 +13,16 @@ import (
 	"shepherd/pane/internal/spool"
 )
 
-// pager is a window on a child's history followed by its screen.
+// pager is a window on a child's history, or its conversation, followed by its screen.
 type pager struct {
 	folder folder.Dir
 	shot   picture.Snapshot
 	window protocol.Size
 	top    *place // nil while the window follows the cursor
 	pan    int    // columns to the right of where the cursor puts the window
+	ended  bool
+
+	conversation reader
 }
 
 // place is a row: so many after a position in the history. It stays the same
@@ -41,11 +44,17 @@ func (p *pager) page() (page, error) {
 	left = max(min(left+p.pan, p.shot.Cols-p.window.Cols), 0)
 	shown := page{cursorX: p.shot.CursorX - left, cursorY: p.shot.CursorY - top}
 	var err error
-	if p.top == nil {
+	var above [][]byte
+	switch {
+	case p.conversation.scrolled():
+		above, top = p.conversation.rows(p.window.Rows)
+		shown.rows = picture.SplitRows(p.shot.Text)
+		shown.rows, shown.position = shown.rows[min(top, len(shown.rows)):], "conversation (End: screen) · "
+	case p.top == nil:
 		shown.rows = picture.SplitRows(p.shot.Text)
 		shown.rows = shown.rows[min(top, len(shown.rows)):]
 		shown.cursorShown = !p.shot.CursorHidden && shown.cursorX >= 0 && shown.cursorX < p.window.Cols
-	} else {
+	default:
 		err = p.folder.WithSpool(folder.HistoryFile, func(history *spool.Reader) error {
 			rows, err := p.rowsFrom(history, *p.top, p.window.Rows)
 			shown.rows = picture.SplitRows(rows)
@@ -56,8 +65,11 @@ func (p *pager) page() (page, error) {
 		})
 	}
 	rows := make([][]byte, p.window.Rows)
-	for y := range min(len(rows), len(shown.rows)) {
-		rows[y] = picture.CropRow(shown.rows[y], left, p.window.Cols)
+	for y, row := range above {
+		rows[y] = picture.CropRow(row, 0, p.window.Cols)
+	}
+	for y := range min(len(rows)-len(above), len(shown.rows)) {
+		rows[len(above)+y] = picture.CropRow(shown.rows[y], left, p.window.Cols)
 	}
 	shown.rows = rows
 	return shown, err
@@ -105,10 +117,17 @@ func (p *pager) press(history *spool.Reader, key keyboard.Key) error {
 	case keyboard.PageDown, 'f', ' ':
 		return p.move(history, p.window.Rows)
 	case keyboard.Home, 'g':
+		if p.hasConversation() {
+			p.conversation.leave()
+			if p.conversation.move(0, p.window.Rows); p.conversation.scrolled() {
+				return nil
+			}
+		}
 		p.top = &place{position: history.Start()}
 		return p.move(history, 0)
 	case keyboard.End, 'G', keyboard.Escape:
 		p.top, p.pan = nil, 0
+		p.conversation.leave()
 	case keyboard.Left, 'h':
 		p.panBy(-panCols)
 	case keyboard.Right, 'l':
@@ -122,8 +141,30 @@ func (p *pager) panBy(cols int) {
 	p.pan = max(min(left+p.pan+cols, p.shot.Cols-p.window.Cols), 0) - left
 }
 
+// hasConversation goes by the history too, as an older holder does not say which screen is on.
+func (p *pager) hasConversation() bool {
+	fills := p.ended || p.shot.AltScreen || p.shot.HistoryEnd == 0
+	return p.conversation.scrolled() || p.conversation.fetch != nil && p.top == nil && fills
+}
+
+// moveInConversation reports whether there is one to move in.
+func (p *pager) moveInConversation(rows int) bool {
+	r := &p.conversation
+	_, liveTop := p.shot.Corner(p.window)
+	if !p.hasConversation() || !r.scrolled() && (rows >= 0 || !r.enter(liveTop)) {
+		return false
+	}
+	if r.move(rows, p.window.Rows); r.top >= r.height()+liveTop {
+		r.leave()
+	}
+	return true
+}
+
 // move goes down by some rows, or up. Reaching the live window follows it again.
 func (p *pager) move(history *spool.Reader, rows int) (err error) {
+	if p.moveInConversation(rows) {
+		return nil
+	}
 	_, liveTop := p.shot.Corner(p.window)
 	at := place{p.shot.HistoryEnd, liveTop}
 	if p.top != nil {

@@ -47,6 +47,8 @@ type Harness struct {
 
 	// ReadTranscript returns a reader for the lines from offset on.
 	ReadTranscript func(transcript io.ReaderAt, offset int64) LineReader
+	// ReadEntries gives what one line of a transcript says, and its time in RFC 3339.
+	ReadEntries func(line []byte) (entries []Entry, at string)
 	// Watch follows the transcript where no hook names it, until ctx ends. A Trail
 	// does not say whose it is, so Watch must ignore other harnesses' files.
 	Watch func(ctx context.Context, trail Trail, changed func(Event))

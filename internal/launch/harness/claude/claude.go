@@ -51,6 +51,7 @@ var Harness = adapter.Harness{
 		Reply:        hookReply,
 	},
 	ReadTranscript: readTranscript,
+	ReadEntries:    readEntries,
 }
 
 var home = adapter.Home{Variable: "CLAUDE_CONFIG_DIR", Default: ".claude"}

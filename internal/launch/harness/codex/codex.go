@@ -41,6 +41,7 @@ var Harness = adapter.Harness{
 	Build:          build,
 	Channel:        adapter.NoChannel,
 	ReadTranscript: readTranscript,
+	ReadEntries:    readEntries,
 	Watch:          watchTranscripts,
 }
 

@@ -34,6 +34,8 @@ var Harness = adapter.Harness{
 	Build:     build,
 	Channel:   adapter.FeedChannel,
 	ParseHook: parseHook,
+
+	ReadEntries: readEntries,
 }
 
 var home = adapter.Home{Variable: "PI_CODING_AGENT_DIR", Default: ".pi/agent"}
