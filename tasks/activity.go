@@ -28,6 +28,8 @@ type Activity struct {
 	ResetsAt time.Time `json:"resetsAt,omitzero"`
 	// Offset is how many bytes of the transcript the counts cover.
 	Offset int64 `json:"offset,omitempty"`
+	// Since, if set, is when the child took up the transcript. What is older is not counted.
+	Since time.Time `json:"since,omitzero"`
 	// TranscriptCostUSD is the part of CostUSD that the transcript has stated as its total.
 	TranscriptCostUSD float64 `json:"transcriptCostUsd,omitempty"`
 	// Earlier are the last transcripts before this one, oldest first.
@@ -36,9 +38,10 @@ type Activity struct {
 
 // Transcript is one that an agent has left, with how much of it is counted.
 type Transcript struct {
-	Path    string  `json:"path"`
-	Offset  int64   `json:"offset,omitempty"`
-	CostUSD float64 `json:"costUsd,omitempty"`
+	Path    string    `json:"path"`
+	Offset  int64     `json:"offset,omitempty"`
+	CostUSD float64   `json:"costUsd,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
 }
 
 func (a Activity) turns() int { return count(a.Turns) }

@@ -24,6 +24,8 @@ type RerunSpec struct {
 	MaxDepth int
 	// Ready, if set, says why an ended child cannot be launched again.
 	Ready func(*Child) error
+	// Inherit, if set, gives a successor's profile and activity, ahead of any task. Otherwise it has the old profile, and no activity.
+	Inherit func(old *Child) (Profile, Activity)
 	// DryRun changes nothing, and names only the Old of each Succession.
 	DryRun bool
 }
@@ -288,7 +290,7 @@ func (p *rerunPlan) remaker(t *Task) *Child {
 
 func (p *rerunPlan) carryOut() {
 	for i, pair := range p.result.Children {
-		if p.result.Children[i].New = p.succeed(p.caller, pair.Old); p.Mend != "" {
+		if p.result.Children[i].New = p.succeed(p.caller, pair.Old, p.Inherit); p.Mend != "" {
 			p.handOn(pair.Old, p.result.Children[i].New)
 		}
 	}
@@ -369,10 +371,15 @@ func (r *Registry) livingAs(party string) *Child {
 }
 
 // succeed makes a new child in an ended one's place, with its name, worktree and unread mail.
-func (r *Registry) succeed(caller Caller, old *Child) *Child {
-	c := r.addChild(caller, ChildSpec{Name: old.Name, Profile: old.Profile})
+func (r *Registry) succeed(caller Caller, old *Child, inherit func(*Child) (Profile, Activity)) *Child {
+	profile, activity := old.Profile, Activity{}
+	if inherit != nil {
+		profile, activity = inherit(old)
+	}
+	c := r.addChild(caller, ChildSpec{Name: old.Name, Profile: profile})
 	c.OneShot, c.Admitted, c.Worktree = old.OneShot, !old.OneShot, old.Worktree
 	c.Warned, c.From, c.ClearedFailure = old.Warned, old.From, old.ClearedFailure
+	c.Activity = activity
 	conflicts := old.Conflicts
 	r.setConflicts(old, nil)
 	r.setConflicts(c, conflicts)

@@ -37,8 +37,12 @@ func (l launcher) resume(c *call, q wire.RerunRequest) (wire.Reran, error) {
 type relaunch struct {
 	child, name string
 	plan        launch.Plan
+	// continued is the activity that it goes on from, or nil for a retry.
+	continued *tasks.Activity
 	// overrides are the values of --env that the child had.
 	overrides launch.Words
+	// account and zone are those of its new environment.
+	account, zone string
 	// survivor is the pid of a child that was lost, which may have outlived its holder.
 	survivor int
 	// leftovers counts the processes that it left.
@@ -60,22 +64,24 @@ func (l launcher) rerun(c *call, q wire.RerunRequest, spec tasks.RerunSpec) (rer
 		}
 		return fmt.Errorf("%s changed meanwhile; try again", old.Name)
 	}
+	spec.Inherit = func(old *tasks.Child) (tasks.Profile, tasks.Activity) { return relaunches[old.ID].inherit(old) }
 	added, err := addWork(l.herds, c, q.Limits, func(now time.Time) (added made, err error) {
 		if err := l.supervisor.checkRoom(); err != nil {
 			return added, err
 		}
 		rerun, err := l.registry.Rerun(now, c.caller, spec)
 		for _, pair := range rerun.Children {
-			l.inherit(now, pair, relaunches[pair.Old.ID], spec.Retry == nil)
+			r := relaunches[pair.Old.ID]
+			l.reserve(pair.New.ID, r.plan, r.overrides)
 			added.Children = append(added.Children, pair.New.ID)
-			if r := relaunches[pair.Old.ID]; r.leftovers > 0 {
+			if r.leftovers > 0 {
 				rerun.Notes = append(rerun.Notes, fmt.Sprintf("what %s left running last time still runs; end it with: shepherd close %s", r.name, r.child))
 			}
 		}
 		for _, t := range rerun.Tasks {
 			added.Tasks = append(added.Tasks, t.ID)
 		}
-		added.Skipped, added.Notes = rerun.Skipped, rerun.Notes
+		added.Skipped, added.Notes = rerun.Skipped, slices.Concat(rerun.Notes, differences(rerun.Children, relaunches))
 		return added, err
 	})
 	if err == nil {
@@ -108,18 +114,29 @@ func (l launcher) candidates(c *call, spec tasks.RerunSpec) (candidates []*relau
 			if candidates = append(candidates, r); pair.Old.State == tasks.Lost {
 				r.survivor = pair.Old.PID
 			}
+			if spec.Retry == nil && pair.Old.Harness != "" {
+				r.continued = new(pair.Old.Activity)
+			}
 		}
 	})
 	return candidates
 }
 
-// prepareAll keeps one environment for all the children that had the same overrides.
+// prepareAll keeps one environment for all the children that had the same overrides and agent's home.
 func (l launcher) prepareAll(candidates []*relaunch, q wire.RerunRequest) (byChild map[string]*relaunch, release func()) {
 	byChild, keys := map[string]*relaunch{}, map[string]string{}
 	for _, r := range candidates {
 		byChild[r.child] = r
 		r.overrides = r.overrides.With(q.Overrides...)
-		env, kind := q.Env.With(r.overrides...), string(r.overrides.Bytes())
+		if r.plan, r.err = l.store.Plan(r.child); r.err != nil {
+			continue
+		}
+		env := q.Env
+		if r.continued != nil {
+			env = r.plan.WithAgentHome(env)
+		}
+		env = env.With(r.overrides...)
+		kind := string(env.Bytes())
 		if r.err = l.prepare(r, q, env); r.err == nil && keys[kind] == "" {
 			keys[kind], r.err = l.environments.keep(env)
 		}
@@ -135,9 +152,6 @@ func (l launcher) prepareAll(candidates []*relaunch, q wire.RerunRequest) (byChi
 }
 
 func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (err error) {
-	if r.plan, err = l.store.Plan(r.child); err != nil {
-		return err
-	}
 	if err := l.checkLeftovers(r); err != nil {
 		return err
 	}
@@ -151,7 +165,11 @@ func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (e
 			r.plan.Overrides = append(r.plan.Overrides, name)
 		}
 	}
-	r.plan.Exe, r.plan.Pane, r.plan.Trail, r.plan.Conversation = q.Exe, nil, nil, ""
+	r.plan.Exe, r.plan.Pane, r.plan.Trail, r.plan.Differences = q.Exe, nil, nil, nil
+	r.account = r.plan.Account(env)
+	r.zone, _ = env.Lookup("TZ")
+	r.chooseConversation()
+	l.skipOthersTurns(r)
 	if q.Target != nil {
 		r.plan.Target = *q.Target
 	}
@@ -159,6 +177,49 @@ func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (e
 		return fmt.Errorf("cannot start %s again: %w", r.name, err)
 	}
 	return nil
+}
+
+// chooseConversation leaves it to the host to see what a transcript holds.
+func (r *relaunch) chooseConversation() {
+	prompted := r.plan.Resumed != nil && r.plan.Resumed.Prompted
+	r.plan.Conversation, r.plan.Resumed = "", nil
+	if a := r.continued; a != nil {
+		r.plan.Resumed = &launch.Resumed{Transcript: a.Transcript, Prompted: prompted || a.Turns != nil && *a.Turns > 0}
+		if r.plan.Conversation = conversationOf(*a); a.Transcript != "" {
+			r.plan.Conversation = a.Conversation
+		}
+	}
+}
+
+// skipOthersTurns keeps out of the counts what the conversation gained after the child had ended, as in a person's own session.
+func (l launcher) skipOthersTurns(r *relaunch) {
+	if a := r.continued; a != nil && a.Transcript != "" {
+		if now, err := l.host.Child(r.child).ReadTranscript(r.plan.Harness(), *a); err == nil {
+			a.Offset, a.TranscriptCostUSD = now.Offset, now.TranscriptCostUSD
+		}
+	}
+}
+
+// differences says each once, however many children it holds for, and only the first few.
+func differences(pairs []tasks.Succession, relaunches map[string]*relaunch) (notes []string) {
+	const most = 5
+	names := map[string][]string{}
+	for _, pair := range pairs {
+		for _, note := range relaunches[pair.Old.ID].plan.Differences {
+			if names[note] = append(names[note], pair.Old.Name); len(names[note]) == 1 {
+				notes = append(notes, note)
+			}
+		}
+	}
+	for i, note := range notes {
+		if notes[i] = names[note][0] + ": " + note; len(names[note]) > 1 {
+			notes[i] += fmt.Sprintf(" (and so for %d more)", len(names[note])-1)
+		}
+	}
+	if len(notes) > most {
+		notes = append(notes[:most], fmt.Sprintf("%d more such notes are left out", len(notes)-most))
+	}
+	return notes
 }
 
 // checkLeftovers refuses to run a child beside itself. One that was hung up a moment ago gets time to go.
@@ -175,12 +236,14 @@ func (l launcher) checkLeftovers(r *relaunch) error {
 	}
 }
 
-// inherit gives a successor its predecessor's launch, and if continued, its conversation.
-func (l launcher) inherit(now time.Time, pair tasks.Succession, r *relaunch, continued bool) {
-	if activity := pair.Old.Activity; continued && activity.Turns != nil && *activity.Turns > 0 {
-		r.plan.Conversation, activity.ActiveTools = activity.Conversation, nil
+// inherit gives the successor's profile, and if it continues a conversation, the counts so far. Its tasks are measured from those.
+func (r *relaunch) inherit(old *tasks.Child) (profile tasks.Profile, activity tasks.Activity) {
+	profile = old.Profile
+	profile.Account, profile.Zone = r.account, r.zone
+	if r.continued != nil && (r.plan.Conversation != "" || r.plan.Resumed.Prompted) {
+		activity = *r.continued
+		activity.Conversation, activity.ActiveTools = r.plan.Conversation, nil
 		activity.Error, activity.ResetsAt = "", time.Time{}
-		l.registry.SetActivity(now, pair.New.ID, activity)
 	}
-	l.reserve(pair.New.ID, r.plan, r.overrides)
+	return profile, activity
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"shepherd/internal/config/home"
 	"shepherd/internal/git/worktree"
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/launch/harness"
@@ -70,6 +71,12 @@ type Plan struct {
 	Teardown string `json:"teardown,omitempty"`
 	// Environment is the key under which the host keeps that. Format 1 had none.
 	Environment string `json:"environment,omitempty"`
+	// Fingerprint has the names in that environment, and salted hashes of their values. Older plans have none.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// AgentHome has those of the harness's HomeVariables that were set.
+	AgentHome Words `json:"agentHome,omitempty"`
+	// Resumed is nil for a first launch or a retry.
+	Resumed *Resumed `json:"resumed,omitempty"`
 	// Conversation is the one to continue.
 	Conversation string         `json:"conversation,omitempty"`
 	Trail        *harness.Trail `json:"trail,omitempty"`
@@ -79,10 +86,34 @@ type Plan struct {
 	Process pane.Spec      `json:"-"`
 	Added   []string       `json:"-"`
 	Files   []harness.File `json:"-"`
-	// Differences say how its worktree will behave unlike the checkout.
+	// Differences say how its worktree will behave unlike the checkout, or a child unlike the one that it replaces.
 	Differences []string `json:"-"`
 	// Begun is the conversation that the agent will have, if that is known beforehand.
 	Begun string `json:"-"`
+}
+
+// Account names whose limits the agent would use up in env. It is empty for a command.
+func (r Request) Account(env Words) string {
+	if r.Harness() == "" {
+		return ""
+	}
+	return harness.Account(r.Harness(), env, r.Role.Model)
+}
+
+// Resumed is what a child takes over from the one that it continues.
+type Resumed struct {
+	// Transcript is that of the plan's Conversation.
+	Transcript string `json:"transcript,omitempty"`
+	// Prompted says that the command's own prompt has been given.
+	Prompted bool `json:"prompted,omitempty"`
+}
+
+// WithAgentHome returns env with the harness's folders as they were for this plan, which keeps its account and conversations.
+func (p Plan) WithAgentHome(env Words) Words {
+	if p.Fingerprint == "" {
+		return env // they were not recorded
+	}
+	return Words(home.Without(env, p.Harness().HomeVariables()...)).With(p.AgentHome...)
 }
 
 // Notes tell the caller what differs from what it asked for.

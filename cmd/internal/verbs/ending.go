@@ -96,7 +96,7 @@ func retryVerb() verb {
 	return verb{
 		name: "retry", usage: "TASK…", least: 1, most: unlimited, first: anyChild, others: anyChild,
 		summary:  "Run settled tasks again, with the dependants that they blocked",
-		details:  "Each becomes a new task, in the same folder or worktree. Prints their ids.",
+		details:  "Each becomes a new task, in the same folder or worktree. Prints their ids, and names the variables that differ from last time.",
 		examples: []string{"shepherd retry tests"},
 		flags:    rerunFlags(),
 		run: func(in *invocation) error {
@@ -104,6 +104,7 @@ func retryVerb() verb {
 			if err != nil {
 				return err
 			}
+			hint(reran.Notes...)
 			return showEach(in, reran.Tasks, func(t wire.Task) string { return t.ID })
 		},
 	}
@@ -113,7 +114,7 @@ func resumeVerb() verb {
 	return verb{
 		name: "resume", usage: "(CHILD [TEXT] | --all)", most: 2, first: anyChild,
 		summary: "Bring back an ended or lost child",
-		details: "An agent continues its conversation in the same folder, with TEXT as a new task; a command is started again. " +
+		details: "An agent continues its conversation in the same folder and on the same account, with TEXT as a new task; a command is started again. " +
 			"Prints the id of each new task, and of each new child that has none.",
 		examples: []string{`shepherd resume reviewer "Now check the tests"`, "shepherd resume --all"},
 		flags: slices.Concat([]cli.Flag{

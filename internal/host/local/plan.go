@@ -20,7 +20,7 @@ const (
 )
 
 func (m *machine) Plan(ctx context.Context, request launch.Request, who host.Identity, env launch.Words) (plan launch.Plan, err error) {
-	plan.Request = request
+	plan = withVariables(launch.Plan{Request: request}, env)
 	if err := checkFolder(request.Dir); err != nil {
 		return plan, err
 	}
@@ -52,7 +52,15 @@ func (*machine) Replan(plan launch.Plan, env launch.Words) (_ launch.Plan, err e
 	if _, gone := os.Stat(plan.Path); gone != nil && filepath.IsAbs(plan.Path) && !strings.Contains(plan.Command[0], "/") {
 		plan.Path, err = searchFor(plan.Dir, plan.Exe, env).find(plan.Command[0])
 	}
-	return plan, err
+	if changed := changedVariables(plan.Fingerprint, env, plan.Overrides); changed != "" {
+		plan.Differences = append(plan.Differences, "the variables differ from its last launch: "+changed)
+	}
+	return checkConversation(withVariables(plan, env)), err
+}
+
+func withVariables(plan launch.Plan, env launch.Words) launch.Plan {
+	plan.Fingerprint, plan.AgentHome = fingerprint(env), env.Only(plan.Harness().HomeVariables())
+	return plan
 }
 
 func (*machine) HasProgram(name, dir string, env launch.Words) bool {

@@ -79,6 +79,9 @@ func (c child) planAgent(p launch.Plan, env launch.Words, request harness.Reques
 	if request.Resume = p.Conversation; request.Resume == "" {
 		request.NewConversation = newUUID()
 	}
+	if r := p.Resumed; r != nil {
+		request.Again, request.Prompted, request.Transcript = true, r.Prompted, r.Transcript
+	}
 	if role.MemoryDir != "" && role.MemoryReadOnly {
 		request.Readable = []string{role.MemoryDir}
 	} else if role.MemoryDir != "" {

@@ -47,6 +47,7 @@ func Apply(a tasks.Activity, e Event) tasks.Activity {
 	if e.Transcript != "" && e.Transcript != a.Transcript {
 		a = switchTranscript(a, e.Transcript)
 	}
+	a = skipBefore(a, e.Before)
 	if c := e.Counts; c != nil {
 		a.Turns, a.ToolUses = plus(a.Turns, c.Turns), plus(a.ToolUses, c.ToolUses)
 		a.Tokens, a.Compactions = plus(a.Tokens, c.Tokens), plus(a.Compactions, c.Compactions)
@@ -141,7 +142,9 @@ func catchUp(name Name, a tasks.Activity) (tasks.Activity, error) {
 		} else if err != nil {
 			return a, err
 		}
-		a = Apply(a, Event(read(line, a.ActiveTools)))
+		if event := Event(read(line, a.ActiveTools)); event.At.IsZero() || !event.At.Before(a.Since) {
+			a = Apply(a, event)
+		}
 		a.Offset += int64(len(line))
 	}
 }

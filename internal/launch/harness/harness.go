@@ -61,6 +61,15 @@ func (n Name) Install() string { return n.description().Install }
 // Channel is how the harness takes mail.
 func (n Name) Channel() Channel { return n.description().Channel }
 
+// HomeVariables say where the harness keeps its login and its conversations. They hold no secret.
+func (n Name) HomeVariables() []string {
+	home := n.description().Home
+	if home.Variable == "" {
+		return nil
+	}
+	return append([]string{home.Variable}, home.Others...)
+}
+
 // TranslateModel gives the harness's name for the model in a definition, or
 // false if it has no such model.
 func (n Name) TranslateModel(model string) (string, bool) {

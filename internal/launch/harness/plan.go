@@ -38,6 +38,9 @@ type Request struct {
 
 	NewConversation string // a fresh UUID, used where the harness lets one choose
 	Resume          string // the conversation to continue instead
+	Transcript      string // that of Resume, if it is known
+	// Again says that Args have been run before, and Prompted that a prompt in them arrived. Resume implies both.
+	Again, Prompted bool
 }
 
 // ReadSetup reads the settings that the harness would load in cwd, given environ.
@@ -65,6 +68,9 @@ func Plan(request Request) (Launch, error) {
 	if err := checkLimits(h, b); err != nil {
 		return Launch{}, err
 	}
+	if h.Syntax != nil && (request.Resume != "" || request.Prompted) {
+		b.Args = h.Syntax.Lasting(b.Args)
+	}
 	b.Add(cmp.Or(request.Program, h.Program))
 	if err := h.Build(b); err != nil {
 		return Launch{}, err
@@ -80,7 +86,7 @@ func (r Request) builder() *adapter.Builder {
 		Prompt: r.Prompt, Instructions: r.briefing(), Briefing: r.briefing(),
 		Model: r.Model, Thinking: strings.ToLower(r.Thinking), Limits: adapter.ParseLimits(r.Tools, r.DisallowedTools),
 		Writable: r.Writable, Readable: r.Readable, Lead: r.Lead, Isolated: r.Isolated,
-		NewConversation: r.NewConversation, Resume: r.Resume,
+		NewConversation: r.NewConversation, Resume: r.Resume, Transcript: r.Transcript, Again: r.Again,
 	}
 	if r.Prompt != "" && !strings.HasPrefix(r.Prompt, adapter.PromptTag) {
 		b.Prompt = adapter.PromptTag + " " + r.Prompt

@@ -3,6 +3,7 @@ package harness
 import (
 	"slices"
 
+	"shepherd/internal/launch/harness/adapter"
 	"shepherd/tasks"
 )
 
@@ -17,12 +18,32 @@ func switchTranscript(a tasks.Activity, path string) tasks.Activity {
 		earlier = slices.Delete(earlier, i, i+1)
 	}
 	if a.Transcript != "" {
-		earlier = append(earlier, tasks.Transcript{Path: a.Transcript, Offset: a.Offset, CostUSD: a.TranscriptCostUSD})
+		earlier = append(earlier, currentTranscript(a))
 	}
-	a.Transcript, a.Offset, a.TranscriptCostUSD = path, next.Offset, next.CostUSD
+	a = withTranscript(a, next)
 	a.Earlier = earlier[max(len(earlier)-earlierLimit, 0):]
 	a.ContextPercent = nil
 	return Apply(a, Event{Recovered: true})
+}
+
+func currentTranscript(a tasks.Activity) tasks.Transcript {
+	return tasks.Transcript{Path: a.Transcript, Offset: a.Offset, CostUSD: a.TranscriptCostUSD, Since: a.Since}
+}
+
+func withTranscript(a tasks.Activity, t tasks.Transcript) tasks.Activity {
+	a.Transcript, a.Offset, a.TranscriptCostUSD, a.Since = t.Path, t.Offset, t.CostUSD, t.Since
+	return a
+}
+
+// skipBefore never goes back, as an event may be repeated.
+func skipBefore(a tasks.Activity, before adapter.Before) tasks.Activity {
+	if before.Offset > a.Offset {
+		a.Offset, a.TranscriptCostUSD = before.Offset, before.TotalUSD
+	}
+	if before.Time.After(a.Since) {
+		a.Since = before.Time
+	}
+	return a
 }
 
 // catchUpOnPrevious adds the amounts that the last transcript gained as the agent left it. Claude Code states its cost only then.
@@ -31,10 +52,8 @@ func catchUpOnPrevious(name Name, a tasks.Activity) tasks.Activity {
 		return a
 	}
 	last := len(a.Earlier) - 1
-	previous, then := a.Earlier[last], a
-	then.Transcript, then.Offset, then.TranscriptCostUSD = previous.Path, previous.Offset, previous.CostUSD
-	then, _ = catchUp(name, then) // one that cannot be read adds nothing
+	then, _ := catchUp(name, withTranscript(a, a.Earlier[last])) // one that cannot be read adds nothing
 	a.Turns, a.ToolUses, a.Tokens, a.Compactions, a.CostUSD = then.Turns, then.ToolUses, then.Tokens, then.Compactions, then.CostUSD
-	a.Earlier = append(a.Earlier[:last:last], tasks.Transcript{Path: previous.Path, Offset: then.Offset, CostUSD: then.TranscriptCostUSD})
+	a.Earlier = append(a.Earlier[:last:last], currentTranscript(then))
 	return a
 }

@@ -62,9 +62,7 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 	if q.Child, err = s.childSpec(request); err != nil {
 		return q, err
 	}
-	if role := request.Role; request.Harness() != "" {
-		q.Child.Account = harness.Account(request.Harness(), q.Env, role.Model)
-	}
+	q.Child.Account = request.Account(q.Env)
 	q.Child.Zone, _ = q.Env.Lookup("TZ")
 	who := host.Identity{Name: cmp.Or(request.Name, q.Child.NameHint), Herd: s.Herd}
 	if work != nil {

@@ -10,6 +10,10 @@ type Event struct {
 	Hook         string `json:"hook,omitempty"` // the harness's own name for it
 	Conversation string `json:"conversation,omitempty"`
 	Transcript   string `json:"transcript,omitempty"`
+	// Before is set where the child takes up a transcript that others have written to.
+	Before Before `json:"before,omitzero"`
+	// At is the time of a transcript's line, or for a total, when that began.
+	At time.Time `json:"-"`
 
 	Counts         *Counts `json:"counts,omitempty"`
 	ContextPercent *int    `json:"contextPercent,omitempty"`
@@ -47,6 +51,17 @@ type Trail struct {
 	Mark         string    `json:"mark"`
 	Since        time.Time `json:"since"`                  // no later than the launch
 	Conversation string    `json:"conversation,omitempty"` // the one that it resumes
+	// Outbox is set if the user's arguments take up some earlier conversation. It is another thing that no other child has.
+	Outbox string `json:"outbox,omitempty"`
+}
+
+// Before is the part of a transcript that is not the child's, and so is not counted.
+type Before struct {
+	// Offset is where it ends, and TotalUSD the last total that it states.
+	Offset   int64   `json:"offset,omitempty"`
+	TotalUSD float64 `json:"totalUsd,omitempty"`
+	// Time is when it ended, for where the offset is not known.
+	Time time.Time `json:"time,omitzero"`
 }
 
 // Percent is nil where either amount is unknown.

@@ -19,6 +19,8 @@ type Harness struct {
 
 	// With one of these, the program starts no interactive session.
 	BatchFlags, Subcommands []string
+	// Syntax lets a resume leave out the first prompt and the choice of a conversation. Without it, all arguments stay.
+	Syntax *Syntax
 	// SessionVariables are what it tells its own tools about its session.
 	SessionVariables []string
 

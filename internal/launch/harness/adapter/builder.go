@@ -67,6 +67,8 @@ type Builder struct {
 	Writable, Readable      []string
 	Lead, Isolated          bool
 	NewConversation, Resume string
+	Transcript              string
+	Again                   bool
 }
 
 // Add adds arguments to the command.

@@ -33,6 +33,8 @@ type UserServer struct {
 type Home struct {
 	Variable string
 	Default  string // below $HOME
+	// Others are the variables that move a part of it.
+	Others []string
 }
 
 // In gives the folder for an environment.

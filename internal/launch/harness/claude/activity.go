@@ -25,6 +25,7 @@ func parseHook(stdin io.Reader) (adapter.Event, error) {
 		Name       string `json:"hook_event_name"`
 		Session    string `json:"session_id"`
 		Transcript string `json:"transcript_path"`
+		Source     string `json:"source"`
 		Subagent   string `json:"agent_id"`
 		Tool       string `json:"tool_name"`
 		Response   string `json:"last_assistant_message"`
@@ -52,9 +53,24 @@ func parseHook(stdin io.Reader) (adapter.Event, error) {
 		event.ContextPercent = adapter.Percent(last.tokens()+last.Message.Usage.CacheRead, hook.Window.Size)
 		event.Recovered = true
 	default:
-		event.ToolsEnded, event.Counts = true, &adapter.Counts{}
+		event.ToolsEnded, event.Counts, event.Before = true, &adapter.Counts{}, before(hook.Source, hook.Transcript)
 	}
 	return event, nil
+}
+
+// before is what a conversation held as a session took it up.
+func before(source, transcript string) adapter.Before {
+	switch source {
+	case "fork": // the history is copied later, without the cost that its total goes on from
+		return adapter.Before{Time: time.Now().UTC()}
+	case "resume":
+		if file, err := os.Open(transcript); err == nil {
+			defer file.Close()
+			size, _ := file.Seek(0, io.SeekEnd)
+			return adapter.Before{Offset: size, TotalUSD: lastLine(file, size, transcriptLine.isCost).TotalCostUSD}
+		}
+	}
+	return adapter.Before{}
 }
 
 func hookReply(hook, mail string) []byte {
@@ -68,12 +84,13 @@ func hookReply(hook, mail string) []byte {
 // A response takes one transcriptLine for each of its blocks, and each repeats
 // the usage so far.
 type transcriptLine struct {
-	Type, Subtype string
-	IsSidechain   bool
-	IsError       bool `json:"isApiErrorMessage"`
-	PromptSource  string
-	TotalCostUSD  float64
-	QuotaLimits   struct {
+	Type, Subtype, Timestamp string
+	IsSidechain              bool
+	IsError                  bool `json:"isApiErrorMessage"`
+	PromptSource             string
+	TotalCostUSD             float64
+	StartTime                int64 // of that total, in milliseconds
+	QuotaLimits              struct {
 		Status   string
 		ResetsAt int64
 	}
@@ -104,8 +121,17 @@ func (l transcriptLine) isResponse() bool {
 func (l transcriptLine) isPrompt() bool {
 	return l.Type == "user" && !l.IsSidechain && l.PromptSource != ""
 }
+func (l transcriptLine) isCost() bool   { return l.Type == "cost-state" }
 func (l transcriptLine) isError() bool  { return l.IsError && !l.IsSidechain }
 func (l transcriptLine) isOfTurn() bool { return l.isPrompt() || l.isResponse() || l.isError() }
+
+func (l transcriptLine) time() time.Time {
+	if l.isCost() && l.StartTime > 0 {
+		return time.UnixMilli(l.StartTime)
+	}
+	at, _ := time.Parse(time.RFC3339, l.Timestamp)
+	return at
+}
 
 func (l transcriptLine) tokens() int {
 	return l.Message.Usage.Input + l.Message.Usage.CacheWrite + l.Message.Usage.Output
@@ -114,7 +140,10 @@ func (l transcriptLine) tokens() int {
 // lastLine finds the last line of a kind shortly before end.
 func lastLine(transcript io.ReaderAt, end int64, wanted func(transcriptLine) bool) transcriptLine {
 	const reach = 4 << 20
-	for earlier := range adapter.LinesBefore(transcript, end) {
+	for earlier, err := range adapter.LinesBefore(transcript, end) {
+		if err != nil {
+			break
+		}
 		if line := parseLine(earlier.Data); wanted(line) {
 			return line
 		} else if end-earlier.Start > reach {
@@ -146,12 +175,11 @@ func awaitLine(transcript, final string, wanted func(transcriptLine) bool) trans
 func readTranscript(transcript io.ReaderAt, offset int64) adapter.LineReader {
 	var previous transcriptLine
 	lookBack := sync.OnceFunc(func() { previous = lastLine(transcript, offset, transcriptLine.isResponse) })
-	return func(data []byte, _ []string) adapter.Event {
-		line := parseLine(data)
+	eventOf := func(line transcriptLine) adapter.Event {
 		switch {
 		case line.Subtype == "compact_boundary":
 			return adapter.Event{Counts: &adapter.Counts{Compactions: 1}}
-		case line.Type == "cost-state":
+		case line.isCost():
 			return adapter.Event{TotalUSD: line.TotalCostUSD}
 		case line.isError():
 			event := adapter.Event{Error: line.Message.Content.Text()}
@@ -169,5 +197,11 @@ func readTranscript(transcript io.ReaderAt, offset int64) adapter.LineReader {
 		}
 		previous = line
 		return adapter.Event{Counts: &adapter.Counts{Tokens: tokens}, Response: line.Message.Content.Text(), Recovered: true}
+	}
+	return func(data []byte, _ []string) adapter.Event {
+		line := parseLine(data)
+		event := eventOf(line)
+		event.At = line.time()
+		return event
 	}
 }

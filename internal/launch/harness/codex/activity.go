@@ -3,6 +3,7 @@ package codex
 import (
 	"encoding/json"
 	"io"
+	"time"
 
 	"shepherd/internal/launch/harness/adapter"
 )
@@ -14,8 +15,8 @@ type usage struct {
 
 // A transcriptLine is a line of the transcript, which Codex calls a rollout.
 type transcriptLine struct {
-	Type    string
-	Payload struct {
+	Type, Timestamp string
+	Payload         struct {
 		ID, Type, Role, Name string
 		Source               json.RawMessage
 		Content              adapter.Content
@@ -40,6 +41,11 @@ func parseLine(data []byte) (line transcriptLine) {
 	return line
 }
 
+func (l transcriptLine) time() time.Time {
+	at, _ := time.Parse(time.RFC3339, l.Timestamp)
+	return at
+}
+
 func readTranscript(transcript io.ReaderAt, offset int64) adapter.LineReader {
 	return func(data []byte, activeTools []string) adapter.Event {
 		line := parseLine(data)
@@ -54,7 +60,7 @@ func readTranscript(transcript io.ReaderAt, offset int64) adapter.LineReader {
 
 func eventOf(line transcriptLine, activeTools []string) adapter.Event {
 	payload := line.Payload
-	var event adapter.Event
+	event := adapter.Event{At: line.time()}
 	switch {
 	case line.Type == "token_usage_record":
 		event.Counts = &adapter.Counts{Turns: 1, Tokens: payload.Usage.Total - payload.Usage.Cached}

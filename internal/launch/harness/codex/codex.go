@@ -31,6 +31,7 @@ var Harness = adapter.Harness{
 		"app-server", "remote-control", "completion", "update", "doctor", "sandbox", "debug", "apply", "cloud", "queue",
 		"archive", "delete", "unarchive", "migrate-rollouts", "migrate-nfs-db", "exec-server", "features", "help",
 	},
+	Syntax:           &syntax,
 	SessionVariables: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_PERMISSION_PROFILE", "CODEX_CI"},
 
 	Home:             home,
@@ -45,7 +46,7 @@ var Harness = adapter.Harness{
 	Watch:          watchTranscripts,
 }
 
-var home = adapter.Home{Variable: "CODEX_HOME", Default: ".codex"}
+var home = adapter.Home{Variable: "CODEX_HOME", Default: ".codex", Others: []string{"CODEX_SQLITE_HOME"}}
 
 // translateModel refuses Anthropic's models, whose names Codex would send as they are.
 func translateModel(model string) (string, bool) {

@@ -49,6 +49,11 @@ func build(b *adapter.Builder) error {
 		Folder: filepath.Join(b.Setup.Home, "sessions"), Since: b.Setup.At, Conversation: b.Resume,
 		Mark: fmt.Sprintf("<!-- shepherd %.8x -->", sha256.Sum256([]byte(b.Dir))),
 	}
+	if reopened := reopening(b.Args); reopened != nil {
+		if b.Trail.Outbox = b.Outbox; b.Again {
+			b.Args = reopened // its conversation was not found, so it may have had the prompt
+		}
+	}
 	if b.SystemPrompt != "" {
 		set(b, "model_instructions_file", quote(b.AddFile("system.md", b.SystemPrompt)))
 	}

@@ -14,7 +14,10 @@ type limitWindow struct {
 
 // resetBefore is when the windows that are full will all have ended, by the last word on them in the turn that ends at offset.
 func resetBefore(transcript io.ReaderAt, offset int64) (reset time.Time) {
-	for earlier := range adapter.LinesBefore(transcript, offset) {
+	for earlier, err := range adapter.LinesBefore(transcript, offset) {
+		if err != nil {
+			break
+		}
 		payload := parseLine(earlier.Data).Payload
 		for _, window := range []limitWindow{payload.Limits.Primary, payload.Limits.Secondary} {
 			if at := time.Unix(window.ResetsAt, 0).UTC(); window.Used >= 100 && window.ResetsAt > 0 && at.After(reset) {

@@ -14,6 +14,8 @@ import (
 	"shepherd/internal/sys/watch"
 )
 
+const firstPause, longestPause = 100 * time.Millisecond, 5 * time.Second
+
 // watchTranscripts looks for YEAR/MONTH/DAY/rollout-TIME-ID.jsonl in the trail's folder.
 func watchTranscripts(ctx context.Context, trail adapter.Trail, changed func(adapter.Event)) {
 	changes := make(chan string)
@@ -26,19 +28,33 @@ func watchTranscripts(ctx context.Context, trail adapter.Trail, changed func(ada
 	})
 	defer t.watcher.Close()
 	t.findResumed()
-	for path := ""; ; {
+	var lookAgain <-chan time.Time
+	for path, pause := "", firstPause; ; {
 		before := t.current
 		if isRollout(path) {
 			t.consider(path)
 		} else {
 			t.scan()
 		}
+		// It may be of any day, and those are too many folders to watch.
+		if t.seeksReopened() && !t.adoptReopened(path) && lookAgain == nil {
+			t.findReopened()
+			lookAgain = time.After(pause)
+		}
 		if t.current != before || t.current.Transcript != "" && (!isRollout(path) || path == t.current.Transcript) {
 			changed(t.current)
 		}
 		select {
 		case path = <-changes:
+		case <-lookAgain:
+			path, lookAgain, pause = "", nil, min(2*pause, longestPause)
 		case <-ctx.Done():
+			// A child that ended between two looks must still be resumed in its own conversation.
+			if t.seeksReopened() {
+				if t.findReopened(); !t.seeksReopened() {
+					changed(t.current)
+				}
+			}
 			return
 		}
 	}

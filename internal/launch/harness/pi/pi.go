@@ -25,6 +25,7 @@ var Harness = adapter.Harness{
 
 	BatchFlags:       []string{"-p", "--print", "-v", "--mode", "--export", "--list-models"},
 	Subcommands:      []string{"install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"},
+	Syntax:           &syntax,
 	SessionVariables: []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"},
 
 	Home:     home,
@@ -38,7 +39,7 @@ var Harness = adapter.Harness{
 	ReadEntries: readEntries,
 }
 
-var home = adapter.Home{Variable: "PI_CODING_AGENT_DIR", Default: ".pi/agent"}
+var home = adapter.Home{Variable: "PI_CODING_AGENT_DIR", Default: ".pi/agent", Others: []string{"PI_CODING_AGENT_SESSION_DIR"}}
 
 var sessionFlags = []string{"-c", "--continue", "-r", "--resume", "--session", "--session-id", "--fork", "--no-session"}
 
@@ -62,7 +63,12 @@ func parseHook(stdin io.Reader) (event adapter.Event, err error) {
 }
 
 func build(b *adapter.Builder) error {
-	b.ChooseConversation("--session", "--session-id", sessionFlags)
+	if b.Resume != "" && b.Transcript != "" {
+		b.Conversation = b.Resume
+		b.Add("--session", b.Transcript) // by its id, pi finds only those in its own folder
+	} else {
+		b.ChooseConversation("--session", "--session-id", sessionFlags)
+	}
 	b.AddOption("--model", b.Model)
 	b.AddOption("--thinking", b.Thinking)
 	if b.SystemPrompt != "" {

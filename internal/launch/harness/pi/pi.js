@@ -26,7 +26,7 @@ export default function (pi) {
     });
   }
   report("session_start", (_, ctx) => ({
-    conversation: ctx.sessionManager.getSessionId(),
+    conversation: ctx.sessionManager.getSessionFile() && ctx.sessionManager.getSessionId(), // none can be resumed with --no-session
     transcript: ctx.sessionManager.getSessionFile(),
     counts: {},
     toolsEnded: true,

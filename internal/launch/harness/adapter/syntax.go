@@ -1,0 +1,79 @@
+package adapter
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Syntax tells a program's flags and their values from its prompt. Each field
+// is a list of flags with spaces between. One that is in none is taken for Optional.
+type Syntax struct {
+	Switches string // take no value
+	Valued   string // take the next word, whatever it is
+	Optional string // take the next word, unless that is a flag
+	Lists    string // take all the words up to the next flag
+	// Opening are those among them that choose a conversation or add to its first message.
+	Opening string
+	// NoValue starts the words that an Optional flag leaves alone.
+	NoValue string
+}
+
+// Lasting returns the arguments that are to hold for a conversation that is resumed: the flags, but for the Opening ones.
+func (s Syntax) Lasting(args []string) []string {
+	flags, _ := s.Split(args)
+	return slices.Concat(slices.DeleteFunc(flags, func(flag []string) bool { return among(s.Opening, nameOf(flag[0])) })...)
+}
+
+// Split gives each flag with its values, and the other words.
+func (s Syntax) Split(args []string) (flags [][]string, others []string) {
+	for len(args) > 0 {
+		word, rest := args[0], args[1:]
+		switch {
+		case word == "--":
+			return flags, append(others, rest...)
+		case !isFlag(word):
+			others, args = append(others, word), rest
+		case s.knows(nameOf(word)) || word[1] == '-' || !s.knows(word[:2]):
+			n := 1 + s.countValues(word, rest)
+			flags, args = append(flags, args[:n]), args[n:]
+		case among(s.Switches, word[:2]): // -ab is -a -b
+			flags, args = append(flags, []string{word[:2]}), append([]string{"-" + word[2:]}, rest...)
+		case among(s.Opening, word[:2]): // -rVALUE
+			flags, args = append(flags, []string{word[:2], word[2:]}), rest
+		default:
+			flags, args = append(flags, args[:1]), rest
+		}
+	}
+	return flags, others
+}
+
+func (s Syntax) countValues(flag string, rest []string) int {
+	switch {
+	case len(rest) == 0 || strings.Contains(flag, "=") || among(s.Switches, flag):
+		return 0
+	case among(s.Valued, flag):
+		return 1
+	case among(s.Lists, flag):
+		if next := slices.IndexFunc(rest[1:], isFlag); next >= 0 {
+			return 1 + next
+		}
+		return len(rest)
+	case isFlag(rest[0]) || s.NoValue != "" && strings.HasPrefix(rest[0], s.NoValue):
+		return 0
+	default:
+		return 1
+	}
+}
+
+func (s Syntax) knows(flag string) bool {
+	return among(s.Switches, flag) || among(s.Valued, flag) || among(s.Optional, flag) || among(s.Lists, flag)
+}
+
+func among(flags, flag string) bool { return slices.Contains(strings.Fields(flags), flag) }
+
+func isFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
+
+func nameOf(flag string) string {
+	name, _, _ := strings.Cut(flag, "=")
+	return name
+}
