@@ -19,9 +19,10 @@ import (
 func transcriptVerb() verb {
 	return verb{
 		name: "transcript", usage: "CHILD", least: 1, most: 1, first: anyChild,
-		summary:  "Print an agent's conversation",
-		details:  "It is Markdown, with a line for each tool call. The agent may have ended. It goes back past compactions, /clear and resume.",
-		examples: []string{"shepherd transcript cart | less", "shepherd transcript cart --last 10"},
+		summary: "Print an agent's conversation",
+		details: "It is Markdown, with a line for each tool call. The agent may have ended. It goes back past compactions, /clear and resume. " +
+			"Printed on a terminal, it counts as looking at the child.",
+		examples: []string{"shepherd transcript cart", "shepherd transcript cart --last 10"},
 		flags:    []cli.Flag{countFlag("last", "only the last `N` messages and tool calls")},
 		run:      transcript,
 	}
@@ -42,7 +43,10 @@ func transcript(in *invocation) error {
 	} else {
 		err = writeEntries(out, entries, isTerminal(os.Stdout))
 	}
-	return cmp.Or(err, out.Flush())
+	if err = cmp.Or(err, out.Flush()); err == nil && isTerminal(os.Stdout) {
+		in.Saw(in.ctx, conversation.Child())
+	}
+	return err
 }
 
 func writeEntries(out io.Writer, entries iter.Seq2[harness.Entry, error], toTerminal bool) error {

@@ -23,7 +23,7 @@ func attachVerb() verb {
 	return verb{
 		name: "attach", usage: "CHILD", least: 1, most: 1, first: anyChild,
 		summary:  "Watch a child's screen, read-only",
-		details:  "Arrows, Page Up, Page Down and the wheel scroll through its history, and q leaves. It works on an ended child too.",
+		details:  "Arrows, Page Up, Page Down and the wheel scroll through its history, or a full-screen or ended agent's conversation, and q leaves. It works on an ended child too.",
 		examples: []string{"shepherd attach tests", "shepherd attach cart --step check"},
 		flags:    []cli.Flag{stepFlag()},
 		run: func(in *invocation) error {

@@ -30,6 +30,9 @@ func (s Session) Conversation(ctx context.Context, ref string) (Conversation, er
 	return Conversation{reviewed, s.Host.Child(reviewed.Child.ID)}, nil
 }
 
+// Child is the agent, as it stood when the conversation was found.
+func (c Conversation) Child() wire.Child { return c.reviewed.Child }
+
 // Read gives entries one at a time, and stops after an error.
 func (c Conversation) Read(ctx context.Context, reading harness.Reading) iter.Seq2[harness.Entry, error] {
 	return func(yield func(harness.Entry, error) bool) {
