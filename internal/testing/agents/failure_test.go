@@ -2,7 +2,11 @@
 
 package agents_test
 
-import "testing"
+import (
+	"testing"
+
+	"shepherd/internal/launch/harness"
+)
 
 func TestScriptedErrorsEndATurnUntilTheyPass(t *testing.T) {
 	const script = `
@@ -17,8 +21,6 @@ on meet an overload
   error 529 Overloaded
 on meet a fault
   error 500 Internal server error
-on meet a bad key
-  error 401 invalid x-api-key
 on meet a cut
   drop
   say Back again.
@@ -28,7 +30,7 @@ on meet a cut
 		s.Run("send", "kid", "meet a hiccup")
 		s.Run("wait", "kid", "--output", "Got over the hiccup")
 		s.Run("wait", "kid", "--state", "idle")
-		for _, trouble := range []string{"a rate limit", "a usage limit", "an overload", "a fault", "a bad key", "a cut"} {
+		for _, trouble := range []string{"a rate limit", "a usage limit", "an overload", "a fault", "a cut"} {
 			before := len(s.model.Requests())
 			s.Run("send", "kid", "meet "+trouble)
 			s.heard("meet " + trouble)
@@ -42,5 +44,17 @@ on meet a cut
 		s.model.Recover()
 		s.Run("send", "kid", "try once more")
 		s.Run("wait", "kid", "--output", "Back again")
+	})
+}
+
+func TestScriptedBadKeyStopsAnAgent(t *testing.T) {
+	eachHarness(t, "on meet a bad key\n error 401 invalid x-api-key", func(s *stage) {
+		s.spawn("kid")
+		s.Run("send", "kid", "meet a bad key")
+		if s.harness == harness.Claude { // which reports it as a dialog
+			s.Until(`^Dialog \d+ \(auth\): Invalid API key`, "status", "kid")
+		} else {
+			s.Until("kid stopped on an error", "inbox", "--peek")
+		}
 	})
 }
