@@ -66,7 +66,7 @@ on one more thing
 		fmt.Fprintln(feed, encode(Mail{Text: "!wake up"}))
 		a.follow(func(a tasks.Activity) bool { return slices.Equal(a.ActiveTools, []string{"bash"}) })
 		fmt.Fprintf(feed, "%s\n%s\n", encode(Mail{Text: "change course"}), encode(Mail{Text: "one more thing"}))
-		a.awaitShown("one more thing")
+		a.awaitShown("Waiting: change course")
 		writeFile(s.T, gate, "open")
 		a.follow(responded("Did that too.", 6))
 		if strings.Contains(s.heard("change course").Heard, "one more thing") {

@@ -38,13 +38,17 @@ export default function (pi) {
   report("agent_start", () => failed && { recovered: true });
 
   let stopFeed;
-  let running = false;
+  let wake;
+  const nextEvent = (limit) => Promise.race([new Promise((resolve) => (wake = resolve)), sleep(limit)]);
   function takeMail(ctx) {
     stopFeed ??= startFeed(async ({ text }) => {
-      // Busy outside a run, as in /compact, pi drops messages.
-      while (!running && !ctx.isIdle()) await sleep(100);
-      // The feed holds what must wait for a turn's end. In pi's second queue, later mail would overtake it.
+      // Esc empties pi's queue into the editor, and in /compact pi drops messages. So each waits until pi takes it at once.
+      if (!ctx.isIdle()) ctx.ui.setStatus("shepherd", `Waiting: ${text.split("\n", 1)[0]}`);
+      while (!ctx.isIdle() && (await nextEvent(100)) !== "between responses");
+      ctx.ui.setStatus("shepherd", undefined);
+      const startsRun = ctx.isIdle();
       pi.sendUserMessage(text, { deliverAs: "steer" });
+      if (startsRun) await nextEvent(patience);
     });
   }
   // Mail must not overtake the first prompt.
@@ -52,11 +56,12 @@ export default function (pi) {
     if (!settings.prompted || reason !== "startup") takeMail(ctx);
   });
   pi.on("agent_start", (_, ctx) => {
-    running = true;
+    wake?.();
     takeMail(ctx);
   });
-  pi.on("agent_settled", () => {
-    running = false;
+  pi.on("turn_end", async ({ message }, ctx) => {
+    if (message.stopReason !== "error" && !ctx.signal?.aborted) wake?.("between responses");
+    await new Promise(setImmediate); // so that the message is queued before pi looks
   });
   pi.on("session_shutdown", () => {
     stopFeed?.();
