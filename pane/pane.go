@@ -59,11 +59,11 @@ type Report struct {
 	Seq     uint64 // rises with every change, and so identifies a dialog
 	State   State
 	Source  Source
-	Kind    string // why it needs input: "permission", "question" or "auth"
+	Kind    string // why it needs input: "permission", "question" or "auth"; or "away", if it is idle behind an editor
 	Text    string // bounded, valid UTF-8, without control characters
 	Turns   uint64 // how many times it went from working or needing input to idle
 	TurnEnd string // how the last turn ended: "done", "error", or plain "idle"
-	OwnTurn bool   `json:",omitzero"` // that turn took a line that a person typed
+	OwnTurn bool   `json:",omitzero"` // the turn in progress, or else that one, took a line that a person typed
 }
 
 // Exit is how a child ended.

@@ -181,6 +181,8 @@ func (r *Registry) HeldFor(m *mailbox.Message) string {
 		return m.ToName + " is working; it gets this once it is idle"
 	case m.Reason != "":
 		return m.Reason
+	case c.Report.Kind == "away":
+		return "it is not showing its prompt"
 	default:
 		return "it is about to be handed over"
 	}

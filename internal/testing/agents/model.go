@@ -73,6 +73,7 @@ type Request struct {
 	Tools []string // by the agent's own names
 	Heard string   // all that it was told: system prompt, messages and tool results
 	Body  string
+	At    time.Time // when it came
 
 	conversation []utterance
 	// aside marks a request of the agent's own, such as for a title.
@@ -167,7 +168,7 @@ func (m *Model) handler(wire dialect) http.HandlerFunc {
 			refuse(w, err.Error())
 			return
 		}
-		request.Body = string(body)
+		request.Body, request.At = string(body), time.Now()
 		for _, said := range request.conversation {
 			if !said.byModel {
 				request.Heard += "\n" + said.text

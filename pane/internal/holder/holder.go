@@ -73,6 +73,7 @@ type holder struct {
 	sweeper      sweeper
 	state        tracker
 	draft        keyboard.Draft
+	input        agentInput
 	presses      uint64    // how many keys people have pressed
 	answered     uint64    // the Seq of the last dialog at which one was pressed
 	askedAt      time.Time // when the child told of its latest dialog
@@ -137,7 +138,7 @@ func launch(f folder.Dir) (h *holder, err error) {
 	h.history = spool.NewWriter(f.Path(folder.HistoryFile), h.spec.LogLimit/2)
 	h.scrolled = make([]byte, 0, maxScrolled+4<<10)
 	h.settle, h.prompts.timer = h.stoppedTimer(h.settleScreen), h.stoppedTimer(h.checkForPrompt)
-	h.stops.timer = h.stoppedTimer(h.checkForStop)
+	h.stops.timer, h.input.quiet = h.stoppedTimer(h.checkForStop), h.stoppedTimer(h.watchInput)
 	h.sweeper = sweeper{timer: h.stoppedTimer(h.sweep), swept: allocated()}
 	h.writeSummary(true)
 	h.matchPatterns()

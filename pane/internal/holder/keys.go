@@ -16,6 +16,7 @@ const dialogGuard = time.Second
 func (h *holder) press(r protocol.Request) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.awaitTypist()
 	untouched := h.awaitDialogGuard()
 	modes := h.screen.Modes()
 	encoding := keyboard.Encoding{AppCursorKeys: modes.AppCursorKeys, Kitty: modes.KittyFlags&1 != 0}
@@ -59,7 +60,9 @@ func (h *holder) awaitDialogGuard() (untouched bool) {
 
 // noteKeys takes account of what a person has sent the child, and reports whether it held any key.
 func (h *holder) noteKeys(decoder *keyboard.Decoder, input []byte) bool {
-	h.readQuestion()
+	if h.readQuestion(); h.settling {
+		h.watchInput() // the keys may lead away from a prompt that has only just been drawn
+	}
 	unsent, presses := h.draft.Unsent(), h.presses
 	decoder.Feed(input, func(key keyboard.Key, _ int) {
 		if key.Code != keyboard.WheelUp && key.Code != keyboard.WheelDown {
@@ -79,6 +82,7 @@ func (h *holder) noteKeys(decoder *keyboard.Decoder, input []byte) bool {
 func (h *holder) noteKey(key keyboard.Key) {
 	h.presses++
 	h.state.person.touched = true
+	h.noteInputKey(key)
 	if key == (keyboard.Key{Code: 'z', With: keyboard.Ctrl}) {
 		h.watchForStop()
 	}
@@ -96,6 +100,7 @@ func (h *holder) noteKey(key keyboard.Key) {
 		unsent := h.draft.Unsent()
 		if h.draft.Press(key); unsent && key.Code == keyboard.Enter && !h.draft.Unsent() {
 			h.state.person.sendLine(report.State)
+			h.updateState()
 		}
 		return
 	}

@@ -27,11 +27,3 @@ func (h *holder) inMenu() bool {
 	}
 	return false
 }
-
-// watchMenu has mail that a menu held tried again once the menu has gone.
-func (h *holder) watchMenu() {
-	if h.typist.heldByMenu && !h.inMenu() {
-		h.typist.heldByMenu = false
-		h.statusWatchers.wake()
-	}
-}

@@ -93,7 +93,10 @@ func (h *holder) matchPatterns() {
 }
 
 func (h *holder) updateState() {
-	if h.state.update() {
+	if was := h.state.report.State; h.state.update() {
+		if was == protocol.Idle && h.state.report.State == protocol.Working {
+			h.input.beginTurn()
+		}
 		h.statusWatchers.wake()
 	}
 }
@@ -101,6 +104,9 @@ func (h *holder) updateState() {
 // recordOwnClaim records what the child says of itself.
 func (h *holder) recordOwnClaim(own claim) {
 	switch {
+	case own == claim{} && h.stepsAway():
+		own = h.state.own
+		own.kind = awayKind
 	case own.state != protocol.NeedsInput:
 	case own != h.state.own:
 		h.askedAt = time.Now()
@@ -131,7 +137,11 @@ func (h *holder) ScrolledOff(row []byte, wrapped bool) {
 
 // StatusReport is part of screen.Host.
 func (h *holder) StatusReport(payload []byte) {
-	if own, ok := parseStatusReport(payload); ok {
-		h.recordOwnClaim(own)
+	switch c, part, ok := parseStatusReport(payload); {
+	case ok && part == "":
+		h.recordOwnClaim(c)
+	case ok:
+		h.state.background.notePart(part, c.state)
+		h.updateState()
 	}
 }

@@ -26,7 +26,7 @@ type recheck struct {
 
 func (h *holder) watchForPrompt() {
 	h.readQuestion()
-	h.watchMenu()
+	h.watchInput()
 	if !h.spec.DetectPrompts {
 		return
 	}

@@ -12,7 +12,7 @@ import (
 	"shepherd/pane/internal/screen"
 )
 
-const maxReportKind = 32
+const maxReportKind, maxPartID = 32, 128
 
 // claim is what one source says of a child. The zero claim says nothing.
 type claim struct {
@@ -35,15 +35,20 @@ type tracker struct {
 	pattern     claim
 	prompt      claim
 	// question is what the screen shows of a dialog that lacks text, once it has been read.
-	question *string
-	person   personsTurn
-	report   protocol.Report
+	question   *string
+	person     personsTurn
+	background background
+	inTurn     bool // it outlasts a time without reports, as while an agent has an editor open
+	report     protocol.Report
 }
 
 func (t *tracker) strongest() claim {
 	switch {
 	case t.prompt.state != "" && t.admitsPrompt():
 		return t.prompt
+	case t.background.explains(t.own):
+		// The turn's end is not "done", which would bring a reminder: the work will wake the agent.
+		return claim{state: protocol.Idle, source: t.own.source, text: t.own.text}
 	case t.own.state != "":
 		return t.own
 	}
@@ -74,15 +79,21 @@ func (t *tracker) update() bool {
 		return false
 	}
 	next.State, next.Source, next.Kind, next.Text = c.state, c.source, c.kind, c.text
-	if c.state == protocol.Idle && (t.report.State == protocol.Working || t.report.State == protocol.NeedsInput) {
+	if c.state == protocol.Idle && t.inTurn {
 		next.Turns++
 		next.TurnEnd, next.OwnTurn = "idle", t.person.endTurn()
 		if c.turnEnd != "" {
 			next.TurnEnd = c.turnEnd
 		}
 	}
+	if c.state != "" {
+		t.inTurn = c.state != protocol.Idle
+	}
 	if c.state == protocol.Working {
 		t.person.beginTurn()
+	}
+	if t.inTurn {
+		next.OwnTurn = t.person.own
 	}
 	if next == t.report {
 		return false
@@ -92,18 +103,18 @@ func (t *tracker) update() bool {
 	return true
 }
 
-// parseStatusReport reads the body of an OSC 7501 sequence. It reports false for
-// one that does not speak for the program or names no state that is known.
-func parseStatusReport(payload []byte) (claim, bool) {
-	c := claim{source: protocol.FromOSC}
+// parseStatusReport reads the body of an OSC 7501 sequence. The part is empty if
+// it speaks for the program. It reports false for one that names no state that is known.
+func parseStatusReport(payload []byte) (c claim, part string, ok bool) {
+	c = claim{source: protocol.FromOSC}
 	var state, title string
 	for field := range bytes.SplitSeq(payload, []byte(":")) {
 		key, value, _ := bytes.Cut(field, []byte("="))
 		switch value := string(bytes.TrimSpace(value)); string(bytes.TrimSpace(key)) {
 		case "id":
 			// Codex has no record of its own yet when it asks for trust.
-			if c.startUp = strings.HasPrefix(value+"/", "startup/"); value != "" && !c.startUp {
-				return claim{}, false
+			if c.startUp = strings.HasPrefix(value+"/", "startup/"); !c.startUp {
+				part = protocol.FirstBytes(value, maxPartID)
 			}
 		case "state":
 			state = value
@@ -120,7 +131,7 @@ func parseStatusReport(payload []byte) (claim, bool) {
 	}
 	switch state {
 	case "clear":
-		return claim{startUp: c.startUp}, true
+		return claim{startUp: c.startUp}, part, true
 	case "blocked":
 		c.state = protocol.NeedsInput
 	case "working":
@@ -128,9 +139,9 @@ func parseStatusReport(payload []byte) (claim, bool) {
 	case "idle", "done", "error":
 		c.state, c.kind, c.turnEnd = protocol.Idle, "", state
 	default:
-		return claim{}, false
+		return claim{}, "", false
 	}
-	return c, true
+	return c, part, true
 }
 
 func decodeReportText(encoded string) string {

@@ -17,12 +17,12 @@ func TestStatusReports(t *testing.T) {
 		"state=error:msg=!!":                             {state: protocol.Idle, source: protocol.FromOSC, turnEnd: "error"},
 		"state=clear":                                    {},
 	} {
-		if got, ok := parseStatusReport([]byte(payload)); got != want || !ok {
+		if got, part, ok := parseStatusReport([]byte(payload)); got != want || part != "" || !ok {
 			t.Errorf("%q gave %+v, %t; want %+v", payload, got, ok, want)
 		}
 	}
 	for _, payload := range []string{"", "state=blocked:id=tool", "id=tool:state=clear", "state=dancing", "msg=aGk="} {
-		if _, ok := parseStatusReport([]byte(payload)); ok {
+		if _, part, ok := parseStatusReport([]byte(payload)); ok && part == "" {
 			t.Errorf("%q counts", payload)
 		}
 	}
@@ -33,7 +33,7 @@ func FuzzStatusReport(f *testing.F) {
 	f.Add([]byte("state=blocked:kind=\xff\x1b:title=G1sySsKb/w=="))
 	f.Add([]byte("state=done:id=a/b:msg=" + strings.Repeat("5pel", 1000)))
 	f.Fuzz(func(t *testing.T, payload []byte) {
-		c, _ := parseStatusReport(payload)
+		c, _, _ := parseStatusReport(payload)
 		if c.state != "" && protocol.CheckState(c.state) != nil || len(c.text) > protocol.MaxReportText || len(c.kind) > maxReportKind ||
 			!utf8.ValidString(c.text) || !utf8.ValidString(c.kind) || strings.ContainsFunc(c.text+c.kind, unicode.IsControl) {
 			t.Errorf("%q gave %+v", payload, c)

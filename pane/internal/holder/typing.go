@@ -22,6 +22,8 @@ const (
 	readPatience = 3 * time.Second
 	// enterPatience is how long a child has to react to each Enter.
 	enterPatience = 1500 * time.Millisecond
+	// keyPatience is how long a person's keys wait for mail that is being typed.
+	keyPatience = 2 * time.Second
 
 	rememberedTypings = 1000
 )
@@ -31,7 +33,8 @@ type typist struct {
 	mu   sync.Mutex
 	done []typingRecord
 
-	heldByMenu bool // under the holder's lock
+	// pasting is open from a paste until its Enter has been taken. It is under the holder's lock.
+	pasting chan struct{}
 }
 
 type typingRecord struct {
@@ -57,6 +60,19 @@ func (h *holder) typeOnce(r protocol.Request) (protocol.Typed, error) {
 	return typed, err
 }
 
+// awaitTypist lets go of the lock while mail is being typed, so that keys do not land in the middle of it.
+func (h *holder) awaitTypist() {
+	if pasting := h.typist.pasting; pasting != nil {
+		h.mu.Unlock()
+		defer h.mu.Lock()
+		select {
+		case <-pasting:
+		case <-time.After(keyPatience):
+			h.locked(func() { h.typist.pasting = nil }) // for the keys that follow
+		}
+	}
+}
+
 // delivery is the typing of one message.
 type delivery struct {
 	*holder
@@ -64,6 +80,8 @@ type delivery struct {
 	before        protocol.Report
 	pressesBefore uint64
 	canonical     bool
+	// besideWork means that work in the background may start a turn at any moment.
+	besideWork bool
 }
 
 // deliver holds the holder's lock except while it waits, so that nothing comes
@@ -75,6 +93,7 @@ func (d *delivery) deliver(r protocol.Request) (protocol.Typed, error) {
 		d.awaitQuiet(false)
 		d.draft.See(picture.CursorLine(d.screen))
 	}
+	d.awaitKeysDrawn(r.Force)
 	if d.childEnded {
 		return protocol.Typed{}, protocol.ErrEnded
 	}
@@ -82,26 +101,51 @@ func (d *delivery) deliver(r protocol.Request) (protocol.Typed, error) {
 	if reason := d.reasonToHold(r.Force); reason != "" {
 		return protocol.Typed{Outcome: protocol.Held, Reason: reason}, nil
 	}
-	d.draft.Forget()
+	typed := d.typeAndSubmit(string(r.Text))
+	d.input.unconfirmed = typed.Outcome == protocol.Unconfirmed
+	return typed, nil
+}
+
+// awaitKeysDrawn waits out a person's last key, unless they press another.
+func (d *delivery) awaitKeysDrawn(force bool) {
+	presses, deadline := d.presses, time.Now().Add(2*keyQuiet)
+	for d.presses == presses && time.Now().Before(deadline) && d.reasonToHold(force) == heldByKeys {
+		d.pause(d.keysDrawnIn())
+	}
+}
+
+func (d *delivery) typeAndSubmit(text string) protocol.Typed {
+	if d.mailCameBack() {
+		text = "\n" + text
+	}
+	d.draft = keyboard.Draft{}
 	d.state.person.sentAt = time.Time{}
 	d.before, d.pressesBefore, d.canonical = d.state.report, d.presses, d.pty.Canonical()
-	if err := d.pty.Send(d.keystrokes(string(r.Text))); err != nil {
-		return protocol.Typed{Outcome: protocol.Held, Reason: err.Error()}, nil
+	d.besideWork = len(d.state.background.parts) > 0
+	if err := d.pty.Send(d.keystrokes(text)); err != nil {
+		return protocol.Typed{Outcome: protocol.Held, Reason: err.Error()}
 	}
+	pasting := make(chan struct{})
+	d.typist.pasting = pasting
+	defer func() {
+		d.typist.pasting = nil
+		close(pasting)
+	}()
 	if !d.awaitEcho() {
-		return protocol.Typed{Outcome: protocol.Unconfirmed, Reason: "it did not read the text, so Enter was not pressed"}, nil
+		return protocol.Typed{Outcome: protocol.Unconfirmed, Reason: "it did not read the text, so Enter was not pressed"}
 	}
 	if reason := d.interruption(); reason != "" {
-		return protocol.Typed{Outcome: protocol.Unconfirmed, Reason: reason + " before Enter was pressed"}, nil
+		return protocol.Typed{Outcome: protocol.Unconfirmed, Reason: reason + " before Enter was pressed"}
 	}
+	d.noteMail(typeable(text))
 	// The kernel's line editor swallows no Enter, and would pass a second on as an empty line.
 	if d.submit() || !d.canonical && d.interruption() == "" && !d.pty.Unread() && d.submit() {
-		return protocol.Typed{Outcome: protocol.Delivered}, nil
+		return protocol.Typed{Outcome: protocol.Delivered}
 	}
 	if d.canonical && !d.pty.Unread() {
-		return protocol.Typed{Outcome: protocol.Delivered}, nil
+		return protocol.Typed{Outcome: protocol.Delivered}
 	}
-	return protocol.Typed{Outcome: protocol.Unconfirmed, Reason: "it did not react to Enter"}, nil
+	return protocol.Typed{Outcome: protocol.Unconfirmed, Reason: "it did not react to Enter"}
 }
 
 func (d *delivery) reasonToHold(force bool) string {
@@ -112,13 +156,12 @@ func (d *delivery) reasonToHold(force bool) string {
 		return "it is working"
 	case state == "" && !force:
 		return "it has not reported that it is ready"
-	case d.draft.Unsent():
-		return "a person has typed a line and not sent it"
-	case d.inMenu():
-		d.typist.heldByMenu = true
-		return "it is showing a menu"
 	}
-	return ""
+	reason := d.inputObstacle()
+	if d.input.held = reason != ""; reason == heldByKeys {
+		d.input.quiet.Reset(d.keysDrawnIn())
+	}
+	return reason
 }
 
 // interruption says what, since the text was typed, makes Enter unsafe.
@@ -131,7 +174,7 @@ func (d *delivery) interruption() string {
 		return "a person began to type"
 	case report.State == protocol.NeedsInput || d.inMenu():
 		return "a dialog opened"
-	case report.State == protocol.Working && !d.judgedByLine():
+	case report.State == protocol.Working && !d.judgedByLine() && !d.besideWork: // a turn so young has no dialog, and takes the text
 		return "it began to work"
 	}
 	return ""
@@ -222,6 +265,10 @@ func (d *delivery) submit() bool {
 		report := d.state.report
 		if d.before.State != "" && !d.judgedByLine() {
 			if report.State == protocol.Working || report.State == protocol.NeedsInput || report.Turns != before.Turns {
+				return true
+			}
+			// Beside work in the background, a quick turn may go unreported.
+			if d.besideWork && d.outputs != outputs && !d.pty.Unread() && d.input.isEmptyPrompt(readInputRow(d.screen)) {
 				return true
 			}
 		} else if _, nowY := d.screen.Cursor(); !d.pty.Unread() &&

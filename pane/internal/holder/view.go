@@ -94,6 +94,7 @@ func (h *holder) fromView(v *view, kind frame.Kind, payload []byte) error {
 		h.resizeView(v, terminal)
 		return nil
 	}
+	h.awaitTypist()
 	// As at any terminal, what a child leaves unread for long enough is lost.
 	if h.pty.Send(payload) == nil && h.noteKeys(&v.keys, payload) {
 		h.resize(v.size)

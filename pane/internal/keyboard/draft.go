@@ -35,9 +35,6 @@ func (d *Draft) See(line string) {
 	}
 }
 
-// Forget is for when something else has been sent.
-func (d *Draft) Forget() { d.sent, d.escaped = text{}, false }
-
 // Press takes account of one key.
 func (d *Draft) Press(key Key) {
 	continued := d.last == Key{Code: '\\'}
