@@ -51,7 +51,7 @@ on the port is (\w+)
 			s.Run("wait", "kid", "--state", "idle")
 		}
 		s.heard("looked-2")
-		s.Until(fmt.Sprintf(`turns 9, tool uses 5, tokens %d, context \d+%%, compactions 0\.`, 9*(agents.InputTokens+agents.OutputTokens)), "status", "kid")
+		s.Until(fmt.Sprintf(`turns 9, tool uses 5, tokens %d, context \d+%%, compactions 0\b`, 9*(agents.InputTokens+agents.OutputTokens)), "status", "kid")
 		if got := s.status("kid").Activity; got.Response != "Finished again." || got.Conversation == "" {
 			s.t.Errorf("activity = %+v", got)
 		}

@@ -71,8 +71,9 @@ func piSettings() string {
 
 func (m *Model) piModels() string {
 	var models []object
+	price := object{"input": 1, "output": 5, "cacheRead": 0, "cacheWrite": 0}
 	for _, id := range []string{"scripted", "other"} {
-		models = append(models, object{"id": id, "reasoning": true, "contextWindow": 200000})
+		models = append(models, object{"id": id, "reasoning": true, "contextWindow": 200000, "cost": price})
 	}
 	return object{"providers": object{"scripted": object{
 		"baseUrl": m.server.URL, "api": "anthropic-messages", "apiKey": madeUpKey, "models": models,

@@ -49,7 +49,8 @@ func Read(text string, now time.Time) (passes bool, reset time.Time) {
 	}
 }
 
-var ownRetry = pattern(`(?:continu|resum|retry)\w* automatically|automatically (?:continu|resum|retry)|auto-?(?:continu|resum)|retrying in`)
+// Claude Code goes on soon after a subscription's limit resets, but says so only apart from the error.
+var ownRetry = pattern(`hit your [\w -]*limit · resets|(?:continu|resum|retry)\w* automatically|automatically (?:continu|resum|retry)|auto-?(?:continu|resum)|retrying in`)
 
-// AgentRetries reports whether the agent says that it will go on by itself.
+// AgentRetries reports whether the agent is likely to go on by itself.
 func AgentRetries(text string) bool { return ownRetry().MatchString(text[:min(len(text), maxText)]) }

@@ -23,6 +23,25 @@ var samples = map[string]string{
 	"Connection error.": pause,
 	"terminated":        pause,
 
+	// As pi, Claude Code and Codex word the scripted model's errors.
+	`429 {"error":{"message":"Slow down","type":"rate_limit_error"},"request_id":"req_scripted","type":"error"}`:                                                                 pause,
+	`529 {"error":{"message":"Overloaded","type":"overloaded_error"},"request_id":"req_scripted","type":"error"}`:                                                                pause,
+	`500 {"error":{"message":"Oops","type":"api_error"},"request_id":"req_scripted","type":"error"}`:                                                                             pause,
+	"terminated: other side closed (UND_ERR_SOCKET)":                                                                                                                             pause,
+	"API Error: Request rejected (429) · Slow down":                                                                                                                              pause,
+	"API Error: 529 Overloaded. This is a server-side issue, usually temporary — try again in a moment.":                                                                         pause,
+	"API Error: 500 Oops. This is a server-side issue, usually temporary — try again in a moment.":                                                                               pause,
+	"API Error: Connection to the API was lost (ECONNRESET). This is usually temporary — try again.":                                                                             pause,
+	"You've hit your 5-hour limit · resets 9:19am (UTC)":                                                                                                                         "3h19m0s",
+	"Please run /login · API Error: 401 The key has gone bad":                                                                                                                    person,
+	`401 {"error":{"message":"The key has gone bad","type":"authentication_error"},"request_id":"req_scripted","type":"error"}`:                                                  person,
+	"unexpected status 401 Unauthorized: The key has gone bad, url: http://127.0.0.1:34281/v1/responses":                                                                         person,
+	"You’ve hit your usage limit. Upgrade to Pro (https://chatgpt.com/explore/pro), visit https://chatgpt.com/settings/usage to purchase more credits or try again at 10:24 PM.": "21h24m0s",
+	"exceeded retry limit, last status: 429 Too Many Requests":                                                                                                                   pause,
+	"unexpected status 529 <unknown status code>: Overloaded, url: http://127.0.0.1:40691/v1/responses":                                                                          pause,
+	"We’re currently experiencing high demand, which may cause temporary errors.":                                                                                                pause,
+	"stream disconnected before completion: Transport error: network error: error decoding response body":                                                                        pause,
+
 	"You've hit your usage limit. Upgrade to Pro, purchase more credits or try again at 9:55 AM.": "8h55m0s",
 	"You've hit your usage limit. Try again at 12:10 AM.":                                         pause,
 	"You've hit your usage limit. Try again at 11:30 PM.":                                         "22h30m0s",
@@ -71,6 +90,19 @@ func TestRead(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestAgentRetries(t *testing.T) {
+	for text, want := range map[string]bool{
+		"Usage limit reached · set to continue automatically at 9:22pm": true,
+		"You've hit your 5-hour limit · resets 9:22pm (UTC)":            true,
+		"You’ve hit your usage limit. Try again at 9:55 AM.":            false,
+		"API Error: Request rejected (429) · You have hit your limit":   false,
+	} {
+		if AgentRetries(text) != want {
+			t.Errorf("%q: want %t", text, want)
 		}
 	}
 }
