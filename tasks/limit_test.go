@@ -97,7 +97,7 @@ func TestTheWordToGoOnIsDroppedIfTheAgentHasGoneOn(t *testing.T) {
 		"before it is due": func(s *scene, a *Task) { s.report(a, Working, "", "") },
 		"a whole turn":     func(s *scene, a *Task) { s.report(a, Idle, "idle", "") },
 		"while it is held": func(s *scene, a *Task) { s.pass(time.Minute); s.report(a, Working, "", "") },
-		"the task ends":    func(s *scene, a *Task) { s.pass(time.Minute); must(s.Accept(s.now, person, "a", "", false)) },
+		"the task ends":    func(s *scene, _ *Task) { s.pass(time.Minute); must(s.Accept(s.now, person, "a", "", false)) },
 		"while it is on its way": func(s *scene, a *Task) {
 			s.pass(time.Minute)
 			s.deliver(a, mailbox.Sending)

@@ -147,11 +147,12 @@ func (r *Registry) abort(t *Task, outcome Outcome) {
 
 func (r *Registry) settleAborted(t *Task, outcome Outcome) {
 	c, inHand := t.child, r.current(t.child) == t && t.Claimed == nil
-	if t.onlyLands() {
+	switch {
+	case t.onlyLands():
 		outcome.Result = ""
-	} else if t.Claimed != nil {
+	case t.Claimed != nil:
 		outcome.Result = t.Claimed.Result
-	} else if c.OneShot && !t.ByExit && !t.StartedAt.IsZero() {
+	case c.OneShot && !t.ByExit && !t.StartedAt.IsZero():
 		outcome.Result = c.Activity.Response
 	}
 	r.settle(t, outcome)

@@ -22,7 +22,7 @@ func (l *landing) withoutProvided(commits []commit, s start) ([]commit, start) {
 	standIns := map[string]string{}
 	for i, c := range commits {
 		undo := slices.DeleteFunc(l.diff(c.tree, s.Tree), func(d change) bool {
-			return !versions[d] && !(files[d.path] && d.to.isAbsent())
+			return !versions[d] && (!files[d.path] || !d.to.isAbsent())
 		})
 		c.tree, c.parents = l.edit(c.tree, undo), slices.Clone(c.parents)
 		c.altered = len(undo) > 0
