@@ -29,11 +29,12 @@ type Spec struct {
 }
 
 // Pattern gives a state to a program that reports none. The first that matches
-// wins, and with none matching the program is Working.
+// wins. With none matching the program is Working, unless all are for dialogs on its screen.
 type Pattern struct {
 	State  State
 	Title  bool // match the title rather than the cursor's line
 	Regexp string
+	Screen bool // match the whole screen rather than the cursor's line
 }
 
 // Prepare writes the launch for Start. It holds the environment, so it is deleted
@@ -50,7 +51,7 @@ func Prepare(dir string, spec Spec) error {
 	}
 	patterns := make([]protocol.Pattern, len(spec.Patterns))
 	for i, p := range spec.Patterns {
-		patterns[i] = protocol.Pattern{State: protocol.State(p.State), Title: p.Title, Regexp: p.Regexp}
+		patterns[i] = protocol.Pattern{State: protocol.State(p.State), Title: p.Title, Regexp: p.Regexp, Screen: p.Screen}
 	}
 	if err := holder.CheckPatterns(patterns); err != nil {
 		return err

@@ -192,6 +192,18 @@ func TestTitlePatternsAndTheChildsOwnWord(t *testing.T) {
 	equal(t, "source once cleared", c.awaitState(Idle).Source, FromPattern)
 }
 
+func TestScreenPatternFindsADialogAndSaysNothingElse(t *testing.T) {
+	t.Parallel()
+	spec := shell(`echo ready; read a; printf '│ Trust this │\n│ folder? │\n1. Yes\n'; read b; printf '\033[2J'; read c`)
+	spec.Patterns = []Pattern{{State: NeedsInput, Screen: true, Regexp: `Trust this[^?]*\?`}}
+	c := start(t, spec)
+	equal(t, "with no match", c.status().Report.State, "")
+	c.press("Enter")
+	equal(t, "text", c.awaitState(NeedsInput).Text, "Trust this folder?")
+	c.press("Enter")
+	c.awaitState("")
+}
+
 func TestSameDialogAfterAnAnswerIsANewOne(t *testing.T) {
 	t.Parallel()
 	c := start(t, shell(`while printf '\033]7501;state=blocked\007'; read a; do :; done`))

@@ -46,6 +46,9 @@ func (c child) workOut(p launch.Plan, who host.Identity, env launch.Words) (laun
 		}
 		p.Process.Command, p.Added = agent.Command, append(p.Added, agent.Env...)
 		p.Files, p.Begun, p.Trail = agent.Files, agent.Conversation, agent.Trail
+		if p.Patterns == nil {
+			p.Process.Patterns = agent.Patterns
+		}
 	case p.Role != nil:
 		p.Files = []harness.File{{Name: "prompt.md", Content: p.Role.Prompt}}
 		p.Added = append(p.Added, promptVar+"="+filepath.Join(c.dir, agentFolder, "prompt.md"))

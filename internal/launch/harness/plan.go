@@ -72,6 +72,7 @@ func Plan(request Request) (Launch, error) {
 		b.Args = h.Syntax.Lasting(b.Args)
 	}
 	b.Add(cmp.Or(request.Program, h.Program))
+	b.Patterns = h.Patterns
 	if err := h.Build(b); err != nil {
 		return Launch{}, err
 	}

@@ -88,7 +88,9 @@ func (h *holder) snapshot() picture.Snapshot {
 }
 
 func (h *holder) matchPatterns() {
-	h.state.pattern = matchPatterns(h.patterns, h.screen)
+	if h.state.pattern = (claim{}); len(h.patterns) > 0 {
+		h.state.pattern = matchPatterns(h.patterns, h.screen)
+	}
 	h.updateState()
 }
 

@@ -3,13 +3,9 @@ package holder
 import (
 	"bytes"
 	"encoding/base64"
-	"fmt"
-	"regexp"
 	"strings"
 
-	"shepherd/pane/internal/picture"
 	"shepherd/pane/internal/protocol"
-	"shepherd/pane/internal/screen"
 )
 
 const maxReportKind, maxPartID = 32, 128
@@ -150,52 +146,4 @@ func decodeReportText(encoded string) string {
 		return ""
 	}
 	return protocol.ReportText(string(text))
-}
-
-type compiledPattern struct {
-	protocol.Pattern
-	re *regexp.Regexp
-}
-
-// CheckPatterns returns the error that a holder would fail with.
-func CheckPatterns(patterns []protocol.Pattern) error {
-	_, err := compilePatterns(patterns)
-	return err
-}
-
-func compilePatterns(patterns []protocol.Pattern) ([]compiledPattern, error) {
-	var compiled []compiledPattern
-	for _, p := range patterns {
-		re, err := regexp.Compile(p.Regexp)
-		if err != nil {
-			return nil, fmt.Errorf("pattern %q: %w", p.Regexp, err)
-		}
-		if err := protocol.CheckState(p.State); err != nil {
-			return nil, fmt.Errorf("pattern %q: %w", p.Regexp, err)
-		}
-		compiled = append(compiled, compiledPattern{p, re})
-	}
-	return compiled, nil
-}
-
-func matchPatterns(patterns []compiledPattern, s *screen.Screen) claim {
-	if len(patterns) == 0 {
-		return claim{}
-	}
-	line := picture.CursorLine(s)
-	for _, p := range patterns {
-		text := line
-		if p.Title {
-			text = s.Title()
-		}
-		// A pattern may or may not spell out the blank after a prompt.
-		if !p.re.MatchString(text) && !p.re.MatchString(strings.TrimRight(text, " ")) {
-			continue
-		}
-		if p.State == protocol.NeedsInput {
-			return claim{state: protocol.NeedsInput, source: protocol.FromPattern, text: protocol.ReportText(text)}
-		}
-		return claim{state: p.State, source: protocol.FromPattern}
-	}
-	return claim{state: protocol.Working, source: protocol.FromPattern}
 }

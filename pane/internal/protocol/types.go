@@ -59,6 +59,7 @@ type (
 		State  State
 		Title  bool
 		Regexp string
+		Screen bool
 	}
 	Spec struct {
 		// These need not be UTF-8, and JSON would alter them as strings.

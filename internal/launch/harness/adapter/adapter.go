@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"shepherd/pane"
 )
 
 // A Harness describes an agent program. Only Name, Program, Install, Channel and
@@ -40,6 +42,9 @@ type Harness struct {
 	ReadSetup func(environ []string, cwd string) (Setup, error)
 	// Build adds to the command line and the files. It touches nothing else.
 	Build func(*Builder) error
+
+	// Patterns give its state while it reports none, as at a start-up dialog.
+	Patterns []pane.Pattern
 
 	Channel Channel
 	// ParseHook reads what it gives a hook on standard input.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"shepherd/pane"
 )
 
 // A Launch is how to start an agent.
@@ -16,6 +18,8 @@ type Launch struct {
 	Files        []File   `json:"files,omitempty"`
 	Conversation string   `json:"conversation,omitempty"` // if it is known before the start
 	Trail        *Trail   `json:"trail,omitempty"`        // for a harness without hooks: pass it to Watch
+
+	Patterns []pane.Pattern `json:"patterns,omitempty"`
 }
 
 // A File is to be written before the launch. Its name is relative to
