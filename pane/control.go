@@ -111,12 +111,14 @@ type Keys struct {
 	Names  []string // as tmux names them
 	Text   string
 	Dialog uint64 // if not zero, the Report.Seq of a dialog that must still be showing
+	// ByProgram says that no person pressed them, so a turn that they begin is not a person's own.
+	ByProgram bool
 }
 
 // Press presses keys as a person would, all or none, and at an agent's dialog
 // once that is a second old. Its errors include ErrUnknownKey and ErrEnded.
 func Press(dir string, keys Keys) error {
-	_, err := client.Ask[struct{}](dir, protocol.Request{Op: protocol.OpPress, Keys: keys.Names, Text: []byte(keys.Text), Dialog: keys.Dialog})
+	_, err := client.Ask[struct{}](dir, protocol.Request{Op: protocol.OpPress, Keys: keys.Names, Text: []byte(keys.Text), Dialog: keys.Dialog, ByProgram: keys.ByProgram})
 	return err
 }
 

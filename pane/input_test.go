@@ -135,6 +135,16 @@ func TestAnAgentBehindAnEditorIsIdleAndTakesNoMail(t *testing.T) {
 	p.takes("mail")
 }
 
+func TestAnAgentThatQuitsIsNotBehindAnEditor(t *testing.T) {
+	for name, key := range map[string]string{"Enter": "\r", "Ctrl-C": "\x03", "Ctrl-D": "\x04"} {
+		t.Run(name, func(t *testing.T) {
+			p := startPuppet(t)
+			p.pressAndShow(key, "$ |", "state=clear")
+			equal(t, "state", p.status().Report.State, "")
+		})
+	}
+}
+
 func TestWorkInTheBackgroundIsNoTurn(t *testing.T) {
 	shells := "state=working:msg=" + base64.StdEncoding.EncodeToString([]byte("1 shell still running"))
 	for name, end := range map[string]struct{ screen, report string }{
@@ -149,6 +159,7 @@ func TestWorkInTheBackgroundIsNoTurn(t *testing.T) {
 			equal(t, "in the turn", p.status().Report.State, Working)
 			p.show(end.screen, end.report)
 			equal(t, "an end that brings no reminder", p.awaitState(Idle).TurnEnd, "idle")
+			equal(t, "kind", p.status().Report.Kind, "background")
 			p.takes("a note")
 			p.show(emptyPrompt, "state=clear:id=job")
 			equal(t, "in a turn with nothing beside it", p.status().Report.State, Working)

@@ -59,7 +59,7 @@ type Report struct {
 	Seq     uint64 // rises with every change, and so identifies a dialog
 	State   State
 	Source  Source
-	Kind    string // why it needs input: "permission", "question" or "auth"; or "away", if it is idle behind an editor
+	Kind    string // why it needs input: "permission", "question" or "auth"; or if it is idle, "away" behind an editor, or "background" beside a command
 	Text    string // bounded, valid UTF-8, without control characters
 	Turns   uint64 // how many times it went from working or needing input to idle
 	TurnEnd string // how the last turn ended: "done", "error", or plain "idle"

@@ -23,6 +23,8 @@ type Activity struct {
 	Transcript     string   `json:"transcript,omitempty"`
 	// CostUSD is the sum of what the harness has stated.
 	CostUSD *float64 `json:"costUsd,omitempty"`
+	// Unpriced says that it has used tokens since it last stated a cost.
+	Unpriced bool `json:"unpriced,omitempty"`
 	// Error is what it says of a last turn that failed, and ResetsAt when the limit that stopped it ends.
 	Error    string    `json:"error,omitempty"`
 	ResetsAt time.Time `json:"resetsAt,omitzero"`

@@ -14,8 +14,10 @@ const (
 	// A dialog that comes back within dialogMemory is announced again only once it has lasted for flapLull.
 	dialogMemory = 5 * time.Minute
 	flapLull     = time.Minute
-	maxResponse  = 2000
-	maxError     = 500
+	// lingerLimit is how long an idle agent's work in the background may hold a place in the queue.
+	lingerLimit = 30 * time.Minute
+	maxResponse = 2000
+	maxError    = 500
 )
 
 // watch is what the registry remembers in order to speak of a child once.
@@ -47,6 +49,8 @@ type prodding struct {
 	Escalated bool `json:"escalated,omitempty"`
 	WrapUp    bool `json:"wrapUp,omitempty"`
 	CutShort  bool `json:"cutShort,omitempty"`
+	// Lingered means that it has been idle for lingerLimit beside work in the background.
+	Lingered bool `json:"lingered,omitempty"`
 }
 
 // abandoned returns the task that an agent has left open at the end of its
@@ -105,6 +109,10 @@ func (r *Registry) concern(c *Child) func(*Registry, *Child) {
 	case c.State != Idle:
 	case c.Report.TurnEnd == "error" && c.Report.Turns > c.Watch.FailedTurn:
 		return (*Registry).announceError
+	case c.besideBackground():
+		if t := r.abandoned(c); t != nil && !t.Prodding.Lingered {
+			return (*Registry).announceLingering
+		}
 	case c.Report.TurnEnd == "done":
 		if t := r.abandoned(c); t != nil && !t.Prodding.Escalated {
 			return (*Registry).prod
@@ -142,6 +150,17 @@ func (r *Registry) announceError(c *Child) {
 	text := fmt.Sprintf("%s stopped on an error: %s; look with: shepherd open %s",
 		c.Name, cmp.Or(excerpt(c.LastError(), maxError), "its turn failed"), c.Name)
 	r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: task, HarnessOnly: true}, parent, Person)
+}
+
+func (c *Child) besideBackground() bool { return c.State == Idle && c.Report.Kind == "background" }
+
+// announceLingering says nothing to the agent: a long build will wake it, though a server never does.
+func (r *Registry) announceLingering(c *Child) {
+	t := c.OpenTask()
+	t.Prodding.Lingered = true
+	r.touch(t.ID)
+	text := fmt.Sprintf("%s has been idle for %s with its task open, beside work in the background that may never end; look with: shepherd open %s", c.Name, span(lingerLimit), c.Name)
+	r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: t.ID}, t.Parent)
 }
 
 // prod reminds an agent once to call done, and then tells its parent.

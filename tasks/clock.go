@@ -126,6 +126,8 @@ func (r *Registry) alarms() iter.Seq[alarm] {
 			at := r.afterLull(c.Since)
 			if c.flaps() {
 				at = c.Since.Add(flapLull)
+			} else if c.besideBackground() {
+				at = c.Since.Add(lingerLimit)
 			}
 			if !yield(alarm{at: at, troubled: c}) {
 				return

@@ -33,6 +33,8 @@ type limit struct {
 	// Mail tells it to go on, and WokeAt is when that was sent.
 	Mail   string    `json:"mail,omitempty"`
 	WokeAt time.Time `json:"wokeAt,omitzero"`
+	// Unheeded means that the parent was told of such mail that did not go in.
+	Unheeded bool `json:"unheeded,omitempty"`
 	// OnTrial means that the others on its account wait to see how it fares.
 	OnTrial bool `json:"onTrial,omitempty"`
 }
@@ -73,6 +75,9 @@ func (r *Registry) followLimit(c *Child) {
 		return
 	}
 	if l := t.Limit; l != nil {
+		if c.State == NeedsInput && !l.RetryAt.IsZero() {
+			return // a dialog is no sign that the limit is over
+		}
 		over := c.Activity.turns() > l.Progress || c.Report.Turns > l.Turn && c.Report.TurnEnd != "error"
 		if over || c.State != Idle || c.Report.Turns > l.Turn {
 			r.endWait(t) // it has gone on without being told, or a person has typed
@@ -82,9 +87,29 @@ func (r *Registry) followLimit(c *Child) {
 			r.touch(t.ID)
 		}
 	}
-	if !c.failedTurn() || !c.Typed || t.State != Running || t.ErrorPatience == 0 || t.Limit != nil && t.Limit.Turn == c.Report.Turns {
+	if !c.failedTurn() || !c.Typed || t.ErrorPatience == 0 {
 		return
 	}
+	switch l := t.Limit; {
+	case l == nil || l.Turn != c.Report.Turns:
+		passes, reset := r.readError(c)
+		if passes && t.State == Running {
+			r.beginWait(t, reset)
+		} else if passes && t.State == Waiting && c.Watch.FailedTurn != c.Report.Turns {
+			c.Watch.FailedTurn = c.Report.Turns // the reply will wake it
+			r.touch(c.ID)
+		}
+	case l.Mail == "" && !l.RetryAt.IsZero() && c.Activity.ResetsAt.After(l.RetryAt):
+		// The transcript may state the reset a moment after the report.
+		if passes, reset := r.readError(c); passes && reset.After(l.RetryAt) {
+			l.RetryAt = reset.UTC()
+			r.touch(t.ID)
+		}
+	}
+}
+
+// readError reports whether waiting can mend a child's last error, and until when, if that is known.
+func (r *Registry) readError(c *Child) (passes bool, reset time.Time) {
 	zone, err := time.LoadLocation(cmp.Or(strings.TrimPrefix(c.Zone, ":"), "Local"))
 	if err != nil {
 		zone = time.Local
@@ -93,17 +118,14 @@ func (r *Registry) followLimit(c *Child) {
 	if c.Watch.Error == "" || c.Activity.Error == "" {
 		text = c.LastError()
 	}
-	passes, reset := apierror.Read(text, r.now.In(zone))
-	if !passes {
-		return
-	}
+	passes, reset = apierror.Read(text, r.now.In(zone))
 	if c.Activity.ResetsAt.After(r.now) {
 		reset = c.Activity.ResetsAt
 	}
 	if apierror.AgentRetries(text) {
 		reset = cmp.Or(reset, r.now).Add(ownRetryMargin)
 	}
-	r.beginWait(t, reset)
+	return passes, reset
 }
 
 // beginWait counts a failure. With no reset, the pause grows.
@@ -114,7 +136,7 @@ func (r *Registry) beginWait(t *Task, reset time.Time) {
 	if reset.IsZero() || l.Failures > 1 && reset.Before(pause) {
 		reset = pause
 	}
-	t.Limit = &limit{Since: l.Since, Failures: l.Failures + 1, Turn: c.Report.Turns, Progress: c.Activity.turns(), RetryAt: reset.UTC()}
+	t.Limit = &limit{Since: l.Since, Failures: l.Failures + 1, Turn: c.Report.Turns, Progress: c.Activity.turns(), RetryAt: reset.UTC(), Unheeded: l.Unheeded}
 	if !r.now.Before(t.patienceEnds()) {
 		r.giveUp(t)
 		return
@@ -166,7 +188,7 @@ func (r *Registry) limitAlarm(t *Task) time.Time {
 	}
 	if t.Limit.Mail != "" {
 		at = t.Limit.WokeAt.Add(turnLimit)
-		if m := r.Message(t.Limit.Mail); m != nil && m.Unread() {
+		if m := r.Message(t.Limit.Mail); m != nil && m.Unread() && t.Limit.Unheeded && at.Before(t.patienceEnds()) {
 			at = t.patienceEnds()
 		}
 		return at
@@ -187,13 +209,27 @@ func (r *Registry) ringLimit(t *Task) {
 	case l.RetryAt.After(t.patienceEnds()), l.Mail != "" && !r.now.Before(t.patienceEnds()):
 		r.giveUp(t)
 	case l.Mail != "":
-		r.beginWait(t, time.Time{})
+		r.followUnheeded(t)
 	default:
 		l.OnTrial, l.WokeAt, l.Mail = true, r.now, r.post(mailbox.Message{
 			Kind: mailbox.Notice, Herd: t.Herd, From: Person, To: t.Child, Task: t.ID,
 			Text: fmt.Sprintf("Your last turn stopped on an API error, which should have passed by now. Go on with task %s from where you stopped.", t.ID),
 		}).ID
 		r.touch(t.ID)
+	}
+}
+
+// followUnheeded deals with an agent that was told to go on, and has not begun.
+func (r *Registry) followUnheeded(t *Task) {
+	m, c := r.Message(t.Limit.Mail), t.child
+	if m != nil && m.Delivery != mailbox.Delivered && !t.Limit.Unheeded {
+		t.Limit.Unheeded = true
+		r.touch(t.ID)
+		text := fmt.Sprintf("%s has not taken the word to go on after its error: %s; look with: shepherd open %s", c.Name, r.HeldFor(m), c.Name)
+		r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: t.ID, HarnessOnly: true}, t.Parent)
+	}
+	if m == nil || !m.Unread() {
+		r.beginWait(t, time.Time{})
 	}
 }
 

@@ -219,3 +219,77 @@ func TestUsageIsEachTasksOwn(t *testing.T) {
 	equal(t, [2]*float64{unpriced.Used().CostUSD, late.Used().CostUSD}, [2]*float64{})
 	equal(t, *priced.Used().CostUSD, 4)
 }
+
+func TestAWordToGoOnThatIsHeldIsToldOnce(t *testing.T) {
+	for _, stage := range []mailbox.Delivery{mailbox.Queued, mailbox.Unconfirmed} {
+		s := newScene()
+		a := s.agent("a", "")
+		s.fail(a, overloaded)
+		s.pass(30 * time.Second)
+		s.deliver(a, mailbox.Sending)
+		s.Deliver(s.now, as(a.child), s.Unread(as(a.child))[0].ID, stage, "a line is half typed")
+		s.pass(2 * time.Minute)
+		s.pass(3 * time.Hour)
+		equal(t, s.told(person, "has not taken the word to go on after its error: a line is half typed"), 1)
+		equal(t, must(s.Why(s.now, person.Herd, "a")).Remedy, "shepherd open a")
+	}
+}
+
+func TestAnAgentGetsOneTryAfterALongAbsenceOfTheDaemon(t *testing.T) {
+	s := newScene()
+	a := s.agent("a", "")
+	s.fail(a, "usage limit; try again in 1 hour")
+	s.pass(13 * time.Hour)
+	equal(t, [2]bool{s.toldToGoOn(a), s.NeedsPerson(a.child)}, [2]bool{true, false})
+}
+
+func TestAResetThatComesAfterTheReportCounts(t *testing.T) {
+	s := newScene()
+	a := s.agent("a", "")
+	s.fail(a, overloaded)
+	s.SetActivity(s.now, a.Child, Activity{Error: overloaded, ResetsAt: s.now.Add(3 * time.Hour)})
+	equal(t, a.RetryAt().Sub(s.now), 3*time.Hour)
+}
+
+func TestAPassingErrorWhileWaitingForAReplyCallsNobody(t *testing.T) {
+	s := newScene()
+	a := s.agent("a", "")
+	must(s.Ask(s.now, as(a.child), Letter{To: "parent", Text: "which?"}, Terms{}))
+	s.fail(a, overloaded)
+	s.pass(time.Minute)
+	equal(t, s.told(person, "stopped on an error"), 0)
+}
+
+func TestADialogDuringALimitKeepsTheAccountHeld(t *testing.T) {
+	s := newScene()
+	a := s.agent("a", "")
+	s.fail(a, "usage limit; try again in 1 hour")
+	b := s.agent("b", "")
+	s.report(a, NeedsInput, "", "Upgrade?")
+	equal(t, b.State, Queued)
+}
+
+func TestWorkInTheBackgroundHoldsAPlaceForAWhile(t *testing.T) {
+	s := newScene()
+	s.Configure(s.now, Herd{Name: person.Herd, MaxRunning: 1})
+	a, b := s.agent("a", ""), s.agent("b", "")
+	s.Observe(s.now, a.Child, 1, Report{Seq: 9, State: Idle, Kind: "background", Turns: 1, TurnEnd: "idle"})
+	s.pass(lingerLimit - time.Second)
+	equal(t, b.State, Queued)
+	s.pass(time.Hour)
+	equal(t, b.State, Created)
+	equal(t, [2]int{s.told(person, "in the background"), len(s.Unread(as(a.child)))}, [2]int{1, 0})
+}
+
+func TestACostThatIsStatedLateBelongsToNoneOfSeveralTasks(t *testing.T) {
+	s := newScene()
+	c := s.agent("a", "").child
+	s.SetActivity(s.now, c.ID, Activity{Tokens: new(10), CostUSD: new(1.0)})
+	first, second := &Task{child: c, ID: "first"}, &Task{child: c, ID: "second"}
+	s.startMeter(first)
+	s.SetActivity(s.now, c.ID, Activity{Tokens: new(20), CostUSD: new(1.0), Unpriced: true})
+	equal(t, first.Used().CostUSD, nil)
+	s.startMeter(second)
+	s.SetActivity(s.now, c.ID, Activity{Tokens: new(30), CostUSD: new(3.0)})
+	equal(t, second.Used().CostUSD, nil)
+}

@@ -47,7 +47,8 @@ func (r *Registry) placesTaken() map[string]int {
 	taken := map[string]int{}
 	for _, t := range r.open {
 		c := t.child
-		if !c.OneShot || t.State != Created && t.State != Running || t.Phase() == Landing || t.Phase() == Limited {
+		if !c.OneShot || t.State != Created && t.State != Running || t.Phase() == Landing || t.Phase() == Limited ||
+			t.Prodding.Lingered && t.Claimed == nil && c.besideBackground() {
 			continue
 		}
 		if r.length(subtasksOf(t.Child)) == 0 && !r.waitsForOthers(c) && (!c.isAgent() || t.Claimed != nil || !r.NeedsPerson(c)) {

@@ -24,7 +24,7 @@ type meter struct {
 
 func (r *Registry) startMeter(t *Task) {
 	c, a := t.child, t.child.Activity
-	if t.Meter = (meter{Tokens: count(a.Tokens), Unpriced: a.CostUSD == nil && count(a.Tokens) > 0}); a.CostUSD != nil {
+	if t.Meter = (meter{Tokens: count(a.Tokens), Unpriced: a.Unpriced || a.CostUSD == nil && count(a.Tokens) > 0}); a.CostUSD != nil {
 		t.Meter.CostUSD = *a.CostUSD
 	}
 	if c.Worktree != nil {
@@ -44,7 +44,7 @@ func (t *Task) Used() Usage {
 	if a.Tokens != nil {
 		used.Tokens = new(count(t.Usage.Tokens) + *a.Tokens - t.Meter.Tokens)
 	}
-	if a.CostUSD != nil && !t.Meter.Unpriced {
+	if a.CostUSD != nil && !a.Unpriced && !t.Meter.Unpriced && (t.Usage.CostUSD != nil || count(t.Usage.Tokens) == 0) {
 		if used.CostUSD = new(*a.CostUSD - t.Meter.CostUSD); t.Usage.CostUSD != nil {
 			*used.CostUSD += *t.Usage.CostUSD
 		}

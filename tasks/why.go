@@ -3,6 +3,7 @@ package tasks
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"shepherd/mailbox"
@@ -70,6 +71,9 @@ func (e *explainer) child(c *Child) {
 		e.task(e.awaitedBy(c))
 	case t != nil && t.State == Queued:
 		e.task(t)
+	case c.Unseen() && c.State == Idle:
+		e.link("%s has finished your prompt, unseen", c.Name)
+		e.Remedy = "shepherd open " + c.Name
 	default:
 		e.process(c)
 	}
@@ -125,7 +129,7 @@ func (e *explainer) task(t *Task) {
 		e.link("%s's worktree is being set up", name)
 		e.Remedy = "shepherd attach " + name
 	case t.Phase() == Limited:
-		e.link("%s, and goes on in %s", e.doing(t.child), span(max(t.RetryAt().Sub(e.now), 0)))
+		e.limit(t)
 	case t.Claimed != nil:
 		e.link("%s's task is finishing: git is looking at its worktree", name)
 	case t.State != Queued:
@@ -142,6 +146,25 @@ func (e *explainer) task(t *Task) {
 		case !t.child.OneShot:
 			e.process(t.child)
 		}
+	}
+}
+
+func (e *explainer) limit(t *Task) {
+	name := t.child.Name
+	switch m := e.Message(t.Limit.Mail); {
+	case m != nil && m.Unread():
+		e.link("%s is limited, and the word to go on is queued: %s", name, e.HeldFor(m))
+		e.Remedy = "shepherd open " + name
+	case m != nil:
+		e.link("%s is limited, and has been told to go on", name)
+	case t.RetryAt().After(e.now):
+		e.link("%s is limited, and goes on in %s", name, span(t.RetryAt().Sub(e.now)))
+	default:
+		e.link("%s is limited, and goes on after the agent that was woken before it", name)
+	}
+	// A task that is held on its account has quoted the error already.
+	if cause := excerpt(t.child.LastError(), maxError); !slices.ContainsFunc(e.Links, func(link string) bool { return strings.Contains(link, cause) }) {
+		e.link("its error: %s", cause)
 	}
 }
 

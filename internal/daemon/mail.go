@@ -248,8 +248,8 @@ func (k mailDesk) feed(c *call, _ wire.None) (handed []wire.Handover, err error)
 		if child == nil {
 			return false, errNoAgent
 		}
-		// An idle report has a kind while the agent is away in an editor, where it would not report a turn.
-		if state := child.Report.State; state == tasks.Idle && child.Report.Kind == "" || state == tasks.Working {
+		// An idle report says when the agent is away in an editor, where it would not report a turn.
+		if state := child.Report.State; state == tasks.Idle && child.Report.Kind != "away" || state == tasks.Working {
 			handed = k.courier.handOver(c, child, state == tasks.Idle)
 		}
 		return len(handed) > 0, nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -102,33 +101,6 @@ func hook(name string) error {
 		})
 	}
 	return nil
-}
-
-func feed([]string) error {
-	h, err := home.Find()
-	if err != nil {
-		return err
-	}
-	ctx, agentGone := context.WithCancel(context.Background())
-	defer agentGone()
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		agentGone()
-	}()
-	for err == nil {
-		err = relay(ctx, client.Client{Home: h, Passive: true}, wire.Feed, wire.None{}, func(mail []wire.Handover) error {
-			for _, m := range mail {
-				if err := printJSON(m.Mail); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
 }
 
 // relay hands an agent its mail, and marks it read once that has succeeded.

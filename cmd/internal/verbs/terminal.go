@@ -115,7 +115,7 @@ func keysVerb() verb {
 }
 
 func keys(in *invocation) (err error) {
-	pressed := pane.Keys{Names: in.args[1:]}
+	pressed := pane.Keys{Names: in.args[1:], ByProgram: in.InChild()}
 	if pressed.Text, err = textOrInput(in.text("text")); err != nil {
 		return err
 	}

@@ -83,7 +83,9 @@ func applyCost(a tasks.Activity, e Event) tasks.Activity {
 	}
 	// A model without prices claims to cost nothing. No real amount is near the limit, which keeps the sum finite.
 	if more > 0 && more < 1e9 {
-		a.CostUSD = plus(a.CostUSD, more)
+		a.CostUSD, a.Unpriced = plus(a.CostUSD, more), false
+	} else if e.Counts != nil && e.Counts.Tokens > 0 && a.CostUSD != nil {
+		a.Unpriced = true
 	}
 	return a
 }

@@ -35,8 +35,9 @@ const (
 	HookChannel = adapter.HookChannel
 	FeedChannel = adapter.FeedChannel
 
-	HookVerb = adapter.HookVerb
-	FeedVerb = adapter.FeedVerb
+	HookVerb    = adapter.HookVerb
+	FeedVerb    = adapter.FeedVerb
+	ConfirmFlag = adapter.ConfirmFlag
 )
 
 // A Name names a harness.

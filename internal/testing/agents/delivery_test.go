@@ -238,6 +238,22 @@ on afterwards
 	})
 }
 
+func TestSteeringMailThatPiHasNotTakenOutlastsItsSession(t *testing.T) {
+	s := newStage(t, harness.Pi, "on take forever\n hang\non second note\n say Noted.")
+	s.spawn("kid")
+	s.Run("send", "kid", "take forever")
+	s.heard("take forever")
+	s.Run("send", "kid", "--steer", "first note")
+	s.Run("send", "kid", "--steer", "second note")
+	s.Until("Waiting: ", "read", "kid")
+	s.Run("close", "kid")
+	s.Run("resume", "kid")
+	if heard := s.heard("second note").Heard; strings.Count(heard, "first note") != 1 {
+		t.Errorf("it heard:\n%s", heard)
+	}
+	s.Until(`\A(.* delivered\n){3}\z`, "sent")
+}
+
 func TestMailAroundTheEndsOfTurnsComesOnceAndInOrder(t *testing.T) {
 	eachHarness(t, "", func(s *stage) {
 		s.spawn("kid")

@@ -20,8 +20,12 @@ var samples = map[string]string{
 	"stream disconnected before completion: error sending request for url":          pause,
 	"We're currently experiencing high demand, which may cause temporary errors.":   pause,
 	"API Error: Unable to connect to API (ECONNRESET)":                              pause,
-	"Connection error.": pause,
-	"terminated":        pause,
+	"Connection error.":                  pause,
+	"terminated":                         pause,
+	"terminated\nterminated":             pause,
+	"API Error: The operation timed out": pause,
+
+	"API Error: Request rejected (429) · This request would exceed your organization's rate limit of 8,000 output tokens per minute.": pause,
 
 	// As pi, Claude Code and Codex word the scripted model's errors.
 	`429 {"error":{"message":"Slow down","type":"rate_limit_error"},"request_id":"req_scripted","type":"error"}`:                                                                 pause,

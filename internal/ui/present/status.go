@@ -98,7 +98,7 @@ func checkClause(c wire.Child) string {
 	if check == nil || check.Passed || check.Voided {
 		return ""
 	}
-	return fmt.Sprintf("Its check failed at attempt %d: %s", check.Attempts, plain.LastLine(check.Output))
+	return fmt.Sprintf("Its check failed at attempt %d: %s", check.Attempts, cmp.Or(plain.LastLine(check.Output), "it printed nothing"))
 }
 
 func source(s pane.Source) string {

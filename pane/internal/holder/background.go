@@ -12,6 +12,9 @@ import (
 // is working although its turn has ended. Two things tell that from a turn: its
 // report may say so, and its prompt's mark is dimmed only during a turn.
 
+// backgroundKind is the Kind of an idle report while such work goes on.
+const backgroundKind = "background"
+
 // maxParts bounds what a child's reports can make the holder remember.
 const maxParts = 64
 

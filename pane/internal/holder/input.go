@@ -1,6 +1,7 @@
 package holder
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -68,7 +69,10 @@ func (h *holder) noteInputKey(key keyboard.Key) {
 // open an editor from an idle agent. It is no less idle for that.
 func (h *holder) stepsAway() bool {
 	own := h.state.own
-	return own.state == protocol.Idle && own.source == protocol.FromOSC && (own.kind == awayKind || time.Since(h.input.keyAt) < 3*keyQuiet)
+	// An agent that quits clears its report too, and may leave a shell behind.
+	quitting := []keyboard.Key{{Code: keyboard.Enter}, {Code: 'c', With: keyboard.Ctrl}, {Code: 'd', With: keyboard.Ctrl}}
+	byKey := time.Since(h.input.keyAt) < 3*keyQuiet && !slices.Contains(quitting, h.input.lastKey)
+	return own.state == protocol.Idle && own.source == protocol.FromOSC && (own.kind == awayKind || byKey)
 }
 
 // noteMail is told of mail that is in the prompt, and about to be sent.

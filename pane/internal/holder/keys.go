@@ -40,8 +40,13 @@ func (h *holder) press(r protocol.Request) error {
 		return err
 	}
 	// Each is read apart, or Escape and the key after it would look like one.
+	person := h.state.person
 	for _, piece := range pieces {
 		h.noteKeys(new(keyboard.Decoder), piece)
+	}
+	if r.ByProgram {
+		h.state.person = person
+		h.updateState()
 	}
 	return nil
 }

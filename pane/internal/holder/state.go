@@ -44,7 +44,7 @@ func (t *tracker) strongest() claim {
 		return t.prompt
 	case t.background.explains(t.own):
 		// The turn's end is not "done", which would bring a reminder: the work will wake the agent.
-		return claim{state: protocol.Idle, source: t.own.source, text: t.own.text}
+		return claim{state: protocol.Idle, source: t.own.source, kind: backgroundKind, text: t.own.text}
 	case t.own.state != "":
 		return t.own
 	}

@@ -56,18 +56,19 @@ type Size struct{ Cols, Rows int }
 
 // Request opens a connection.
 type Request struct {
-	Version  int
-	Op       Operation
-	Writable bool     `json:",omitzero"` // without it, the connection changes nothing
-	Size     Size     `json:",omitzero"`
-	Viewer   Viewer   `json:",omitzero"`
-	State    State    `json:",omitzero"`
-	Text     []byte   `json:",omitzero"`
-	Keys     []string `json:",omitzero"`
-	Dialog   uint64   `json:",omitzero"`
-	ID       string   `json:",omitzero"`
-	Force    bool     `json:",omitzero"`
-	Confirm  bool     `json:",omitzero"` // the supervisor has taken the exit only once it sends More
+	Version   int
+	Op        Operation
+	Writable  bool     `json:",omitzero"` // without it, the connection changes nothing
+	Size      Size     `json:",omitzero"`
+	Viewer    Viewer   `json:",omitzero"`
+	State     State    `json:",omitzero"`
+	Text      []byte   `json:",omitzero"`
+	Keys      []string `json:",omitzero"`
+	Dialog    uint64   `json:",omitzero"`
+	ByProgram bool     `json:",omitzero"`
+	ID        string   `json:",omitzero"`
+	Force     bool     `json:",omitzero"`
+	Confirm   bool     `json:",omitzero"` // the supervisor has taken the exit only once it sends More
 }
 
 // ParseRequest reads a first frame, and refuses one that this holder must not act on.

@@ -87,6 +87,10 @@ const (
 	MCPVerb  = "mcp"
 )
 
+// ConfirmFlag has FeedVerb wait after each Mail for a line that says the agent has taken it.
+// Until then the mail is not delivered. It may come again if a feed ends just then, under the same id.
+const ConfirmFlag = "--confirm"
+
 // HasFlag reports whether args hold one of the flags.
 func HasFlag(args []string, flags ...string) bool {
 	for _, arg := range args {

@@ -7,6 +7,7 @@ const hookTimeout = 5000;
 const patience = 1000; // how long pi waits for a report to arrive
 
 let failed = false; // the last response was an error
+let lastTaken; // the id of the last mail that pi was given
 
 export default function (pi) {
   pi.registerMcpServer("shepherd", { command: settings.exe, args: ["mcp"], exposure: "direct" });
@@ -41,13 +42,17 @@ export default function (pi) {
   let wake;
   const nextEvent = (limit) => Promise.race([new Promise((resolve) => (wake = resolve)), sleep(limit)]);
   function takeMail(ctx) {
-    stopFeed ??= startFeed(async ({ text }) => {
+    stopFeed ??= startFeed(async ({ id, text }, confirm, abandoned) => {
+      if (id === lastTaken) return confirm();
       // Esc empties pi's queue into the editor, and in /compact pi drops messages. So each waits until pi takes it at once.
       if (!ctx.isIdle()) ctx.ui.setStatus("shepherd", `Waiting: ${text.split("\n", 1)[0]}`);
-      while (!ctx.isIdle() && (await nextEvent(100)) !== "between responses");
+      while (!abandoned() && !ctx.isIdle() && (await nextEvent(100)) !== "between responses");
       ctx.ui.setStatus("shepherd", undefined);
+      if (abandoned()) return;
       const startsRun = ctx.isIdle();
       pi.sendUserMessage(text, { deliverAs: "steer" });
+      lastTaken = id;
+      confirm();
       if (startsRun) await nextEvent(patience);
     });
   }
@@ -106,21 +111,24 @@ function startFeed(deliver) {
   let pause = 250;
   let deliveries = Promise.resolve();
   function start() {
-    feed = spawn(settings.exe, ["_feed"], { stdio: ["pipe", "pipe", "ignore"] });
+    const { stdin } = (feed = spawn(settings.exe, ["_feed", "--confirm"], { stdio: ["pipe", "pipe", "ignore"] }));
     feed.on("error", () => {}).on("close", () => {
       if (!stopped) retry = setTimeout(start, pause).unref();
       pause = Math.min(2 * pause, 30000);
     });
     if (!feed.stdout) return;
+    stdin.on("error", () => {});
+    const confirm = () => stdin.write("\n");
+    const abandoned = () => !stdin.writable; // the mail is Shepherd's again, and the next feed brings it
     createInterface({ input: feed.stdout }).on("line", (line) => {
       pause = 250;
-      deliveries = deliveries.then(() => deliver(JSON.parse(line))).catch(() => {});
+      deliveries = deliveries.then(() => deliver(JSON.parse(line), confirm, abandoned)).catch(() => {});
     });
   }
   start();
   return () => {
     stopped = true;
     clearTimeout(retry);
-    feed.kill();
+    feed.stdin?.end();
   };
 }
