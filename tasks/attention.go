@@ -147,8 +147,11 @@ func (r *Registry) announceError(c *Child) {
 	c.Watch.FailedTurn = c.Report.Turns
 	r.touch(c.ID)
 	parent, task := r.parentOf(c)
-	text := fmt.Sprintf("%s stopped on an error: %s; look with: shepherd open %s",
-		c.Name, cmp.Or(excerpt(c.LastError(), maxError), "its turn failed"), c.Name)
+	text := c.Name + " stopped on an error: " + cmp.Or(excerpt(c.LastError(), maxError), "its turn failed")
+	if t := c.OpenTask(); t != nil && t.Limit != nil && t.Limit.Spent {
+		text += "; it has not passed within error_patience"
+	}
+	text += "; look with: shepherd open " + c.Name
 	r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: task, HarnessOnly: true}, parent, Person)
 }
 

@@ -54,7 +54,7 @@ func (c *Child) failedTurn() bool {
 
 // LastError is what a child said of the error that ended its last turn, or is empty.
 func (c *Child) LastError() string {
-	if c.State != Idle || c.Report.TurnEnd != "error" {
+	if c.State != Idle && (!c.Ended() || c.Report.State != Idle) || c.Report.TurnEnd != "error" {
 		return ""
 	}
 	return cmp.Or(c.Watch.Error, c.Activity.Error)

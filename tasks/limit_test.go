@@ -55,7 +55,7 @@ func TestThePauseGrowsUntilThePatienceIsSpent(t *testing.T) {
 	s.fail(a, overloaded)
 	s.pass(time.Hour)
 	equal(t, s.Stalled(a.child), "stopped on an error: "+overloaded)
-	equal(t, [2]int{s.told(person, overloaded), len(s.Unread(as(a.child)))}, [2]int{1, 0})
+	equal(t, [2]int{s.told(person, overloaded+"; it has not passed within"), len(s.Unread(as(a.child)))}, [2]int{1, 0})
 }
 
 func TestProgressRenewsThePatience(t *testing.T) {
@@ -233,6 +233,15 @@ func TestAWordToGoOnThatIsHeldIsToldOnce(t *testing.T) {
 		equal(t, s.told(person, "has not taken the word to go on after its error: a line is half typed"), 1)
 		equal(t, must(s.Why(s.now, person.Herd, "a")).Remedy, "shepherd open a")
 	}
+}
+
+func TestAKilledAgentKeepsItsErrorAndNotItsFrame(t *testing.T) {
+	s := newScene()
+	a := s.agent("a", "")
+	s.SetActivity(s.now, a.Child, Activity{Response: "Half done."})
+	s.fail(a, badKey)
+	s.Exited(s.now, a.Child, Exit{Code: 137, Signal: "SIGKILL", Tail: "? for shortcuts"})
+	equal(t, [2]string{a.Result, a.child.LastError()}, [2]string{"Half done.", badKey})
 }
 
 func TestAnAgentGetsOneTryAfterALongAbsenceOfTheDaemon(t *testing.T) {

@@ -124,7 +124,9 @@ func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 		r.touch(t.ID)
 	}
 	outcome := Outcome{State: Failed, Code: codeNoDone}
-	if c.OneShot {
+	if c.OneShot && c.Harness != "" && (exit.Lost || exit.Signal != "") {
+		outcome.Result = c.Activity.Response // its screen holds only its frame
+	} else if c.OneShot {
 		outcome.Result = exit.Tail
 	}
 	if exit.Lost {

@@ -179,6 +179,16 @@ func (e *explainer) message(m *mailbox.Message) {
 	}
 }
 
+// firstHold is why the earliest of a child's mail could not be typed, which holds for the rest too.
+func (r *Registry) firstHold(c *Child) string {
+	for _, m := range r.Unread(c.address()) {
+		if c.Takes(m) {
+			return m.Reason
+		}
+	}
+	return ""
+}
+
 // HeldFor says why a message is still queued.
 func (r *Registry) HeldFor(m *mailbox.Message) string {
 	switch c := r.Child(m.To); {
@@ -204,6 +214,8 @@ func (r *Registry) HeldFor(m *mailbox.Message) string {
 		return m.ToName + " is working; it gets this once it is idle"
 	case m.Reason != "":
 		return m.Reason
+	case r.firstHold(c) != "":
+		return r.firstHold(c)
 	case c.Report.Kind == "away":
 		return "it is not showing its prompt"
 	default:

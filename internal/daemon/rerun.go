@@ -243,6 +243,9 @@ func (r *relaunch) inherit(old *tasks.Child) (profile tasks.Profile, activity ta
 	if r.continued != nil && (r.plan.Conversation != "" || r.plan.Resumed.Prompted) {
 		activity = *r.continued
 		activity.Conversation, activity.ActiveTools = r.plan.Conversation, nil
+		if activity.Error != "" {
+			activity.Response = "" // it answered an earlier prompt than the last
+		}
 		activity.Error, activity.ResetsAt = "", time.Time{}
 	}
 	return profile, activity

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"shepherd/internal/launch"
+	"shepherd/internal/launch/harness"
 	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
@@ -158,7 +159,9 @@ func (v views) message(m *mailbox.Message) wire.Message {
 func (v views) receipt(m *mailbox.Message) wire.Message {
 	view := v.message(m)
 	view.Text, view.Reason = preview(m.Text), v.registry.HeldFor(m)
-	if m.Unread() && (v.courier.pulling[m.To] > 0 || v.courier.claimed(m)) {
+	c := v.registry.Child(m.To)
+	awaitsResponse := c != nil && c.State == tasks.Working && harness.Name(c.Harness).Channel() == harness.FeedChannel
+	if m.Unread() && (v.courier.pulling[m.To] > 0 || v.courier.claimed(m) && !awaitsResponse) {
 		view.Reason = m.ToName + " is reading its mail"
 	}
 	return view

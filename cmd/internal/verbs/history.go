@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"os"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -21,8 +22,13 @@ func historyVerb() verb {
 			settled, err := in.History(in.ctx, in.span("since"))
 			if err != nil {
 				return err
-			} else if in.on("json") || len(settled) == 0 {
+			} else if in.on("json") {
 				return show(in, settled, "")
+			} else if len(settled) == 0 {
+				if isTerminal(os.Stdout) {
+					hint("no task has settled in that time")
+				}
+				return nil
 			}
 			if err := showTable(in, present.History(settled, time.Now()), func(row []string) []string { return row }); err != nil {
 				return err

@@ -239,7 +239,7 @@ on afterwards
 }
 
 func TestSteeringMailThatPiHasNotTakenOutlastsItsSession(t *testing.T) {
-	s := newStage(t, harness.Pi, "on take forever\n hang\non second note\n say Noted.")
+	s := newStage(t, harness.Pi, "on take forever\n hang\non (first|second) note\n say Noted.")
 	s.spawn("kid")
 	s.Run("send", "kid", "take forever")
 	s.heard("take forever")

@@ -181,7 +181,7 @@ func TestSteeringMailOutlastsEsc(t *testing.T) {
 		s.Run("send", "kid", "--steer", "a steering note")
 		s.Run("send", "kid", "--steer", "another steering note")
 		if s.harness == harness.Pi {
-			s.Until(`\A(.* delivered\n){4}\z`, "sent")
+			s.Until("Waiting: ", "read", "kid")
 		}
 		p.do("Escape")
 		s.arrives("a steering note")

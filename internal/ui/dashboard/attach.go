@@ -66,13 +66,22 @@ func scrollback(ctx context.Context, s session.Session, id string) pane.Scrollba
 		if conversation == nil {
 			return "", ""
 		}
-		for entry, err := range conversation.Read(ctx, harness.Reading{From: harness.Place(from), Backwards: older}) {
-			if err == nil && string(entry.Place) != from {
-				return present.Passage(entry, os.Getenv("NO_COLOR") == ""), string(entry.Place)
-			}
+		entry := neighbour(ctx, conversation, harness.Place(from), older)
+		if entry.Place == "" {
+			return "", ""
 		}
-		return "", ""
+		return present.Passage(neighbour(ctx, conversation, entry.Place, true), entry, os.Getenv("NO_COLOR") == ""), string(entry.Place)
 	}
+}
+
+// neighbour is the entry before or after a place, or zero if there is none.
+func neighbour(ctx context.Context, conversation *session.Conversation, of harness.Place, older bool) harness.Entry {
+	for entry, err := range conversation.Read(ctx, harness.Reading{From: of, Backwards: older}) {
+		if err == nil && entry.Place != of {
+			return entry
+		}
+	}
+	return harness.Entry{}
 }
 
 func offer[T any](ctx context.Context, to chan<- T, value T) (taken bool) {

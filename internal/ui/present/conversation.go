@@ -1,6 +1,7 @@
 package present
 
 import (
+	"cmp"
 	"strings"
 
 	"shepherd/internal/launch/harness"
@@ -30,18 +31,22 @@ func Markdown(previous, entry harness.Entry) string {
 }
 
 // Passage writes an entry for a terminal. A line has one style, which is set at its start.
-func Passage(entry harness.Entry, colour bool) string {
+func Passage(previous, entry harness.Entry, colour bool) string {
 	styled := func(sgr, text string) string {
 		if !colour {
 			return text
 		}
 		return "\x1b[" + sgr + "m" + text
 	}
+	var who string
+	if speaker(previous) != speaker(entry) {
+		who = "\n" + styled("1", heading(entry)) + "\n"
+	}
 	switch entry.Role {
 	case harness.ToolRole:
-		return styled("2", "- "+plain.Line(entry.Text))
+		return who + styled("2", "- "+plain.Line(entry.Text))
 	case harness.ErrorRole:
-		return "\n" + styled("31", "Error: "+plain.Line(entry.Text))
+		return cmp.Or(who, "\n") + styled("31", "Error: "+plain.Line(entry.Text))
 	case harness.NoticeRole:
 		return "\n" + styled("2", plain.Line(entry.Text))
 	case harness.UserRole:

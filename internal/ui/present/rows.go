@@ -203,7 +203,7 @@ func activity(c wire.Child) string {
 		return "" // the step's screen tells
 	case c.LastTask != nil && c.LastTask.Landed != "":
 		return c.LastTask.Changes
-	case c.LastTask != nil && slices.Contains([]string{"check_failed", "setup_failed", "conflict", "in_the_way", "refused", "lost"}, c.LastTask.Code):
+	case c.LastTask != nil && slices.Contains([]string{"check_failed", "setup_failed", "conflict", "in_the_way", "refused"}, c.LastTask.Code):
 		return c.LastTask.Reason
 	case c.LastTask != nil:
 		return cmp.Or(c.LastTask.Result, c.LastTask.Reason, "no result")
