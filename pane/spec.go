@@ -35,6 +35,9 @@ type Pattern struct {
 	Title  bool // match the title rather than the cursor's line
 	Regexp string
 	Screen bool // match the whole screen rather than the cursor's line
+	// Gate makes it give no state, but keep the others from giving Idle until it has
+	// matched once, a person has pressed a key at no dialog, or a minute has passed.
+	Gate bool
 }
 
 // Prepare writes the launch for Start. It holds the environment, so it is deleted
@@ -51,7 +54,7 @@ func Prepare(dir string, spec Spec) error {
 	}
 	patterns := make([]protocol.Pattern, len(spec.Patterns))
 	for i, p := range spec.Patterns {
-		patterns[i] = protocol.Pattern{State: protocol.State(p.State), Title: p.Title, Regexp: p.Regexp, Screen: p.Screen}
+		patterns[i] = protocol.Pattern{State: protocol.State(p.State), Title: p.Title, Regexp: p.Regexp, Screen: p.Screen, Gate: p.Gate}
 	}
 	if err := holder.CheckPatterns(patterns); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"shepherd/pane/internal/client"
@@ -202,6 +203,24 @@ func TestScreenPatternFindsADialogAndSaysNothingElse(t *testing.T) {
 	equal(t, "text", c.awaitState(NeedsInput).Text, "Trust this folder?")
 	c.press("Enter")
 	c.awaitState("")
+}
+
+func TestAGateHoldsBackIdleUntilItHasMatchedOnce(t *testing.T) {
+	t.Parallel()
+	spec := shell(`printf '\033]2;ready\007loading'; read a <gate; echo loaded; read a <gate; printf '\033[2Jcleared'; read a`)
+	spec.Dir = t.TempDir()
+	if err := syscall.Mkfifo(spec.Dir+"/gate", 0o600); err != nil {
+		t.Fatal(err)
+	}
+	spec.Patterns = []Pattern{{State: Idle, Screen: true, Gate: true, Regexp: "loaded"}, {State: Idle, Title: true, Regexp: "ready"}}
+	c := start(t, spec)
+	c.await("loading")
+	c.typeIn(Typing{Text: "mail"}, Held, "working")
+	c.check(os.WriteFile(spec.Dir+"/gate", []byte("\n"), 0o600))
+	c.awaitState(Idle)
+	c.check(os.WriteFile(spec.Dir+"/gate", []byte("\n"), 0o600))
+	c.await("cleared")
+	c.typeIn(Typing{Text: "mail"}, Delivered, "")
 }
 
 func TestSameDialogAfterAnAnswerIsANewOne(t *testing.T) {

@@ -92,7 +92,7 @@ func (r *Registry) stoppedOnError(c *Child) bool {
 		return false
 	}
 	// The text may come a moment after the report, from the transcript.
-	return c.LastError() != "" || c.Harness == "" || c.Watch.FailedTurn == c.Report.Turns
+	return c.LastError() != "" || c.Harness == "" || c.Described || c.Watch.FailedTurn == c.Report.Turns
 }
 
 // NeedsPerson reports whether a child cannot go on until a person acts.
@@ -187,7 +187,7 @@ func (r *Registry) prod(c *Child) {
 
 // lastResponse prefers a harness's word to a report's, and that to what was read off the screen.
 func (c *Child) lastResponse() string {
-	if c.Harness != "" {
+	if c.Harness != "" && !c.Described {
 		return cmp.Or(c.Activity.Response, c.Report.Text)
 	}
 	return cmp.Or(c.Report.Text, c.Activity.Response)

@@ -24,6 +24,9 @@ type Profile struct {
 	Label string `json:"label,omitempty"`
 	// Harness names the agent program, if the child is one that Shepherd knows.
 	Harness string `json:"harness,omitempty"`
+	// Alias is the harness file that extends it, if any. Described says that only a file describes it, so it tells nothing but its state.
+	Alias     string `json:"alias,omitempty"`
+	Described bool   `json:"described,omitempty"`
 	// Agent is the definition that the child was made from.
 	Agent string `json:"agent,omitempty"`
 	// Account differs between two of the harness's accounts, and Zone is the child's TZ.
@@ -134,7 +137,7 @@ func (c *Child) isAgent() bool { return c.Harness != "" || c.Agent != "" }
 // ChildSpec describes a child to be made.
 type ChildSpec struct {
 	Name string
-	// NameHint is the stem of the name that a run without one gets.
+	// NameHint is the stem of the name that a child without one gets.
 	NameHint string
 	Profile
 	// MaxDepth limits how deep children may nest; 0 is no limit.
@@ -144,6 +147,9 @@ type ChildSpec struct {
 // Spawn adds a lasting child with no task.
 func (r *Registry) Spawn(now time.Time, caller Caller, spec ChildSpec) (*Child, error) {
 	defer r.step(now)()
+	if spec.Name == "" && spec.NameHint != "" {
+		spec.Name = r.unusedName(caller.Herd, spec.NameHint)
+	}
 	if err := r.checkChild(caller, spec); err != nil {
 		return nil, err
 	}

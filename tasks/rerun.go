@@ -296,7 +296,7 @@ func (p *rerunPlan) carryOut() {
 	}
 	if p.RerunSpec.Resume != "" && len(p.retried) == 0 {
 		c, spec := p.result.Children[0].New, p.RerunSpec.Task
-		if spec.AtLaunch = c.OneShot && c.Harness != ""; spec.Text == "" {
+		if spec.AtLaunch = c.OneShot && c.Harness != "" && !c.Described; spec.Text == "" {
 			c.OneShot, c.Admitted = false, true
 		} else {
 			spec.bindChecks(p.caller, c)
@@ -309,7 +309,7 @@ func (p *rerunPlan) carryOut() {
 		spec := old.TaskSpec
 		c := p.latest(old.child)
 		starts := c.ID == old.child.Successor && len(c.open) == 0 && !c.Started && p.missedTask(old.child) == old
-		if spec.After, spec.Urgent, spec.AtLaunch = nil, false, spec.AtLaunch && (c.OneShot || starts); starts {
+		if spec.After, spec.Urgent, spec.AtLaunch = nil, false, spec.AtLaunch && (c.OneShot || starts) && !(p.Lost && c.Described); starts {
 			c.Admitted = false
 		}
 		if from := p.Registry.Task(spec.From); from != nil {

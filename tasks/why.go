@@ -92,6 +92,9 @@ func (e *explainer) process(c *Child) {
 	e.link("%s", e.doing(c))
 	if unread := e.Unread(c.address()); len(unread) > 0 {
 		e.link("%d unread, the first a %s from %s: %s", len(unread), unread[0].Kind, unread[0].FromName, e.HeldFor(unread[0]))
+		if advice := c.Advice(); advice != "" && unread[0].Kind == mailbox.Task {
+			e.link("%s", advice)
+		}
 	}
 	if subtask := first(e.ascending(subtasksOf(c.ID), 0), e.Task); subtask != nil && c.State == Idle {
 		e.link("its subtask at %s is open", subtask.child.Name)
@@ -187,6 +190,23 @@ func (r *Registry) firstHold(c *Child) string {
 		}
 	}
 	return ""
+	return ""
+}
+
+// Advice says what to do about a child that has shown no way to take a task, and is empty for any other.
+func (c *Child) Advice() string {
+	switch {
+	case c.Watch.Mailed || c.Ended() || c.Typed && (c.Report.State != "" || c.State == Starting):
+		return ""
+	case c.Described:
+		return "if " + c.Name + " sends no status reports, add state_line or state_title to the harness file of " + c.Harness + ", and start it again"
+	case c.isAgent():
+		return ""
+	case c.Report.State != "":
+		return "if " + c.Name + " never calls shepherd recv, start it again with --deliver type"
+	default:
+		return "if " + c.Name + " never calls shepherd recv, start it again with --deliver type --state-line 'idle=PROMPT', or as an agent with --harness"
+	}
 }
 
 // HeldFor says why a message is still queued.

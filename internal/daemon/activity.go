@@ -50,13 +50,15 @@ func conversationOf(activity tasks.Activity) string {
 
 // readResponse takes the end of the screen for the last response of an agent that has no other way to tell it.
 func (v *supervisor) readResponse(s *supervision, report pane.Report) {
-	if s.harness != "" || report.TurnEnd != "done" || report.Text != "" {
+	if s.harness.HasCode() || report.TurnEnd != "done" || report.Text != "" {
 		return
 	}
 	const responseLines = 8
 	response, _ := s.Read(responseLines)
 	v.count(func(now time.Time) bool {
-		v.registry.SetActivity(now, s.id, tasks.Activity{Response: preview(response)})
+		if c := v.registry.Child(s.id); c != nil {
+			v.registry.SetActivity(now, s.id, tasks.Activity{Response: preview(response), Conversation: c.Activity.Conversation})
+		}
 		return true
 	})
 }

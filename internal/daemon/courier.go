@@ -74,7 +74,7 @@ func (r *courier) offerMail(child string) {
 
 func (r *courier) nextToType(child string, t *typist) *mailbox.Message {
 	c := r.registry.Child(child)
-	if c == nil || c.Ended() || t.statuses == t.heldAt || c.Harness != "" && harness.Name(c.Harness).Channel() == harness.FeedChannel {
+	if c == nil || c.Ended() || t.statuses == t.heldAt || takesFeed(c) {
 		return nil
 	}
 	idle, stateless := c.Report.State == tasks.Idle, c.Report.State == "" && c.Harness == ""
@@ -86,6 +86,11 @@ func (r *courier) nextToType(child string, t *typist) *mailbox.Message {
 		}
 	}
 	return nil
+}
+
+// takesFeed is false for an agent whose state comes from a pattern: its extension has not spoken, and may not have loaded.
+func takesFeed(c *tasks.Child) bool {
+	return harness.Name(c.Harness).Channel() == harness.FeedChannel && c.Report.Source != string(pane.FromPattern)
 }
 
 // underWay reports whether a message is being typed, or is the next that will be.

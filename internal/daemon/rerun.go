@@ -10,6 +10,7 @@ import (
 
 	"shepherd/internal/launch"
 	"shepherd/internal/wire"
+	"shepherd/pane"
 	"shepherd/tasks"
 )
 
@@ -39,6 +40,8 @@ type relaunch struct {
 	plan        launch.Plan
 	// continued is the activity that it goes on from, or nil for a retry.
 	continued *tasks.Activity
+	// spoken says of a described agent, whose turns nothing counts, that it was told something.
+	spoken bool
 	// overrides are the values of --env that the child had.
 	overrides launch.Words
 	// account and zone are those of its new environment.
@@ -115,11 +118,20 @@ func (l launcher) candidates(c *call, spec tasks.RerunSpec) (candidates []*relau
 				r.survivor = pair.Old.PID
 			}
 			if spec.Retry == nil && pair.Old.Harness != "" {
-				r.continued = new(pair.Old.Activity)
+				r.continued, r.spoken = new(pair.Old.Activity), pair.Old.Described && wasSpokenTo(pair.Old)
 			}
 		}
 	})
 	return candidates
+}
+
+// wasSpokenTo allows for patterns, under which the start-up looks like a turn.
+func wasSpokenTo(c *tasks.Child) bool {
+	startUp := uint64(0)
+	if c.Report.Source == string(pane.FromPattern) {
+		startUp = 1
+	}
+	return c.Watch.Mailed || c.Started && c.LatestTask != "" || c.Report.Turns > startUp || !c.OwnTurn.BeganAt.IsZero()
 }
 
 // prepareAll keeps one environment for all the children that had the same overrides and agent's home.
@@ -183,7 +195,15 @@ func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (e
 func (r *relaunch) chooseConversation() {
 	prompted := r.plan.Resumed != nil && r.plan.Resumed.Prompted
 	r.plan.Conversation, r.plan.Resumed = "", nil
-	if a := r.continued; a != nil {
+	if a := r.continued; a != nil && r.plan.Driver().Description != nil {
+		r.plan.Resumed = &launch.Resumed{Prompted: prompted || r.spoken}
+		if r.plan.Resumed.Prompted {
+			r.plan.Conversation = a.Conversation
+		}
+		if r.plan.Resumed.Prompted && a.Conversation == "" {
+			r.plan.Differences = append(r.plan.Differences, "its harness has no way to continue this conversation, so it begins a new one")
+		}
+	} else if a != nil {
 		r.plan.Resumed = &launch.Resumed{Transcript: a.Transcript, Prompted: prompted || a.Turns != nil && *a.Turns > 0}
 		if r.plan.Conversation = conversationOf(*a); a.Transcript != "" {
 			r.plan.Conversation = a.Conversation

@@ -37,7 +37,7 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 	view := wire.Child{
 		ID: c.ID, Name: c.Name, Label: c.Label, Herd: c.Herd, Parent: v.registry.NameOf(c.Parent), PID: c.PID,
 		State: c.State, Since: c.Since, CreatedAt: c.CreatedAt, Stalled: v.registry.Stalled(c),
-		Closing: c.Closing && !c.Ended(), NeverRan: c.Ended() && !c.Started, ExitCode: c.ExitCode, Harness: c.Harness, Agent: c.Agent,
+		Closing: c.Closing && !c.Ended(), NeverRan: c.Ended() && !c.Started, ExitCode: c.ExitCode, Harness: cmp.Or(c.Alias, c.Harness), Agent: c.Agent,
 	}
 	if view.Dir, view.Repository, view.Step = c.Dir, c.Checkout, v.stepper.showing[c.ID]; c.Command != "" {
 		view.Command = strings.Split(c.Command, "\x00")
@@ -57,7 +57,7 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 	if c.State == tasks.NeedsInput {
 		view.Dialog = &wire.Dialog{ID: strconv.FormatUint(c.Report.Seq, 10), Kind: c.Report.Kind, Text: c.Report.Text}
 	}
-	if a := c.Activity; c.Harness != "" {
+	if a := c.Activity; c.Harness != "" && !c.Described {
 		view.Activity = &wire.Activity{
 			CostUSD: a.CostUSD,
 			Turns:   a.Turns, ToolUses: a.ToolUses, ActiveTools: a.ActiveTools, Response: a.Response, Tokens: a.Tokens,

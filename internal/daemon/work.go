@@ -57,7 +57,11 @@ func (w workDesk) delegate(c *call, q wire.DelegateRequest) (wire.Task, error) {
 		if err != nil {
 			return wire.Task{}, err
 		}
-		return w.view.task(t), nil
+		view := w.view.task(t)
+		if child := w.registry.Child(t.Child); w.view.courier.pulling[child.ID] == 0 && !child.Described {
+			view.Advice = child.Advice()
+		}
+		return view, nil
 	})
 }
 

@@ -18,8 +18,10 @@ import (
 // Request is what a caller asked for. It is stored, and never rewritten.
 // Empty fields take their defaults.
 type Request struct {
-	Name  string `json:"name,omitempty"`
-	Label string `json:"label,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Nameless lets a lasting child take a free name.
+	Nameless bool   `json:"-"`
+	Label    string `json:"label,omitempty"`
 	// Command is the program and its arguments. A surface that names an Agent gives only the extra arguments.
 	Command Words          `json:"command"`
 	Agent   string         `json:"agent,omitempty"`
@@ -56,6 +58,30 @@ func (r Request) Harness() harness.Name {
 		return ""
 	}
 	return harness.Name(r.Role.Harness)
+}
+
+// Driver is how its harness is driven.
+func (r Request) Driver() harness.Driver {
+	if r.Role == nil {
+		return harness.Driver{}
+	}
+	return r.Role.Driver()
+}
+
+// TakesPrompt reports whether it is an agent that gets its first task on its command line.
+func (r Request) TakesPrompt() bool { return r.Harness() != "" && r.Driver().TakesPrompt() }
+
+// HarnessEnv has the variables of its harness file, but for those that --env gave.
+func (r Request) HarnessEnv() Words {
+	if r.Role == nil {
+		return nil
+	}
+	return home.Without(r.Role.Env, r.Overrides...)
+}
+
+// AgentEnv is what the agent itself will have of the caller's environment, behind its wrappers.
+func (r Request) AgentEnv(env Words) Words {
+	return harness.Behind(r.Command, env.With(r.HarnessEnv()...))
 }
 
 // Plan is what a host has worked out from a request, so far.
@@ -97,7 +123,7 @@ func (r Request) Account(env Words) string {
 	if r.Harness() == "" {
 		return ""
 	}
-	return harness.Account(r.Harness(), env, r.Role.Model)
+	return r.Driver().Account(r.AgentEnv(env), r.Role.Model)
 }
 
 // Resumed is what a child takes over from the one that it continues.
@@ -113,7 +139,7 @@ func (p Plan) WithAgentHome(env Words) Words {
 	if p.Fingerprint == "" {
 		return env // they were not recorded
 	}
-	return Words(home.Without(env, p.Harness().HomeVariables()...)).With(p.AgentHome...)
+	return Words(home.Without(env, p.Driver().HomeVariables()...)).With(p.AgentHome...)
 }
 
 // Notes tell the caller what differs from what it asked for.

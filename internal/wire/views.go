@@ -182,8 +182,10 @@ type Task struct {
 	EndedAt   time.Time   `json:"endedAt,omitzero"`
 	Result    string      `json:"result,omitempty"`
 	// Reason and Code say why the task did not complete, or why it is queued.
-	Reason    string `json:"reason,omitempty"`
-	Code      string `json:"code,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	Code   string `json:"code,omitempty"`
+	// Advice is given by delegate alone, if the child may never take the task.
+	Advice    string `json:"advice,omitempty"`
 	ExitCode  *int   `json:"exitCode,omitempty"`
 	Collected bool   `json:"collected,omitempty"`
 	Worktree  string `json:"worktree,omitempty"`

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"shepherd/internal/client"
-	"shepherd/internal/launch/harness"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/tasks"
@@ -147,8 +146,8 @@ func flagValues(flag string, herd []session.Flag) (values []string) {
 	case "status":
 		return []string{string(tasks.Completed), string(tasks.Failed), string(tasks.Blocked)}
 	case "harness":
-		for _, name := range harness.Names() {
-			values = append(values, string(name))
+		if s, err := session.Open(); err == nil {
+			return s.Harnesses().Names()
 		}
 	case "herd":
 		for _, child := range knownChildren(nil, wire.Scope{AllHerds: true}) {

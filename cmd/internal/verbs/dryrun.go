@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -32,7 +33,7 @@ type dryRunFile struct {
 func (in *invocation) showPlan(plan launch.Plan) error {
 	view := dryRun{Command: plan.Process.Command, Dir: plan.Process.Dir, Env: plan.Added, Setup: plan.Setup, Teardown: plan.Teardown}
 	if role := plan.Role; role != nil {
-		view.Agent, view.Harness, view.Model, view.Thinking, view.MaxTurns = role.Name, role.Harness, role.Model, role.Thinking, role.MaxTurns
+		view.Agent, view.Harness, view.Model, view.Thinking, view.MaxTurns = role.Name, cmp.Or(role.Alias, role.Harness), role.Model, role.Thinking, role.MaxTurns
 	}
 	if plan.Worktree != nil {
 		view.Branch, view.Target = plan.Worktree.Branch, plan.Worktree.Target

@@ -65,7 +65,7 @@ func signalled(s syscall.Signal) exitStatus { return exitStatus(128 + int(s)) }
 
 // accompany shows a child's work until its task settles, and a command's until it has ended too.
 func (in *invocation) accompany(ctx context.Context, launched wire.Launched, stop context.CancelCauseFunc) error {
-	isCommand := in.text("agent") == ""
+	isCommand := !in.namesAgent()
 	streams := isCommand && launched.Child.Harness == "" && !in.on("json")
 	shown := make(chan error, 1)
 	child := launched.Child

@@ -2,7 +2,6 @@ package verbs
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"shepherd/internal/launch"
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/launch/harness"
+	"shepherd/internal/launch/harness/adapter"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
@@ -29,10 +29,11 @@ func launchFlags() []cli.Flag {
 		textFlag("branch", "call the worktree's branch `NAME` (default shepherd/CHILD)"),
 		textFlag("base", "start the branch at `COMMIT` (default HEAD)"),
 		textFlag("deliver", "`HOW` it gets mail: pull (default for a command) or type (for an agent)"),
+		listFlag("state-screen", "it is in a state while its screen holds a match: `STATE=REGEX`"),
 		listFlag("state-line", "it is in a state while the cursor's line matches: `STATE=REGEX`"),
 		listFlag("state-title", "it is in a state while its title matches: `STATE=REGEX`"),
 		textFlag("agent", "start the agent that the definition `TYPE` describes"),
-		textFlag("harness", "run the agent on `NAME`: "+harness.Choices()),
+		textFlag("harness", "run the agent on `NAME`: "+harness.Catalog{}.Choices()+", or one that harnesses lists"),
 		textFlag("model", "the agent's `MODEL`"),
 		textFlag("thinking", "the agent's thinking `LEVEL`, from off to max"),
 		countFlag("max-turns", "tell the agent to wrap up after `N` turns of a task"),
@@ -88,9 +89,10 @@ func limitFlag() cli.Flag {
 
 func spawnVerb() verb {
 	return verb{
-		name: "spawn", usage: "NAME (-- COMMAND… | --agent TYPE [-- ARGS…])", least: 1, most: 1, launches: true,
+		name: "spawn", usage: "NAME (-- COMMAND… | --agent TYPE [-- ARGS…])", most: 1, launches: true,
 		summary: "Start a lasting child, with no task",
-		details: "The child gets a terminal of its own, and your folder and environment. It lives until it exits or you close it. Prints its id.",
+		details: "The child gets a terminal of its own, and your folder and environment. It lives until it exits or you close it. Prints its id.\n\n" +
+			"With --open it exits as the child does, if that ends while you are in it. NAME may then be left out, and it takes a free one.",
 		examples: []string{
 			"shepherd spawn reviewer --agent general-purpose --harness claude --in tmux",
 			"shepherd spawn server -- npm run dev",
@@ -98,6 +100,9 @@ func spawnVerb() verb {
 		},
 		flags: append(launchFlags(), openFlag()),
 		run: func(in *invocation) error {
+			if len(in.args) == 0 {
+				return in.spawnNameless()
+			}
 			request, err := in.request(in.args[0])
 			if err != nil {
 				return err
@@ -130,7 +135,7 @@ func runVerb() verb {
 }
 
 func run(in *invocation) error {
-	switch agent := in.text("agent") != ""; {
+	switch agent := in.namesAgent(); {
 	case agent && len(in.args) == 0:
 		return in.misuse("the agent's task is missing")
 	case !agent && len(in.args) > 0:
@@ -189,8 +194,11 @@ func (in *invocation) showNew(t wire.Task) error {
 	if t.Reason != "" {
 		hint(present.Verdict(t))
 	}
+	hint(t.Advice)
 	return show(in, t, t.ID)
 }
+
+func (in *invocation) namesAgent() bool { return in.text("agent") != "" || in.text("harness") != "" }
 
 func (in *invocation) request(name string) (launch.Request, error) {
 	patterns, err := in.patterns()
@@ -229,19 +237,13 @@ func (in *invocation) launch(request launch.Request, work *session.Work) (*wire.
 	return &launched, nil
 }
 
-// patterns puts those for the cursor's line first, as they are the more exact.
 func (in *invocation) patterns() (patterns []pane.Pattern, err error) {
-	for _, flag := range []string{"state-line", "state-title"} {
-		for _, text := range in.list(flag) {
-			state, expression, ok := strings.Cut(text, "=")
-			if !ok || !slices.Contains(reportableStates(), state) {
-				return nil, wire.Misuse("--%s takes STATE=REGEX, with working, idle or needs_input as the state, not %q", flag, text)
-			}
-			if _, err := regexp.Compile(expression); err != nil {
-				return nil, wire.Misuse("--%s: %v", flag, err)
-			}
-			patterns = append(patterns, pane.Pattern{State: pane.State(state), Title: flag == "state-title", Regexp: expression})
+	for _, place := range adapter.PatternPlaces {
+		found, err := adapter.ParsePatterns("--state-"+place, place, in.list("state-"+place))
+		if err != nil {
+			return nil, wire.Misuse("%v", err)
 		}
+		patterns = append(patterns, found...)
 	}
 	return patterns, nil
 }

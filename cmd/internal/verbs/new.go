@@ -2,8 +2,6 @@ package verbs
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -14,11 +12,7 @@ import (
 	"shepherd/internal/launch"
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/ui/session"
-	"shepherd/internal/wire"
-	"shepherd/pane/mux"
 )
-
-func openFlag() cli.Flag { return switchFlag("open", "go to it at once") }
 
 func newVerb() verb {
 	return verb{
@@ -41,7 +35,7 @@ func startNew(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if len(in.command) == 0 || in.text("harness") != "" || strings.HasPrefix(in.command[0], "-") {
+	if len(in.command) == 0 || strings.HasPrefix(in.command[0], "-") {
 		request.Agent = cmp.Or(request.Agent, agentdef.Default)
 	}
 	if !in.flags.IsSet("in") && os.Getenv("TMUX") != "" {
@@ -68,46 +62,20 @@ func (in *invocation) startLasting(request launch.Request, work *session.Work) e
 	if err := in.checkOpenable(request.Place); err != nil {
 		return err
 	}
+	if in.opensHere(request.Place) && request.Size == "" {
+		request.Size = terminalSize()
+	}
 	launched, err := in.launch(request, work)
 	switch {
 	case err != nil || launched == nil:
 		return err
 	case work != nil:
 		err = in.showNew(*launched.Task)
-	default:
+	case !request.Nameless:
 		err = show(in, launched.Child, launched.Child.ID)
 	}
 	if err != nil || !in.on("open") {
 		return err
 	}
 	return in.openNew(launched.Child, request.Place)
-}
-
-func (in *invocation) checkOpenable(place string) error {
-	if in.on("open") && !in.on("dry-run") && (place == "" || place == string(mux.PTY)) && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)) {
-		return wire.Misuse("--open needs a terminal, or --in")
-	}
-	return nil
-}
-
-// openNew goes to a child that was just launched, and shows its set-up meanwhile.
-func (in *invocation) openNew(child wire.Child, place string) error {
-	target, err := session.Target(place)
-	if err != nil {
-		return err
-	}
-	if child.Step == launch.SetupStep {
-		_ = in.Host.Child(child.ID).Step(child.Step).Logs(in.ctx, os.Stderr, true)
-	}
-	switch child, err = in.started(child.ID); {
-	case err != nil:
-		return err
-	case !child.Started():
-		return errors.New(strings.TrimSuffix(fmt.Sprintf("%s did not start: %s", child.Name, child.Detail), ": "))
-	case child.Ended():
-		hint("[" + child.Name + " has ended]")
-		return nil
-	default:
-		return in.goTo(child, target, "")
-	}
 }

@@ -2,12 +2,14 @@ package verbs
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"shepherd/internal/config/settings"
 	"shepherd/internal/config/trust"
 	"shepherd/internal/launch/agentdef"
+	"shepherd/internal/ui/present"
 	"shepherd/tasks"
 )
 
@@ -47,10 +49,26 @@ func agentsVerb() verb {
 	}
 }
 
+func harnessesVerb() verb {
+	return verb{
+		name:     "harnesses",
+		summary:  "List the agent programs that --harness can name",
+		details:  "Each has its source, whether it is installed, and what it can tell and take. A file that cannot be read is named on standard error, and hides no other.",
+		examples: []string{"shepherd harnesses"},
+		run: func(in *invocation) error {
+			rows, problems := in.ListHarnesses()
+			for _, problem := range problems {
+				complain(problem)
+			}
+			return showTable(in, rows, present.HarnessRow)
+		},
+	}
+}
+
 func trustVerb() verb {
 	return verb{
 		name:     "trust",
-		summary:  "Let this project's definitions and settings choose commands",
+		summary:  "Let this project's definitions, harnesses and settings choose commands",
 		details:  "Read them first. It covers their present content, so a file that is added or changed needs it again. Prints the files.",
 		examples: []string{"shepherd trust"},
 		flags:    []cli.Flag{switchFlag("revoke", "take it back")},
@@ -65,7 +83,7 @@ func trustVerb() verb {
 			if err := in.Permit(in.ctx, tasks.Trust, ""); err != nil {
 				return err
 			}
-			files := append(in.Settings.ProjectFiles(), in.Catalog().ProjectFiles()...)
+			files := slices.Concat(in.Settings.ProjectFiles(), in.Catalog().ProjectFiles(), in.Harnesses().ProjectFiles())
 			if err := store.Allow(files...); err != nil {
 				return err
 			}

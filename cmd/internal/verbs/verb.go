@@ -58,7 +58,7 @@ func groups() []group {
 		{"Talk", []verb{sendVerb(), askVerb(), inboxVerb(), recvVerb(), sentVerb(), keysVerb()}},
 		{"Inside a child", []verb{doneVerb(), reportVerb()}},
 		{"Stop and start again", []verb{cancelVerb(), retryVerb(), resumeVerb(), clearVerb(), shutdownVerb()}},
-		{"Agents", []verb{agentsVerb(), trustVerb(), mcpVerb()}},
+		{"Agents", []verb{agentsVerb(), harnessesVerb(), trustVerb(), mcpVerb()}},
 		{"Set up", []verb{
 			demoVerb(), doctorVerb(), tmuxVerb(), statuslineVerb(), configVerb(), daemonVerb(),
 			completionVerb(), manualVerb(), versionVerb(), helpVerb(),

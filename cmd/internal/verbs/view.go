@@ -44,7 +44,7 @@ func attachVerb() verb {
 
 func (in *invocation) checkViewer(child wire.Child) error {
 	switch {
-	case !isTerminal(os.Stdin) || !isTerminal(os.Stdout):
+	case !atTerminal():
 		return wire.Misuse("%s needs a terminal; for the screen as text, use: shepherd read %s", in.verb.name, child.Name)
 	case in.Host.Child(child.ID).IsCaller():
 		return fmt.Errorf("%s cannot be shown on its own screen", child.Name)
@@ -111,18 +111,27 @@ func (in *invocation) goTo(child wire.Child, target mux.Target, step launch.Step
 		}
 		return err
 	}
+	ended, err := in.workIn(child, step)
+	if ended {
+		hint("[" + child.Name + " has ended]")
+	}
+	return err
+}
+
+// workIn gives this terminal to a child, until the person detaches or the child ends.
+func (in *invocation) workIn(child wire.Child, step launch.StepKind) (ended bool, err error) {
 	if err := cmp.Or(in.checkViewer(child), in.Permit(in.ctx, tasks.Type, child.ID)); err != nil {
-		return err
+		return false, err
 	}
 	switch err := in.Host.Child(child.ID).Step(step).Open(in.ctx, os.Stdin, os.Stdout); {
 	case errors.Is(err, pane.ErrEnded):
-		hint("[" + child.Name + " has ended]")
+		return true, nil
 	case err != nil:
-		return naming(child, err)
+		return false, naming(child, err)
 	default:
 		hint("[detached from " + child.Name + "]")
+		return false, nil
 	}
-	return nil
 }
 
 func (in *invocation) childToOpen() (wire.Child, error) {
@@ -155,7 +164,7 @@ func topVerb() verb {
 		examples: []string{"shepherd top --all-herds"},
 		flags:    []cli.Flag{allHerdsFlag()},
 		run: func(in *invocation) error {
-			if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+			if !atTerminal() {
 				return wire.Misuse("top needs a terminal; for the rows as text, use: shepherd ls")
 			}
 			return dashboard.Run(in.ctx, in.Session, in.scope(), in.style(os.Stdout))

@@ -21,6 +21,14 @@ type Project struct {
 	Dirs []string
 }
 
+// OwnDirs leaves out those in a worktree that Shepherd made, where a child may have written.
+func (p Project) OwnDirs() []string {
+	return slices.DeleteFunc(slices.Clone(p.Dirs), func(dir string) bool {
+		_, childs := worktree.Owner(checkoutOf(dir))
+		return childs
+	})
+}
+
 // AgentFolders names the folders, in order of precedence, that hold a
 // project's "agents" and "skills".
 func AgentFolders() []string { return []string{".shepherd", ".agents", ".claude", ".pi"} }
@@ -35,7 +43,7 @@ func findProject(dir, home string) Project {
 	for ; ; dir = filepath.Dir(dir) {
 		if dir == home {
 			// The other agent folders here, and a repository of dotfiles, are the user's.
-			if exists(filepath.Join(dir, ".shepherd", fileName)) || exists(filepath.Join(dir, ".shepherd", "agents")) {
+			if holdsShepherdFiles(dir) {
 				dirs = append(dirs, dir)
 			}
 			break
@@ -64,6 +72,15 @@ func Checkout(dir string, getenv func(string) string) string {
 		return top
 	}
 	return ""
+}
+
+// Repository gives the top of the checkout that a folder is in, and that of its main checkout. Outside git, both are the folder.
+func Repository(dir string) (top, main string) {
+	if top = checkoutOf(dir); top == "" {
+		return dir, dir
+	}
+	main, _ = mainCheckout(top)
+	return top, main
 }
 
 func checkoutOf(dir string) string {
@@ -123,8 +140,12 @@ func pathIn(file, prefix string) string {
 	return resolved(path)
 }
 
+func holdsShepherdFiles(dir string) bool {
+	return slices.ContainsFunc([]string{fileName, "agents", "harnesses"}, func(name string) bool { return exists(filepath.Join(dir, ".shepherd", name)) })
+}
+
 func holdsProjectFiles(dir string) bool {
-	return exists(filepath.Join(dir, ".shepherd", fileName)) || slices.ContainsFunc(AgentFolders(), func(folder string) bool {
+	return holdsShepherdFiles(dir) || slices.ContainsFunc(AgentFolders(), func(folder string) bool {
 		return exists(filepath.Join(dir, folder, "agents"))
 	})
 }

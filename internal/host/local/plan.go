@@ -59,7 +59,7 @@ func (*machine) Replan(plan launch.Plan, env launch.Words) (_ launch.Plan, err e
 }
 
 func withVariables(plan launch.Plan, env launch.Words) launch.Plan {
-	plan.Fingerprint, plan.AgentHome = fingerprint(env), env.Only(plan.Harness().HomeVariables())
+	plan.Fingerprint, plan.AgentHome = fingerprint(env), env.Only(plan.Driver().HomeVariables())
 	return plan
 }
 

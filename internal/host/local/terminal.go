@@ -4,9 +4,11 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"syscall"
 
+	"shepherd/internal/launch/harness"
 	"shepherd/pane"
 )
 
@@ -31,8 +33,16 @@ func (c child) Tell(state pane.State, text string) (pane.Report, error) {
 	return pane.Tell(c.dir, state, text)
 }
 
+// Type puts an agent's briefing ahead of the first mail, if its command line could not carry that.
 func (c child) Type(ctx context.Context, typing pane.Typing) (pane.Typed, error) {
-	return pane.Type(ctx, c.dir, typing)
+	path := filepath.Join(c.dir, agentFolder, harness.UntoldFile)
+	untold, _ := os.ReadFile(path)
+	typing.Text = string(untold) + typing.Text
+	typed, err := pane.Type(ctx, c.dir, typing)
+	if untold != nil && err == nil && typed.Outcome != pane.Held {
+		_ = os.Remove(path)
+	}
+	return typed, err
 }
 
 func (c child) Attach(ctx context.Context, in, out *os.File, header <-chan string) error {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"shepherd/internal/config/home"
 	"shepherd/internal/host"
@@ -19,10 +20,8 @@ const promptVar = "SHEPHERD_PROMPT_FILE"
 
 // workOut adds to a plan all that its holder runs. It reads the user's agent settings, and changes nothing.
 func (c child) workOut(p launch.Plan, who host.Identity, env launch.Words) (launch.Plan, error) {
-	path := filepath.Dir(c.exe())
-	if inherited, _ := env.Lookup("PATH"); inherited != "" {
-		path += string(os.PathListSeparator) + inherited
-	}
+	env = env.With(p.HarnessEnv()...)
+	path := c.pathBefore(env)
 	identity := c.identity(who)
 	p.Process = pane.Spec{
 		Command: p.Command, Path: p.Path, Dir: p.WorkDir(), Cols: p.Cols, Rows: p.Rows, Umask: p.Umask,
@@ -40,11 +39,21 @@ func (c child) workOut(p launch.Plan, who host.Identity, env launch.Words) (laun
 		}
 	case p.Harness() != "":
 		env = harness.Disown(env)
-		agent, err := c.planAgent(p, env, harness.Request{Env: identity, Path: path, Child: who.Name, Prompt: who.Prompt})
+		behind := p.AgentEnv(env)
+		if _, has := behind.Lookup("PATH"); has {
+			path = c.pathBefore(behind)
+		}
+		agent, err := c.planAgent(p, behind, harness.Request{Env: identity, Path: path, Child: who.Name, Prompt: who.Prompt})
 		if err != nil {
 			return p, err
 		}
-		p.Process.Command, p.Added = agent.Command, append(p.Added, agent.Env...)
+		p.Added = append(p.Added, agent.Env...)
+		p.Process.Command = harness.Restore(agent.Command, launch.Words(p.Added).With("PATH="+path))
+		p.Added, p.Differences = append(p.Added, home.Without(p.HarnessEnv(), variableNames(p.Added)...)...), slices.Concat(p.Differences, agent.Notes)
+		if agent.ModelLeftOut {
+			p.Role = new(*p.Role)
+			p.Role.Model = ""
+		}
 		p.Files, p.Begun, p.Trail = agent.Files, agent.Conversation, agent.Trail
 		if p.Patterns == nil {
 			p.Process.Patterns = agent.Patterns
@@ -55,6 +64,23 @@ func (c child) workOut(p launch.Plan, who host.Identity, env launch.Words) (laun
 	}
 	p.Process.Env = env.With(p.Added...)
 	return p, nil
+}
+
+// pathBefore puts the child's own shepherd ahead of an environment's PATH.
+func (c child) pathBefore(env launch.Words) string {
+	path := filepath.Dir(c.exe())
+	if inherited, _ := env.Lookup("PATH"); inherited != "" {
+		path += string(os.PathListSeparator) + inherited
+	}
+	return path
+}
+
+func variableNames(env []string) (names []string) {
+	for _, entry := range env {
+		name, _, _ := strings.Cut(entry, "=")
+		names = append(names, name)
+	}
+	return names
 }
 
 func (c child) identity(who host.Identity) []string {
@@ -71,12 +97,14 @@ func (c child) revival(exe string, env launch.Words) []string {
 
 func (c child) planAgent(p launch.Plan, env launch.Words, request harness.Request) (_ harness.Launch, err error) {
 	role := p.Role
-	if request.Setup, err = harness.ReadSetup(p.Harness(), env, p.WorkDir()); err != nil {
+	request.Harness, request.Description = p.Harness(), role.Description
+	request.Wrapper, request.Program, request.Args = p.Command[:role.Wrapper], p.Command[role.Wrapper], p.Command[role.Wrapper+1:]
+	if request.Setup, err = harness.ReadSetup(p.Harness(), env, p.WorkDir(), request.Args...); err != nil {
 		return harness.Launch{}, err
 	}
-	request.Harness, request.Program, request.Args = p.Harness(), p.Command[0], p.Command[1:]
 	request.Exe, request.Dir, request.Outbox = c.exe(), filepath.Join(c.dir, agentFolder), c.home.Outbox(c.id)
 	request.Lead, request.Model, request.Thinking = p.Lead, role.Model, role.Thinking
+	request.ModelOptional, request.Extras = role.ModelOptional, role.Extras
 	request.SystemPrompt, request.ReplacePrompt = role.Prompt, role.ReplacePrompt
 	request.Tools, request.DisallowedTools, request.Isolated = role.Tools, role.DisallowedTools, role.Isolated
 	if request.Resume = p.Conversation; request.Resume == "" {

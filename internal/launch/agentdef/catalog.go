@@ -26,7 +26,8 @@ type Catalog struct {
 	Problems    []error      // a line for each file that could not be read
 
 	folders      []folder
-	broken       map[string]error // by lower-case name
+	broken       map[string]error  // by lower-case name
+	disabled     map[string]string // the file that says so, by lower-case name
 	projectFiles []trust.File
 }
 
@@ -38,7 +39,7 @@ type folder struct {
 
 // Load reads the project's definitions, the user's and the built-in ones.
 func Load(project settings.Project, getenv func(string) string, store trust.Store) *Catalog {
-	c := &Catalog{folders: searchOrder(project, getenv), broken: map[string]error{}}
+	c := &Catalog{folders: searchOrder(project, getenv), broken: map[string]error{}, disabled: map[string]string{}}
 	for _, folder := range c.folders {
 		budget := maxEntries
 		for _, path := range c.markdownFiles(filepath.Join(folder.path, "agents"), maxDepth, &budget) {
@@ -129,7 +130,11 @@ func readDefinition(path string) (Definition, []byte, error) {
 }
 
 func (c *Catalog) add(d Definition) {
-	if c.index(d.Name) < 0 {
+	switch name := strings.ToLower(d.Name); {
+	case c.index(name) >= 0 || c.disabled[name] != "":
+	case d.disabled:
+		c.disabled[name] = d.Path
+	default:
 		c.Definitions = append(c.Definitions, d)
 	}
 }
@@ -145,7 +150,9 @@ func (c *Catalog) ProjectFiles() []trust.File { return c.projectFiles }
 // note, if any, says why it is not the one that the user may expect.
 func (c *Catalog) Find(name string) (d Definition, note string, err error) {
 	i, broken := c.index(name), c.broken[strings.ToLower(name)]
-	switch {
+	switch path := c.disabled[strings.ToLower(name)]; {
+	case path != "":
+		return Definition{}, "", fmt.Errorf("%s is switched off by %s; `shepherd agents` lists the other types", name, printable(path))
 	case i < 0 && broken != nil:
 		return Definition{}, "", broken
 	case broken != nil:
@@ -154,7 +161,9 @@ func (c *Catalog) Find(name string) (d Definition, note string, err error) {
 		if meant, ok := c.nearMiss(name); ok {
 			return Definition{}, "", fmt.Errorf("no agent type named %q; did you mean %q?", name, meant)
 		}
-		i = c.index(generalPurpose)
+		if i = c.index(generalPurpose); i < 0 {
+			return Definition{}, "", fmt.Errorf("no agent type named %q; `shepherd agents` lists the types", name)
+		}
 		note = fmt.Sprintf("no agent type named %q, so running %s; `shepherd agents` lists the types", name, generalPurpose)
 	}
 	d, err = c.withSkills(c.Definitions[i])
@@ -170,5 +179,5 @@ func (c *Catalog) nearMiss(name string) (string, bool) {
 		}
 		known = append(known, d.Name)
 	}
-	return suggest.Closest(name, slices.Concat(known, slices.Sorted(maps.Keys(c.broken))))
+	return suggest.Closest(name, slices.Concat(known, slices.Sorted(maps.Keys(c.broken)), slices.Sorted(maps.Keys(c.disabled))))
 }

@@ -3,6 +3,7 @@
 package agentdef
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -59,38 +60,67 @@ type Definition struct {
 	Worktree        bool     `json:"worktree,omitempty"`
 	Check           string   `json:"check,omitempty"`
 
+	extras     harness.Extras
+	memoryName string // of its folder, if that is not Name
+	disabled   bool
+	// refusal keeps it from running, though it is listed. ignored has the keys that have no effect.
+	refusal error
+	ignored []string
+
 	Prompt string `json:"-"` // the body, and after Catalog.Find the skills too
 }
 
 // NeedsTrust reports whether the definition would choose a command that the
 // user has not allowed.
 func (d Definition) NeedsTrust() bool {
-	return d.Untrusted && (d.Harness != "" || d.Command != nil || d.Check != "")
+	return d.Untrusted && (d.Harness != "" || d.Command != nil || d.runsOnAnyHarness())
+}
+
+// runsOnAnyHarness reports whether it brings commands or permissions that --harness does not replace.
+func (d Definition) runsOnAnyHarness() bool {
+	widens := d.extras.PermissionMode != "" && !d.extras.Restricts()
+	return d.Check != "" || d.extras.Hooks != nil || d.extras.MCPServers != nil || widens
 }
 
 // parse reads a definition. The result has a name even beside an error.
 func parse(path string, content []byte) (Definition, error) {
+	bare, fenced := withoutCodeFence(content)
+	if !fenced {
+		return parseDocument(path, content)
+	}
+	d, err := parseDocument(path, bare)
+	d.refusal = cmp.Or(err, d.refusal)
+	return d, nil
+}
+
+func parseDocument(path string, content []byte) (Definition, error) {
 	d := Definition{Name: stem(path), Path: path}
 	entries, body, err := splitDocument(content)
 	d.Prompt = body
 	var seen []string
+	var foreign []entry
 	for _, entry := range entries {
 		key := plainKey(entry.key)
 		set := setter(key)
-		if set == nil || entry.value.ShortTag() == "!!null" {
+		if entry.value.ShortTag() == "!!null" {
+			continue
+		} else if set == nil {
+			foreign = append(foreign, entry)
 			continue
 		}
 		cause := set(&d, entry.value)
 		if slices.Contains(seen, key) {
 			cause = errors.New("set twice; remove one")
 		}
-		if cause == nil && d.Harness != "" && d.Command != nil {
-			cause = errors.New("a definition has a harness or a command; remove one")
-		}
 		if cause != nil && err == nil {
 			err = fmt.Errorf("%d: %s: %w", entry.line, entry.key, cause)
 		}
 		seen = append(seen, key)
+	}
+	for _, entry := range foreign {
+		if cause := d.readForeign(entry); cause != nil && d.refusal == nil {
+			d.refusal = errors.New(printable(fmt.Sprintf("%s:%d: %.80s: %v", path, entry.line, entry.key, cause)))
+		}
 	}
 	if err != nil {
 		return d, errors.New(printable(path + ":" + err.Error()))
@@ -174,12 +204,8 @@ func isFileName(name string) bool {
 }
 
 func (d *Definition) setHarness(node *yaml.Node) error {
-	text, err := word(node)
-	if err != nil || text == "" {
-		return err
-	}
-	name, err := harness.Parse(text)
-	d.Harness = string(name)
+	name, err := word(node)
+	d.Harness = harness.Canonical(name)
 	return err
 }
 
@@ -218,12 +244,31 @@ func (d *Definition) setSkills(node *yaml.Node) error {
 
 func (d *Definition) setMemory(node *yaml.Node) error {
 	switch {
+	case node.Kind == yaml.MappingNode:
+		return d.setMemoryPlace(node)
 	case is(node, "user"):
 		d.Memory = userMemory
 	case isOn(node) || is(node, "project", "local"):
 		d.Memory = projectMemory
 	case !isOff(node):
 		return errors.New("use project, user or false")
+	}
+	return nil
+}
+
+func (d *Definition) setMemoryPlace(node *yaml.Node) error {
+	d.Memory = projectMemory
+	for pair := range slices.Chunk(node.Content, 2) {
+		switch key, value := pair[0].Value, pair[1]; {
+		case key == "scope" && value.Kind == yaml.ScalarNode:
+			if err := d.setMemory(value); err != nil {
+				return err
+			}
+		case key == "path" && filepath.IsLocal(value.Value) && filepath.Clean(value.Value) != "." && value.Value == printable(value.Value):
+			d.memoryName = value.Value
+		default:
+			return errors.New("takes a scope, and a path that is a folder's name, such as {scope: project, path: reviews}")
+		}
 	}
 	return nil
 }

@@ -47,6 +47,39 @@ func splitLines(content []byte) []string {
 
 func joinBody(lines []string) string { return strings.TrimSpace(strings.Join(lines, "\n")) }
 
+// withoutCodeFence undoes the fence that a file is left in when it is copied out of a chat.
+// That may hold the whole file, or the front matter alone, with or without its own lines of ---.
+func withoutCodeFence(content []byte) (bare []byte, fenced bool) {
+	lines := splitLines(content)
+	hasText := func(line string) bool { return strings.TrimSpace(line) != "" }
+	open := slices.IndexFunc(lines, hasText)
+	if open < 0 {
+		return nil, false
+	}
+	opener := strings.TrimSpace(lines[open])
+	fence := opener[:len(opener)-len(strings.TrimLeft(opener, "`~"))]
+	next := slices.IndexFunc(lines[open+1:], hasText) + open + 1
+	if len(fence) < 3 || next == open || strings.TrimSpace(lines[next]) != "---" && !startsWithKnownKey(lines[next]) {
+		return nil, false
+	}
+	closes := func(line string) bool { return strings.TrimSpace(line) == fence }
+	closer, last := slices.IndexFunc(lines[next:], closes)+next, len(lines)-1
+	for !hasText(lines[last]) {
+		last--
+	}
+	mark := ""
+	switch {
+	case startsWithKnownKey(lines[next]):
+		mark = "---"
+	case closer > next && strings.TrimSpace(lines[closer-1]) != "---" && closes(lines[last]):
+		closer = last // the body has fences of its own
+	}
+	if lines[open] = mark; closer > next {
+		lines[closer] = mark
+	}
+	return []byte(strings.Join(lines, "\n")), true
+}
+
 // findFrontMatter returns the range of lines between the fences, or 0 and -1.
 func findFrontMatter(lines []string) (start, end int, err error) {
 	isFence := func(line string) bool { return strings.TrimRightFunc(line, unicode.IsSpace) == "---" }

@@ -43,7 +43,12 @@ var spellings = [][]string{
 	{`"Reviews code: all of it"`, ">\n  Reviews code:\n  all of it"},
 	{`["Bash(git push, git commit: *)"]`, "Bash(git push, git commit: *)"},
 	{"12", `"12"`, "true", "Yes", "replace", "Replace"},
-	{"worktree: true", "isolation: worktree\nthinking:\ncolor: blue\nhooks:\n  Stop:\n    - command: x\nargument-hint: [a] [b]"},
+	{"worktree: true", "isolation: worktree\nthinking:"},
+	{"tools: [Read, Grep]", "allowed-tools: Read, Grep", "prompt_mode", "systemPromptMode", "disallowed_tools", "deny-tools"},
+	{"tools: [Read, Grep]", "allowed-tools: Read, Grep, Bash\ntools: Read, Grep, Edit\nenabled: true", "memory: project", "memory: {scope: project}"},
+	{"---\nname", "```markdown\n---\nname", "front matter\n", "front matter\n```\n"},
+	{"---\nname", "````\n---\nname", "true\n---", "true\n---\n````"},
+	{"---\nname", "```yaml\nname", "true\n---", "true\n```"},
 	{"name: reviewer", "# by the file's name"},
 }
 
@@ -66,8 +71,7 @@ var brokenFiles = map[string]string{
 	"---\nmodel: --yolo\n---":                          `2: model: "--yolo" is not a name`,
 	"---\nname: ../up\n---":                            "2: name: ",
 	"---\nskills: ../../secret\n---":                   "2: skills: ",
-	"---\nharness: vim\n---":                           "2: harness: no harness",
-	"---\nharness: pi\ncommand: x\n---":                "3: command: a definition has a harness or a command",
+	"---\nmemory: {path: ../up}\n---":                  "2: memory: takes a scope",
 	"---\ncommand: []\n---":                            "2: command: names no program",
 	"---\nname: a\ndescription: caf\xe9\n---":          "3: not UTF-8",
 	"---\nshared: &s {tools: Read}\n<<: *s\n---\nbody": "3: ",
@@ -104,7 +108,7 @@ func TestValues(t *testing.T) {
 		`description: "Fast" reviews`:     {Description: `"Fast" reviews`},
 		"description: [WIP] reviews: all": {Description: "[WIP] reviews: all"},
 		"description: Use it. Examples:\n\n<example>\nuser: \"Hi\"\nassistant: \"Yes\"\n</example>\ncolor: red\ntools: Read": {
-			Description: `Use it. Examples: <example> user: "Hi" assistant: "Yes" </example>`, Tools: []string{"Read"},
+			Description: `Use it. Examples: <example> user: "Hi" assistant: "Yes" </example>`, Tools: []string{"Read"}, ignored: []string{"color"},
 		},
 	} {
 		want.Name, want.Path = "a", "a.md"
@@ -129,6 +133,9 @@ func FuzzFrontMatter(f *testing.F) {
 	for content := range brokenFiles {
 		f.Add(content)
 	}
+	for front := range foreignKeys {
+		f.Add("---\n" + front + "\n---\n")
+	}
 	located := regexp.MustCompile(`^a\.md:[1-9]\d*: \PC`)
 	f.Fuzz(func(t *testing.T, content string) {
 		d, err := parse("a.md", []byte(content))
@@ -148,6 +155,9 @@ func FuzzFrontMatter(f *testing.F) {
 		}
 		if !strings.Contains(content, "\r") {
 			windows, err := parse("a.md", []byte("\r\n"+strings.ReplaceAll(content, "\n", "\r\n")))
+			if windows.refusal != nil && d.refusal != nil {
+				windows.refusal = d.refusal // its line has moved
+			}
 			if err != nil || !reflect.DeepEqual(windows, d) {
 				t.Fatalf("with CRLF: %+v, %v; without: %+v", windows, err, d)
 			}

@@ -16,6 +16,7 @@ type Request struct {
 	Definition Definition
 	Flags      Flags
 	Parent     Parent
+	Harnesses  harness.Catalog
 	Harness    string // the setting
 	Installed  string // the first harness that is installed, if any
 	Home       string // Shepherd's, for memory
@@ -37,21 +38,35 @@ type Parent struct{ Harness, Model, Thinking string }
 type Role struct {
 	Name string `json:"name"`
 	// A role has a harness, a command, or both if its command starts a harness.
-	Harness         string   `json:"harness,omitempty"`
-	Command         []string `json:"command,omitempty"`
-	Model           string   `json:"model,omitempty"`
-	Thinking        string   `json:"thinking,omitempty"`
-	Prompt          string   `json:"prompt,omitempty"`
-	ReplacePrompt   bool     `json:"replacePrompt,omitempty"`
-	Tools           []string `json:"tools,omitzero"` // nil: all of them; empty: none
-	DisallowedTools []string `json:"disallowedTools,omitempty"`
-	MaxTurns        int      `json:"maxTurns,omitempty"`
-	MemoryDir       string   `json:"memoryDir,omitempty"` // for the launcher to create
-	MemoryReadOnly  bool     `json:"memoryReadOnly,omitempty"`
-	Isolated        bool     `json:"isolated,omitempty"`
-	Worktree        bool     `json:"worktree,omitempty"`
-	Check           string   `json:"check,omitempty"`
-	Notes           []string `json:"notes,omitempty"` // what was asked for and does not apply
+	Harness string   `json:"harness,omitempty"`
+	Command []string `json:"command,omitempty"`
+	// Wrapper counts the words of the command that come before the agent's own.
+	Wrapper int `json:"wrapper,omitempty"`
+	// These come from a harness file. Alias is its name, if it extends a harness that has code.
+	Alias       string               `json:"alias,omitempty"`
+	Env         []string             `json:"env,omitempty"`
+	Description *harness.Description `json:"description,omitempty"`
+
+	Model           string         `json:"model,omitempty"`
+	ModelOptional   bool           `json:"modelOptional,omitempty"` // no flag chose it
+	Thinking        string         `json:"thinking,omitempty"`
+	Prompt          string         `json:"prompt,omitempty"`
+	ReplacePrompt   bool           `json:"replacePrompt,omitempty"`
+	Tools           []string       `json:"tools,omitzero"` // nil: all of them; empty: none
+	DisallowedTools []string       `json:"disallowedTools,omitempty"`
+	MaxTurns        int            `json:"maxTurns,omitempty"`
+	MemoryDir       string         `json:"memoryDir,omitempty"` // for the launcher to create
+	MemoryReadOnly  bool           `json:"memoryReadOnly,omitempty"`
+	Isolated        bool           `json:"isolated,omitempty"`
+	Worktree        bool           `json:"worktree,omitempty"`
+	Check           string         `json:"check,omitempty"`
+	Extras          harness.Extras `json:"extras,omitzero"`
+	Notes           []string       `json:"notes,omitempty"` // what was asked for and does not apply
+}
+
+// Driver is how its harness is driven.
+func (r Role) Driver() harness.Driver {
+	return harness.Driver{Name: harness.Name(r.Harness), Description: r.Description}
 }
 
 // Resolve makes a role's choices. It touches nothing outside its argument.
@@ -59,10 +74,12 @@ func Resolve(request Request) (Role, error) {
 	d, flags := request.Definition, request.Flags
 	role := Role{
 		Name: d.Name, Prompt: d.Prompt, ReplacePrompt: d.ReplacePrompt && d.Prompt != "",
-		Tools: d.Tools, DisallowedTools: d.DisallowedTools, Isolated: d.Isolated,
+		Tools: d.Tools, DisallowedTools: d.DisallowedTools, Isolated: d.Isolated, Extras: d.extras,
 		MaxTurns: cmp.Or(flags.MaxTurns, d.MaxTurns), Worktree: flags.Worktree || d.Worktree && !flags.NoWorktree, Check: d.Check,
 	}
-	if role.MaxTurns < 0 {
+	if d.refusal != nil {
+		return Role{}, d.refusal
+	} else if role.MaxTurns < 0 {
 		return Role{}, errors.New("--max-turns cannot be negative")
 	}
 	if err := role.chooseProgram(request); err != nil {
@@ -70,6 +87,11 @@ func Resolve(request Request) (Role, error) {
 	}
 	if role.Harness == "" && role.MaxTurns > 0 {
 		role.note("%s runs a plain command, whose turns nothing counts, so max_turns has no effect; use --timeout", d.Name)
+	} else if role.Description != nil && role.MaxTurns > 0 {
+		role.note("nothing counts the turns of %s, so max_turns has no effect; use --timeout", role.Harness)
+	}
+	if d.ignored != nil {
+		role.note("%s has keys with no effect here: %.200s", d.Name, printable(strings.Join(d.ignored, ", ")))
 	}
 	role.chooseModel(request)
 	role.chooseMemory(request)
@@ -83,28 +105,6 @@ func (r *Role) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
-func (r *Role) chooseProgram(request Request) error {
-	d, flag := request.Definition, request.Flags.Harness
-	if d.NeedsTrust() && (flag == "" || d.Check != "") {
-		return fmt.Errorf("%s chooses what to run, and is not trusted as it now stands; read it, then run `shepherd trust`", printable(d.Path))
-	}
-	if flag == "" && d.Command != nil {
-		name, known := harness.Detect(d.Command)
-		if !known && (d.Tools != nil || len(d.DisallowedTools) > 0 || d.Isolated) {
-			return fmt.Errorf("%s: a plain command cannot enforce tools, disallowed_tools or isolated; remove them, or name a harness", printable(d.Path))
-		}
-		r.Harness, r.Command = string(name), d.Command
-		return nil
-	}
-	text := cmp.Or(flag, d.Harness, request.Harness, request.Installed)
-	if text == "" {
-		return fmt.Errorf("no agent program is on PATH; install %s, or give the definition a command", harness.Choices())
-	}
-	name, err := harness.Parse(text)
-	r.Harness = string(name)
-	return err
-}
-
 func (r *Role) chooseModel(request Request) {
 	d, flags, parent := request.Definition, request.Flags, request.Parent
 	if r.Harness == "" {
@@ -116,11 +116,12 @@ func (r *Role) chooseModel(request Request) {
 	if parent.Harness != r.Harness {
 		parent = Parent{}
 	}
-	model, known := harness.Name(r.Harness).TranslateModel(d.Model)
+	model, known := r.Driver().TranslateModel(d.Model)
 	if !known && flags.Model == "" {
 		r.note("%s names the model %s, which %s does not have; pass --model to choose one", d.Name, d.Model, r.Harness)
 	}
 	r.Model = inherit(cmp.Or(flags.Model, model), parent.Model)
+	r.ModelOptional = r.Model != "" && flags.Model == ""
 	r.Thinking = inherit(cmp.Or(flags.Thinking, d.Thinking), parent.Thinking)
 }
 
@@ -144,7 +145,7 @@ func (r *Role) chooseMemory(request Request) {
 			r.note("%s keeps its notes for this project alone until you run `shepherd trust`", d.Name)
 		}
 	}
-	r.MemoryDir = filepath.Join(request.Home, "memory", scope, strings.ToLower(d.Name))
+	r.MemoryDir = filepath.Join(request.Home, "memory", scope, cmp.Or(d.memoryName, strings.ToLower(d.Name)))
 	r.MemoryReadOnly = !harness.CanWrite(d.Tools, d.DisallowedTools)
 	duty := "Before you finish, add what a later run should know, and keep MEMORY.md a short index."
 	if r.MemoryReadOnly {

@@ -32,7 +32,7 @@ func TestAccountDiffersOnlyWithTheAccount(t *testing.T) {
 	} {
 		account := func(text string) string {
 			words := strings.Fields(text)
-			return Account(c.name, append([]string{"HOME=/h"}, words[1:]...), words[0])
+			return Driver{Name: c.name}.Account(append([]string{"HOME=/h"}, words[1:]...), words[0])
 		}
 		first, second := account(c.first), account(c.second)
 		if (first == second) != c.same || !regexp.MustCompile(`^[0-9a-f]{8}$`).MatchString(first) {

@@ -5,20 +5,23 @@
 package harness
 
 import (
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"shepherd/internal/launch/harness/adapter"
+	"shepherd/internal/launch/harness/described"
 )
 
-// Package adapter declares these, so that the harnesses' folders can use them.
+// The packages below declare these, so that the harnesses' folders can use them.
 type (
 	// A Channel is a harness's own way to take mail without typing.
 	Channel = adapter.Channel
 	// Counts are amounts of work.
 	Counts = adapter.Counts
+	// A Description says how to drive an agent that has no code.
+	Description = described.Description
+	// Extras are the parts of a role that only Claude Code has.
+	Extras = adapter.Extras
 	// A File is to be written before the launch.
 	File = adapter.File
 	// A Launch is how to start an agent.
@@ -40,47 +43,61 @@ const (
 	ConfirmFlag = adapter.ConfirmFlag
 )
 
+// UntoldFile, among a launch's files, is to be typed ahead of the first mail.
+const UntoldFile = described.UntoldFile
+
 // A Name names a harness.
 type Name string
 
 // description is that of a plain command if the table lacks the name.
 func (n Name) description() *adapter.Harness {
-	for _, h := range table {
-		if h.Name == string(n) {
-			return h
-		}
+	if h, ok := find(string(n)); ok {
+		return h
 	}
 	return &adapter.Harness{Program: string(n), Channel: NoChannel}
 }
 
-// Program is the harness's executable, as found on PATH.
-func (n Name) Program() string { return n.description().Program }
-
-// Install is a shell command that installs the harness.
-func (n Name) Install() string { return n.description().Install }
+// HasCode is false for a described harness, and for a plain command's empty name.
+func (n Name) HasCode() bool { return n.description().Build != nil }
 
 // Channel is how the harness takes mail.
 func (n Name) Channel() Channel { return n.description().Channel }
 
+// A Driver is how a harness is driven: by the code that its name has, or else by a description.
+type Driver struct {
+	Name        Name
+	Description *Description
+}
+
+func (d Driver) harness() *adapter.Harness {
+	if d.Description != nil {
+		return d.Description.Harness(string(d.Name))
+	}
+	return d.Name.description()
+}
+
 // HomeVariables say where the harness keeps its login and its conversations. They hold no secret.
-func (n Name) HomeVariables() []string {
-	home := n.description().Home
+func (d Driver) HomeVariables() []string {
+	home := d.harness().Home
 	if home.Variable == "" {
-		return nil
+		return home.Others
 	}
 	return append([]string{home.Variable}, home.Others...)
 }
 
 // TranslateModel gives the harness's name for the model in a definition, or
 // false if it has no such model.
-func (n Name) TranslateModel(model string) (string, bool) {
-	if translate := n.description().TranslateModel; translate != nil {
+func (d Driver) TranslateModel(model string) (string, bool) {
+	if translate := d.harness().TranslateModel; translate != nil {
 		return translate(model)
 	}
 	return model, true
 }
 
-// Names lists the harnesses, in the order in which to look for an installed one.
+// TakesPrompt reports whether a first prompt can be given on the command line.
+func (d Driver) TakesPrompt() bool { return d.Description == nil || d.Description.Prompt != nil }
+
+// Names lists the harnesses that have code, in the order in which to look for an installed one.
 func Names() (names []Name) {
 	for _, h := range table {
 		names = append(names, Name(h.Name))
@@ -88,10 +105,7 @@ func Names() (names []Name) {
 	return names
 }
 
-// Choices lists the harnesses for a sentence: "a, b or c".
-func Choices() string { return joinWithOr(Names()) }
-
-func joinWithOr(names []Name) (text string) {
+func joinWithOr[T ~string](names []T) (text string) {
 	for i, name := range names {
 		if i > 0 && i == len(names)-1 {
 			text += " or "
@@ -103,44 +117,23 @@ func joinWithOr(names []Name) (text string) {
 	return text
 }
 
-// Parse reads a harness's name as a person writes it.
-func Parse(text string) (Name, error) {
+// Canonical gives a name as a person writes it the form that Shepherd shows.
+func Canonical(text string) string {
 	name := strings.ToLower(text)
+	if h, ok := find(name); ok {
+		return h.Name
+	}
+	return name
+}
+
+// find looks in the table for a name or an alias.
+func find(name string) (*adapter.Harness, bool) {
 	for _, h := range table {
 		if h.Name == name || slices.Contains(h.Aliases, name) {
-			return Name(h.Name), nil
+			return h, true
 		}
 	}
-	return "", fmt.Errorf("no harness named %q; use %s", text, Choices())
-}
-
-// Detect names the harness whose interactive session the command starts. One
-// that only prints an answer or logs in is an ordinary command.
-func Detect(command []string) (Name, bool) {
-	if len(command) == 0 {
-		return "", false
-	}
-	program, args := filepath.Base(command[0]), command[1:]
-	for _, h := range table {
-		if h.Program == program && !adapter.HasFlag(args, "-h", "--help", "--version") &&
-			!adapter.HasFlag(args, h.BatchFlags...) && !hasSubcommand(args, h.Subcommands) {
-			return Name(h.Name), true
-		}
-	}
-	return "", false
-}
-
-// hasSubcommand looks only at the first argument that cannot be a flag's value.
-func hasSubcommand(args, subcommands []string) bool {
-	afterFlag := false
-	for _, arg := range args {
-		isFlag := strings.HasPrefix(arg, "-")
-		if arg == "--" || !isFlag && !afterFlag {
-			return slices.Contains(subcommands, arg)
-		}
-		afterFlag = isFlag && !strings.Contains(arg, "=")
-	}
-	return false
+	return nil, false
 }
 
 // Disown returns environ without the variables that would make a new agent take

@@ -12,10 +12,12 @@ import (
 
 // A Request says which agent to launch, in what role.
 type Request struct {
-	Harness Name
-	Program string   // the executable as the user wrote it; default: Harness.Program()
-	Args    []string // the user's extra arguments
-	Setup   Setup    // from ReadSetup
+	Harness     Name
+	Description *Description // if the harness has no code
+	Wrapper     []string     // the words before Program
+	Program     string       // the executable as the user wrote it; default: the harness's own
+	Args        []string     // the user's extra arguments
+	Setup       Setup        // from ReadSetup
 
 	Exe    string   // this shepherd, by its absolute path
 	Dir    string   // a folder of the child's own, for Launch.Files
@@ -28,6 +30,7 @@ type Request struct {
 	Prompt string // the first message, if any
 
 	Model         string
+	ModelOptional bool   // Model is left out if the user has no access to it
 	Thinking      string // off, minimal, low, medium, high, xhigh or max
 	SystemPrompt  string
 	ReplacePrompt bool // SystemPrompt takes the place of the harness's own
@@ -35,6 +38,7 @@ type Request struct {
 	Tools, DisallowedTools []string
 	Writable, Readable     []string // folders beyond its workspace
 	Isolated               bool
+	Extras                 Extras
 
 	NewConversation string // a fresh UUID, used where the harness lets one choose
 	Resume          string // the conversation to continue instead
@@ -43,11 +47,15 @@ type Request struct {
 	Again, Prompted bool
 }
 
-// ReadSetup reads the settings that the harness would load in cwd, given environ.
-func ReadSetup(name Name, environ []string, cwd string) (setup Setup, err error) {
+// ReadSetup reads the settings that the harness would load in cwd, given environ and the user's arguments.
+func ReadSetup(name Name, environ []string, cwd string, args ...string) (setup Setup, err error) {
 	now := time.Now()
-	if read := name.description().ReadSetup; read != nil {
-		setup, err = read(Disown(environ), cwd)
+	h := name.description()
+	if h.ReadSetup != nil {
+		setup, err = h.ReadSetup(Disown(environ), cwd)
+	}
+	if h.ReadArguments != nil && err == nil {
+		err = h.ReadArguments(&setup, args, cwd)
 	}
 	setup.At = now
 	return setup, err
@@ -57,20 +65,24 @@ const thinkingLevels = "off minimal low medium high xhigh max"
 
 // Plan works out a launch. It touches nothing outside its arguments.
 func Plan(request Request) (Launch, error) {
-	name, err := Parse(string(request.Harness))
-	if err != nil {
-		return Launch{}, err
+	h, b := Driver{request.Harness, request.Description}.harness(), request.builder()
+	if h.Build == nil {
+		return Launch{}, fmt.Errorf("no harness named %q; use %s", request.Harness, Catalog{}.Choices())
 	}
-	h, b := name.description(), request.builder()
 	if b.Thinking != "" && !slices.Contains(strings.Fields(thinkingLevels), b.Thinking) {
 		return Launch{}, fmt.Errorf("no thinking level %q; use one of: %s", request.Thinking, thinkingLevels)
 	}
-	if err := checkLimits(h, b); err != nil {
+	if err := cmp.Or(checkLimits(h, b), checkExtras(h, b)); err != nil {
 		return Launch{}, err
 	}
 	if h.Syntax != nil && (request.Resume != "" || request.Prompted) {
 		b.Args = h.Syntax.Lasting(b.Args)
 	}
+	if request.ModelOptional && b.Model != "" && h.Offers != nil && !h.Offers(b.Setup, b.Model) {
+		b.Note("%s has no key for a provider of the model %s, so it uses its default; pass --model to choose one", b.Harness, b.Model)
+		b.Model, b.ModelLeftOut = "", true
+	}
+	b.Add(request.Wrapper...)
 	b.Add(cmp.Or(request.Program, h.Program))
 	b.Patterns = h.Patterns
 	if err := h.Build(b); err != nil {
@@ -86,7 +98,7 @@ func (r Request) builder() *adapter.Builder {
 		Exe: r.Exe, Dir: r.Dir, Outbox: r.Outbox, Path: r.Path, Server: r.server(),
 		Prompt: r.Prompt, Instructions: r.briefing(), Briefing: r.briefing(),
 		Model: r.Model, Thinking: strings.ToLower(r.Thinking), Limits: adapter.ParseLimits(r.Tools, r.DisallowedTools),
-		Writable: r.Writable, Readable: r.Readable, Lead: r.Lead, Isolated: r.Isolated,
+		Writable: r.Writable, Readable: r.Readable, Lead: r.Lead, Isolated: r.Isolated, Extras: r.Extras,
 		NewConversation: r.NewConversation, Resume: r.Resume, Transcript: r.Transcript, Again: r.Again,
 	}
 	if r.Prompt != "" && !strings.HasPrefix(r.Prompt, adapter.PromptTag) {
@@ -101,19 +113,24 @@ func (r Request) builder() *adapter.Builder {
 }
 
 func (r Request) briefing() string {
+	ways, advice := `the tools of the MCP server "shepherd" (done, ask, reply, send, inbox, status), or with the same commands in the shell`, "Prefer the tools. In the shell, run"
+	lead := "the tools run, spawn and delegate"
+	if r.Description != nil {
+		ways, advice, lead = "these commands, in your shell", "Run", "shepherd run, spawn and delegate (see shepherd help)"
+	}
 	text := fmt.Sprintf(`# Shepherd
 
 You are %q, an agent run by Shepherd. Tasks, questions and replies reach you as messages that start with [shepherd].
-Answer with the tools of the MCP server "shepherd" (done, ask, reply, send, inbox, status), or with the same commands in the shell:
+Answer with %s:
 
 - shepherd done --task ID 'RESULT' settles a task. Ending your turn does not, and whoever gave you the task sees only RESULT, so make it complete. Add --status failed or --status blocked if you could not do it.
 - shepherd ask parent 'QUESTION' asks whoever gave you the task; another agent's name works too. Do not pass --wait and do not poll: end your turn, and the reply will wake you.
 - shepherd reply ID 'ANSWER' answers a question put to you. Nothing else does.
 
-Prefer the tools. In the shell, run each as a command of its own, with no $(...), so that it needs no approval.
-`, r.Child)
+%s each as a command of its own, with no $(...), so that it needs no approval.
+`, r.Child, ways, advice)
 	if r.Lead {
-		text += "\nYou lead other agents: start them with the tools run, spawn and delegate, collect their results with wait, answer their questions with reply, and bring the work of their worktrees home with diff and land.\n"
+		text += "\nYou lead other agents: start them with " + lead + ", collect their results with wait, answer their questions with reply, and bring the work of their worktrees home with diff and land.\n"
 	}
 	return text
 }
@@ -137,7 +154,7 @@ func CanWrite(tools, disallowed []string) bool {
 // tool unless this one can.
 func checkLimits(h *adapter.Harness, b *adapter.Builder) error {
 	for _, t := range b.Limits.Allowed {
-		if t.Scoped() {
+		if t.Scoped() && (t.AgentTypes() == nil || !h.TakesExtras) {
 			return b.Cannot("allow only "+string(t), "allow the whole tool, or leave it out")
 		}
 	}
@@ -150,6 +167,23 @@ func checkLimits(h *adapter.Harness, b *adapter.Builder) error {
 		case t == "*" || isMCP && (server == adapter.ServerName || strings.Contains(server, "*")):
 			return b.Cannot("deny "+string(t)+" and still let the agent report to Shepherd", "list what it may use under tools instead")
 		}
+	}
+	return nil
+}
+
+// checkExtras refuses what may be a guard, and is lost on a harness that lacks it.
+func checkExtras(h *adapter.Harness, b *adapter.Builder) error {
+	const wayOut = "remove that from the definition, or pass --harness claude"
+	switch extras := b.Extras; {
+	case h.TakesExtras:
+	case extras.Hooks != nil:
+		return b.Cannot("run a definition's hooks", wayOut)
+	case extras.MCPServers != nil:
+		return b.Cannot("start a definition's mcpServers", wayOut)
+	case extras.Restricts():
+		return b.Cannot("enforce permissionMode: "+extras.PermissionMode, wayOut)
+	case extras.PermissionMode != "":
+		b.Note("%s keeps its own permissions, so permissionMode has no effect", b.Harness)
 	}
 	return nil
 }

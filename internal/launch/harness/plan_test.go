@@ -23,9 +23,14 @@ func TestDetect(t *testing.T) {
 		"codex resume --last": Codex, "codex -p work": Codex, "pi": Pi,
 		"claude -p hello": "", "claude mcp list": "", "codex exec hi": "", "codex -m x exec hi": "", "pi --mode=rpc": "",
 		"pi --version": "", "pip": "", "sh -c claude": "", "": "",
+		"gemini": Gemini, "gemini -i hello": Gemini, "gemini -p hello": "", "gemini mcp list": "",
+		"env X=1 -u Y claude": Claude, "npx -y @openai/codex@latest": Codex, "bunx @google/gemini-cli": Gemini, "direnv exec . claude": Claude,
+		"mise exec node@22 -- npx claude": Claude, "nice -n 5 timeout 1h pi": Pi, "/usr/bin/env pi": Pi,
+		"env X=1 claude -p hi": "", "env -u claude sh": "", "direnv exec claude make": "", "mise exec claude": "", "npx -p claude tsc": "",
+		"env": "", "env -u": "", "echo claude": "", "sudo claude": "", "ssh box claude": "",
 	} {
-		if got, ok := Detect(strings.Fields(command)); got != want || ok != (want != "") {
-			t.Errorf("Detect(%q) = %q, %v; want %q", command, got, ok, want)
+		if got, _ := Detect(strings.Fields(command)); got.Interactive != (want != "") || got.Interactive && got.Base != want {
+			t.Errorf("Detect(%q) = %+v; want %q", command, got, want)
 		}
 	}
 }
@@ -87,7 +92,7 @@ func TestCanWrite(t *testing.T) {
 func TestUsersOwnConversationIsLeftAlone(t *testing.T) {
 	for _, name := range []Name{Pi, Claude} {
 		r := request(name)
-		r.Program, r.Args = "/opt/"+name.Program(), []string{"--continue"}
+		r.Program, r.Args = "/opt/"+name.description().Program, []string{"--continue"}
 		launch, err := Plan(r)
 		must(t, err)
 		if c := launch.Command; c[0] != r.Program || c[len(c)-1] != "--continue" || slices.Contains(c, someID) || launch.Conversation != "" {

@@ -16,7 +16,7 @@ func TestResumeKeepsFlagsAndNothingElse(t *testing.T) {
 			"PROMPT": "", "--verbose PROMPT --model x": "--verbose --model x", "--model=x PROMPT": "--model=x", "--ide -- -PROMPT --ide": "--ide",
 			"--add-dir a b --ide PROMPT": "--add-dir a b --ide", "--add-dir a -c PROMPT": "--add-dir a", "--add-dir=a PROMPT": "--add-dir=a",
 			"-r OLD --fork-session PROMPT": "", "--resume --ide": "--ide", "--resume=OLD PROMPT": "", "-rOLD PROMPT": "", "-cd api PROMPT": "-d api",
-			"--session-id OLD PROMPT": "", "--append-system-prompt -c PROMPT": "--append-system-prompt -c", "--newer x PROMPT": "--newer x",
+			"--session-id OLD PROMPT": "", "--name -c PROMPT": "--name -c", "--newer x PROMPT": "--newer x",
 			"-nx PROMPT": "-nx", "--model": "--model", "-": "",
 		},
 		Pi: {

@@ -13,7 +13,7 @@ import (
 // A new version's flag that is misread would bring back a prompt, or lose a value.
 func TestSyntaxAgreesWithTheHelp(t *testing.T) {
 	eachHarness(t, "", func(s *stage) {
-		cmd := exec.Command("/usr/bin/env", s.name.Program(), "--help")
+		cmd := exec.Command("/usr/bin/env", s.name.description().Program, "--help")
 		cmd.Dir, cmd.Env = s.work, s.env
 		help, err := cmd.Output()
 		must(s.T, err)
@@ -29,7 +29,7 @@ func TestSyntaxAgreesWithTheHelp(t *testing.T) {
 			} else if line[2] != "" {
 				want = 1
 			}
-			if slices.ContainsFunc(names, func(flag string) bool { _, ok := Detect([]string{h.Program, flag}); return !ok }) {
+			if slices.ContainsFunc(names, func(flag string) bool { seen, _ := Detect([]string{h.Program, flag}); return !seen.Interactive }) {
 				continue
 			}
 			for _, flag := range names {

@@ -20,3 +20,6 @@ const (
 	Claude Name = claude.Name
 	Codex  Name = codex.Name
 )
+
+// Gemini is built in as a harness file, and so is not in the table.
+const Gemini Name = "gemini"

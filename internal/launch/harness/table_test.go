@@ -9,12 +9,12 @@ import (
 func TestEveryHarnessIsFullyDescribed(t *testing.T) {
 	for _, h := range table {
 		for _, text := range append([]string{strings.ToUpper(h.Name)}, h.Aliases...) {
-			if got, err := Parse(text); string(got) != h.Name {
-				t.Errorf("Parse(%q) = %q, %v; want %q", text, got, err, h.Name)
+			if got, err := (Catalog{}).Find(text); got.Name != h.Name {
+				t.Errorf("Find(%q) = %q, %v; want %q", text, got.Name, err, h.Name)
 			}
 		}
-		if got, _ := Detect([]string{h.Program}); string(got) != h.Name {
-			t.Errorf("the program of %s is taken for %q", h.Name, got)
+		if got, _ := Detect([]string{h.Program}); got.Name != h.Name {
+			t.Errorf("the program of %s is taken for %q", h.Name, got.Name)
 		}
 		if h.Install == "" || h.Build == nil || !slices.Contains([]Channel{NoChannel, HookChannel, FeedChannel}, h.Channel) {
 			t.Errorf("%s lacks Install, Build or Channel", h.Name)

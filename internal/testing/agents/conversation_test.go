@@ -62,7 +62,7 @@ func (s *stage) resumeAndReport(name, word string) string {
 
 func TestTranscriptSpansClearAndResume(t *testing.T) {
 	eachHarness(t, echoing, func(s *stage) {
-		s.Run("spawn", "kid", "--", s.harness.Program(), "please say one")
+		s.Run("spawn", "kid", "--", string(s.harness), "please say one")
 		s.awaitSaid("kid", "Said one")
 		s.typeCommand("kid", clearCommand[s.harness])
 		s.Run("wait", "kid", "--state", "idle")
@@ -90,7 +90,7 @@ func TestResumeOnlyContinues(t *testing.T) {
 		flags := map[harness.Name][]string{
 			harness.Pi: {"--model", "scripted/other", "@notes"}, harness.Claude: {"--model", "haiku", "--verbose"}, harness.Codex: {"-c", `model="other"`, "--"},
 		}[s.harness]
-		s.Run(slices.Concat([]string{"spawn", "kid", "--", s.harness.Program()}, flags, []string{"please say one"})...)
+		s.Run(slices.Concat([]string{"spawn", "kid", "--", string(s.harness)}, flags, []string{"please say one"})...)
 		s.awaitSaid("kid", "Said one")
 		heard := s.resumeAndReport("kid", "two")
 		if strings.Count(heard, "please say one") != 1 || strings.Count(heard, "some notes") > 1 {
@@ -106,7 +106,7 @@ func TestResumeOnlyContinues(t *testing.T) {
 			harness.Codex:  {{"resume", "--last"}, {"fork", id}},
 		}[s.harness] {
 			name := []string{"continued", "forked"}[i]
-			s.Run(slices.Concat([]string{"spawn", name, "--", s.harness.Program()}, opening, []string{"please say " + name})...)
+			s.Run(slices.Concat([]string{"spawn", name, "--", string(s.harness)}, opening, []string{"please say " + name})...)
 			s.awaitSaid(name, "Said "+name)
 			before := s.status(name).Activity.Conversation
 			heard := s.resumeAndReport(name, name)
@@ -120,7 +120,7 @@ func TestResumeOnlyContinues(t *testing.T) {
 
 func TestResumeBeforeAnyResponse(t *testing.T) {
 	eachHarness(t, echoing, func(s *stage) {
-		s.Run("spawn", "kid", "--", s.harness.Program(), "please hang")
+		s.Run("spawn", "kid", "--", string(s.harness), "please hang")
 		s.heard("please hang")
 		if heard := s.resumeAndReport("kid", "one"); strings.Count(heard, "please hang") != 1 {
 			s.t.Errorf("the prompt was heard %d times", strings.Count(heard, "please hang"))
@@ -130,7 +130,7 @@ func TestResumeBeforeAnyResponse(t *testing.T) {
 
 func TestResumeOfAnEmptyOrRemovedConversation(t *testing.T) {
 	eachHarness(t, echoing, func(s *stage) {
-		s.Run("spawn", "kid", "--", s.harness.Program(), "please say one")
+		s.Run("spawn", "kid", "--", string(s.harness), "please say one")
 		s.awaitSaid("kid", "Said one")
 		if s.harness != harness.Codex { // which shows no sign of a new one before its first turn
 			first := s.status("kid").Activity.Conversation
@@ -155,7 +155,7 @@ func TestResumeKeepsTheAgentsHome(t *testing.T) {
 		home := s.Root + "/work-account"
 		s.must(os.Rename(s.user+map[harness.Name]string{harness.Pi: "/.pi/agent", harness.Claude: "/.claude", harness.Codex: "/.codex"}[s.harness], home))
 		s.must(os.Rename(s.user+"/.claude.json", home+"/.claude.json"))
-		s.Exec("env", s.harness.HomeVariables()[0]+"="+home, "shepherd", "spawn", "kid", "--", s.harness.Program(), "please say one")
+		s.Exec("env", harness.Driver{Name: s.harness}.HomeVariables()[0]+"="+home, "shepherd", "spawn", "kid", "--", string(s.harness), "please say one")
 		s.awaitSaid("kid", "Said one")
 		s.want(s.resumeAndReport("kid", "two"), "please say one")
 	})
@@ -177,7 +177,7 @@ func TestTranscriptOutlastsCompactionAndTheWorktree(t *testing.T) {
 	eachHarness(t, echoing, func(s *stage) {
 		s.write(s.user+"/.pi/agent/settings.json", `{"defaultProvider":"scripted","defaultModel":"scripted","compaction":{"keepRecentTokens":1}}`)
 		s.Exec("sh", "-c", "git init -q && git commit -q --allow-empty -m start")
-		s.Run("spawn", "kid", "--worktree", "--", s.harness.Program(), "please say one")
+		s.Run("spawn", "kid", "--worktree", "--", string(s.harness), "please say one")
 		s.awaitSaid("kid", "Said one")
 		s.typeCommand("kid", "/compact")
 		s.Run("wait", "kid", "--output", "[Cc]ompacted")
@@ -256,7 +256,7 @@ func TestResumeDropsEveryFormOfOpening(t *testing.T) {
 			if at := slices.Index(opening, "FIRST"); at >= 0 {
 				opening[at] = s.status("kid0").Activity.Conversation
 			}
-			s.Run(slices.Concat([]string{"spawn", name, "--", s.harness.Program()}, opening, []string{"please say " + name})...)
+			s.Run(slices.Concat([]string{"spawn", name, "--", string(s.harness)}, opening, []string{"please say " + name})...)
 			s.awaitSaid(name, "Said "+name)
 			s.resumeAndReport(name, name+"a")
 			heard := s.resumeAndReport(name, name+"b")

@@ -15,7 +15,7 @@ const (
 	madeUpKey  = "made-up-key-for-a-scripted-model"
 )
 
-// Home sets up all three agents in the folder home, to talk to m and to trust
+// Home sets up every agent in the folder home, to talk to m and to trust
 // the given folders. It returns their whole environment; add nothing of the
 // caller's own.
 //
@@ -32,6 +32,10 @@ func (m *Model) Home(home string, trusted ...string) (env []string, err error) {
 		".claude.json":            claudeState(trusted),
 		".claude/settings.json":   object{"permissions": object{"defaultMode": "default"}}.String(),
 		".codex/config.toml":      m.codexConfig(trusted),
+
+		".gemini/settings.json":          geminiSettings(),
+		".gemini/trustedFolders.json":    geminiTrust(trusted),
+		".gemini/policies/shepherd.toml": geminiPolicy,
 	} {
 		path := filepath.Join(home, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
@@ -43,6 +47,7 @@ func (m *Model) Home(home string, trusted ...string) (env []string, err error) {
 		"PI_OFFLINE=1", "PI_TELEMETRY=0",
 		"ANTHROPIC_BASE_URL=" + m.server.URL, "ANTHROPIC_API_KEY=" + madeUpKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"CLAUDE_CODE_MAX_RETRIES=1",
+		"GOOGLE_GEMINI_BASE_URL=" + m.server.URL, "GEMINI_API_KEY=" + madeUpKey,
 		"SCRIPTED_API_KEY=" + madeUpKey,
 	}, nil
 }

@@ -65,7 +65,7 @@ on count them
 			harness.Claude: " --allowedTools=mcp__shepherd",
 			harness.Codex:  ` --no-daemon -c 'mcp_servers.shepherd.default_tools_approval_mode="approve"' -c 'mcp_servers.shepherd.env_vars=["SHEPHERD_HOME"]'`,
 		}[s.harness]
-		terminal := s.Terminal(120, 40, "sh", "-c", "exec "+s.harness.Program()+flags+" 'count them'")
+		terminal := s.Terminal(120, 40, "sh", "-c", "exec "+string(s.harness)+flags+" 'count them'")
 		terminal.See("Counted")
 		if page := s.heard("more bytes: call result").Heard; !strings.Contains(page, s.Exec("seq", "-s,", "1900")) {
 			s.t.Error("the agent cut the page")

@@ -80,8 +80,8 @@ type Request struct {
 	aside bool
 }
 
-// A Model is a scripted model server. It speaks Anthropic Messages and OpenAI
-// Responses.
+// A Model is a scripted model server. It speaks Anthropic Messages, OpenAI
+// Responses and the Gemini API.
 type Model struct {
 	server *httptest.Server
 	script script
@@ -111,6 +111,7 @@ func StartModel(source string) (*Model, error) {
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/messages", m.handler(anthropic{}))
 	routes.Handle("POST /v1/responses", m.handler(openAI{}))
+	routes.Handle("POST /v1beta/models/{call}", m.geminiHandler())
 	m.server = httptest.NewServer(routes)
 	return m, nil
 }

@@ -57,7 +57,7 @@ on TASK once more
 func TestAgentStartedByItsCommandInTmuxResumes(t *testing.T) {
 	eachHarness(t, "on TASK (first|second) job\n shell true\n mcp done {\"text\": \"did ${2}\"}", func(s *stage) {
 		rig.Need(s.t, "tmux")
-		s.Run("spawn", "kid", "--in", "tmux", "--", s.harness.Program())
+		s.Run("spawn", "kid", "--in", "tmux", "--", string(s.harness))
 		s.Run("delegate", "kid", "first job")
 		s.Run("wait", "kid")
 		s.want(s.Exec("tmux", "list-windows", "-a"), "kid")

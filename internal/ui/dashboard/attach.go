@@ -41,7 +41,7 @@ func Attach(ctx context.Context, s session.Session, child wire.Child, step launc
 			}
 		}
 	}(child)
-	if step == "" && child.Harness != "" {
+	if step == "" && child.Harness != "" && child.Activity != nil {
 		return s.Host.Child(child.ID).AttachWith(ctx, os.Stdin, os.Stdout, header, scrollback(ctx, s, child.ID))
 	}
 	return terminal.Attach(ctx, os.Stdin, os.Stdout, header)

@@ -2,6 +2,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -129,6 +130,26 @@ func checkSettings(s session.Session, unread error) []Finding {
 	for _, problem := range s.Catalog().Problems {
 		findings = append(findings, Finding{"definition", Fault, problem.Error(), "correct or remove the file"})
 	}
+	return append(findings, checkHarnessFiles(s)...)
+}
+
+// checkHarnessFiles runs none of their commands, which may do anything with a flag that they do not know.
+func checkHarnessFiles(s session.Session) (findings []Finding) {
+	listed, problems := s.ListHarnesses()
+	for _, problem := range problems {
+		findings = append(findings, Finding{"harness", Fault, problem.Error(), "correct or remove the file"})
+	}
+	for _, h := range listed {
+		switch path := plain.Line(h.Path); {
+		case h.Path == "":
+		case h.Untrusted:
+			findings = append(findings, Finding{h.Name, Note, path + " is not trusted", "read it, then run: shepherd trust"})
+		case !h.Installed:
+			findings = append(findings, Finding{h.Name, Note, plain.Line(h.Program) + " is not on PATH", plain.Line(cmp.Or(h.Install, "install it, or correct "+path))})
+		default:
+			findings = append(findings, Finding{Subject: h.Name, Verdict: OK, Detail: path})
+		}
+	}
 	return findings
 }
 
@@ -154,8 +175,8 @@ func checkPrograms(ctx context.Context) []Finding {
 		{"zellij", "--version", "install it for --in zellij"},
 		{"git", "--version", "install it for --worktree"},
 	}
-	for _, name := range harness.Names() {
-		programs = append(programs, program{name.Program(), "--version", "to use it, run: " + name.Install()})
+	for _, choice := range harness.BuiltIns() {
+		programs = append(programs, program{choice.Command[0], "--version", "to use it, run: " + choice.Install})
 	}
 	findings := make([]Finding, len(programs))
 	var checks sync.WaitGroup

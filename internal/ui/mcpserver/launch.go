@@ -148,7 +148,7 @@ func (s *server) delegate(ctx context.Context, a delegateArguments) (string, err
 		return "", err
 	}
 	t, err := now.Delegate(ctx, a.Child, work)
-	return newTask(t), err
+	return strings.TrimSpace(newTask(t) + "\n" + t.Advice), err
 }
 
 type cancelArguments struct {

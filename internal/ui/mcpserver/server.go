@@ -50,6 +50,8 @@ type server struct {
 	unnamed bool
 	used    atomic.Bool
 	reading bookmarks
+	// harnesses lists them for a sentence.
+	harnesses string
 }
 
 // Serve serves on standard input and output until the client leaves or ctx ends.
@@ -57,7 +59,7 @@ func Serve(ctx context.Context, config Config) (err error) {
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	s := &server{Session: config.Session, reopen: config.Reopen, transport: stdio.New(ctx), working: working, unnamed: config.Owner == ""}
-	s.reading.shown = map[string]int{}
+	s.reading.shown, s.harnesses = map[string]int{}, shorten(s.Harnesses().Choices(), maxTypeNames)
 	s.Owner = cmp.Or(config.Owner, "lead-"+strings.ToLower(rand.Text()[:6]))
 	if err := tasks.CheckName(s.Owner); err != nil {
 		return err

@@ -9,13 +9,11 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"shepherd/internal/launch/harness"
 )
 
 // add offers a tool whose arguments are the fields of A, and whose answer is text.
 func add[A any](s *server, tool mcp.Tool, handle func(context.Context, A) (string, error)) {
-	tool.InputSchema = flatSchema[A]()
+	tool.InputSchema = flatSchema[A](s.harnesses)
 	mcp.AddTool(s.mcp, &tool, func(_ context.Context, request *mcp.CallToolRequest, arguments A) (*mcp.CallToolResult, any, error) {
 		// The daemon would carry out a request that was given up, and could do so after the owner has left.
 		// So cancelling a call ends only its waiting.
@@ -30,13 +28,13 @@ func add[A any](s *server, tool mcp.Tool, handle func(context.Context, A) (strin
 }
 
 // flatSchema gives each argument one type, as some providers refuse a union.
-func flatSchema[A any]() *jsonschema.Schema {
+func flatSchema[A any](harnesses string) *jsonschema.Schema {
 	schema, err := jsonschema.For[A](nil)
 	if err != nil {
 		panic(err) // a fault in a declaration, which any test of the server meets
 	}
 	for _, argument := range schema.Properties {
-		argument.Description = strings.ReplaceAll(argument.Description, "{harnesses}", harness.Choices())
+		argument.Description = strings.ReplaceAll(argument.Description, "{harnesses}", harnesses)
 		switch {
 		case argument.Items != nil:
 			argument.Type, argument.Types = "array", nil

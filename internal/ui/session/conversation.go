@@ -23,6 +23,8 @@ func (s Session) Conversation(ctx context.Context, ref string) (Conversation, er
 	reviewed, err := client.Call(ctx, s.Client, wire.Review, wire.ReviewRequest{Ref: ref})
 	if name := reviewed.Child.Name; err == nil && reviewed.Plan.Harness() == "" {
 		err = wire.Fail(wire.StatusRefused, "%s has no conversation, as it was not launched as an agent; see its output with: shepherd logs %s", name, name)
+	} else if err == nil && reviewed.Plan.Driver().Description != nil {
+		err = wire.Fail(wire.StatusRefused, "Shepherd cannot read the conversations of %s; see its screen with: shepherd read %s", reviewed.Child.Harness, name)
 	}
 	if err != nil {
 		return Conversation{}, err

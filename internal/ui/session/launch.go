@@ -39,7 +39,13 @@ func (s Session) Launch(ctx context.Context, planned wire.LaunchRequest) (wire.L
 }
 
 func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (q wire.LaunchRequest, err error) {
-	if request.Name != "" || work == nil {
+	if request.Flags.Harness != "" && request.Agent == "" {
+		if _, isAgent := harness.Detect(request.Command); isAgent {
+			return q, errors.New("--harness and the command both name the program; after --, give only its arguments")
+		}
+		request.Agent = agentdef.Default
+	}
+	if request.Name != "" || work == nil && !request.Nameless {
 		if err := tasks.CheckName(request.Name); err != nil {
 			return q, err
 		}
@@ -70,7 +76,7 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 		if request.Agent == "" && !work.Lasting {
 			q.Task.Text, q.Task.ByExit, q.Task.AtLaunch = request.Command.ShellLine(), true, true
 			request.Unattended = request.Harness() == ""
-		} else if request.Harness() != "" {
+		} else if request.TakesPrompt() {
 			q.Task.AtLaunch, who.Prompt = true, q.Task.Text
 		}
 		if err := tasks.CheckText("task", q.Task.Text); err != nil {
@@ -126,6 +132,10 @@ func (s Session) childSpec(request launch.Request) (tasks.ChildSpec, error) {
 	}
 	if role := request.Role; role != nil {
 		spec.Agent, spec.NameHint, spec.RoleCheck = role.Name, cmp.Or(role.Name, spec.NameHint), role.Check
+		spec.Alias, spec.Described = role.Alias, role.Description != nil
+		if role.Name == "" {
+			spec.NameHint = role.Harness
+		}
 		spec.Typed, spec.MaxTurns, spec.GraceTurns = true, role.MaxTurns, s.Settings.GraceTurns
 	}
 	switch request.Deliver {
@@ -142,7 +152,7 @@ func (s Session) childSpec(request launch.Request) (tasks.ChildSpec, error) {
 func (s Session) addRole(ctx context.Context, request *launch.Request, env launch.Words) (err error) {
 	choices := agentdef.Request{Flags: request.Flags, Harness: s.Settings.Harness, Home: string(s.Home), Project: s.Settings.Project.Root}
 	var note string
-	_, isHarness := harness.Detect(request.Command)
+	seen, _ := harness.Detect(request.Command)
 	switch flags := request.Flags; {
 	case request.Agent != "":
 		if choices.Definition, note, err = s.Catalog().Find(request.Agent); err != nil {
@@ -152,21 +162,20 @@ func (s Session) addRole(ctx context.Context, request *launch.Request, env launc
 		if err != nil {
 			return wire.Fail(wire.StatusOf(err), "%v", err)
 		}
+		choices.Harnesses = s.Harnesses()
 		choices.Parent = agentdef.Parent{Harness: parent.Harness, Model: parent.Model, Thinking: parent.Thinking}
 	case len(request.Command) == 0:
 		return errors.New("nothing to start; give a command after --, or --agent TYPE")
-	case flags.Harness != "":
-		return errors.New("--harness needs --agent TYPE, such as --agent general-purpose")
-	case isHarness:
+	case seen.Interactive:
 		choices.Definition.Command, request.Command = request.Command, nil
 	case flags.Model != "" || flags.Thinking != "" || flags.MaxTurns != 0:
 		return errors.New("--model, --thinking and --max-turns are for agents, and this is a plain command")
 	default:
 		return nil
 	}
-	names := harness.Names()
-	if at := slices.IndexFunc(names, func(name harness.Name) bool { return s.Host.HasProgram(name.Program(), request.Dir, env) }); at >= 0 {
-		choices.Installed = string(names[at])
+	builtIns := harness.BuiltIns()
+	if at := slices.IndexFunc(builtIns, func(c harness.Choice) bool { return s.Host.HasProgram(c.Command[0], request.Dir, env) }); at >= 0 {
+		choices.Installed = builtIns[at].Name
 	}
 	role, err := agentdef.Resolve(choices)
 	if err != nil {
@@ -175,10 +184,6 @@ func (s Session) addRole(ctx context.Context, request *launch.Request, env launc
 	if request.Role = &role; note != "" {
 		role.Notes = append([]string{note}, role.Notes...)
 	}
-	program := role.Command
-	if program == nil {
-		program = []string{request.Harness().Program()}
-	}
-	request.Command = slices.Concat(program, request.Command)
+	request.Command = slices.Concat(role.Command, request.Command)
 	return nil
 }

@@ -45,6 +45,7 @@ type holder struct {
 	folder       folder.Dir
 	spec         protocol.Spec
 	patterns     []compiledPattern
+	gateTimer    *time.Timer
 	lock         *os.File
 	listener     *socket.Listener
 	pty          *tty.Pty

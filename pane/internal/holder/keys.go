@@ -99,6 +99,7 @@ func (h *holder) noteKey(key keyboard.Key) {
 		return
 	}
 	if report.State != protocol.NeedsInput {
+		h.openGates()
 		if key.Code == keyboard.Enter || h.draft.MayReturn() {
 			h.draft.See(picture.CursorLine(h.screen))
 		}

@@ -89,7 +89,7 @@ func (h *holder) snapshot() picture.Snapshot {
 
 func (h *holder) matchPatterns() {
 	if h.state.pattern = (claim{}); len(h.patterns) > 0 {
-		h.state.pattern = matchPatterns(h.patterns, h.screen)
+		h.state.pattern = h.readPatterns()
 	}
 	h.updateState()
 }

@@ -3,13 +3,14 @@ package holder
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 
 	"shepherd/pane/internal/picture"
 	"shepherd/pane/internal/protocol"
-	"shepherd/pane/internal/screen"
 )
 
 type compiledPattern struct {
@@ -38,18 +39,44 @@ func compilePatterns(patterns []protocol.Pattern) ([]compiledPattern, error) {
 	return compiled, nil
 }
 
-func matchPatterns(patterns []compiledPattern, s *screen.Screen) (otherwise claim) {
+// gateLimit keeps a gate that a new version of the program never matches from stopping it for good.
+const gateLimit = time.Minute
+
+func isGate(p compiledPattern) bool { return p.Gate }
+
+func (h *holder) openGates() { h.patterns = slices.DeleteFunc(h.patterns, isGate) }
+
+// readPatterns drops each gate that matches, and gives the claim of the other patterns.
+func (h *holder) readPatterns() claim {
+	s := h.screen
 	whole := sync.OnceValue(func() string { return strings.Join(picture.PlainLines(picture.AppendRows(nil, s)), "\n") })
-	for _, p := range patterns {
-		var text string
+	textFor := func(p compiledPattern) string {
 		switch {
 		case p.Screen:
-			text = whole()
+			return whole()
 		case p.Title:
-			text = s.Title()
+			return s.Title()
 		default:
-			text = picture.CursorLine(s)
+			return picture.CursorLine(s)
 		}
+	}
+	h.patterns = slices.DeleteFunc(h.patterns, func(p compiledPattern) bool { return p.Gate && p.re.MatchString(textFor(p)) })
+	c := firstMatch(h.patterns, textFor)
+	if c.state == protocol.Idle && slices.ContainsFunc(h.patterns, isGate) {
+		c.state = protocol.Working
+		if h.gateTimer == nil {
+			h.gateTimer = time.AfterFunc(gateLimit, func() { h.locked(func() { h.openGates(); h.matchPatterns() }) })
+		}
+	}
+	return c
+}
+
+func firstMatch(patterns []compiledPattern, textFor func(compiledPattern) string) (otherwise claim) {
+	for _, p := range patterns {
+		if p.Gate {
+			continue
+		}
+		text := textFor(p)
 		if !p.Screen || p.State != protocol.NeedsInput {
 			otherwise = claim{state: protocol.Working, source: protocol.FromPattern}
 		}

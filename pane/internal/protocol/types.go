@@ -60,6 +60,7 @@ type (
 		Title  bool
 		Regexp string
 		Screen bool
+		Gate   bool
 	}
 	Spec struct {
 		// These need not be UTF-8, and JSON would alter them as strings.

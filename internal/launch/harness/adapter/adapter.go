@@ -36,10 +36,16 @@ type Harness struct {
 	// TranslateModel gives its name for the model in a definition, which may have
 	// been written for another harness, or false if it has no such model.
 	TranslateModel func(model string) (string, bool)
+	// Offers reports whether the user can reach a model, as far as the Setup tells.
+	Offers func(setup Setup, model string) bool
+	// TakesExtras says that it honours a role's Extras, and Agent(TYPE, …) among its tools.
+	TakesExtras bool
 	// DeniesToolParts says that it can deny a part of a tool, such as Bash(rm:*).
 	DeniesToolParts bool
 	// ReadSetup reads the user's settings that it would load in cwd.
 	ReadSetup func(environ []string, cwd string) (Setup, error)
+	// ReadArguments adds to that the files which the user's arguments name.
+	ReadArguments func(setup *Setup, args []string, cwd string) error
 	// Build adds to the command line and the files. It touches nothing else.
 	Build func(*Builder) error
 

@@ -20,6 +20,9 @@ type Launch struct {
 	Trail        *Trail   `json:"trail,omitempty"`        // for a harness without hooks: pass it to Watch
 
 	Patterns []pane.Pattern `json:"patterns,omitempty"`
+	// Notes say what was asked for and does not apply.
+	Notes        []string `json:"notes,omitempty"`
+	ModelLeftOut bool     `json:"modelLeftOut,omitempty"`
 }
 
 // A File is to be written before the launch. Its name is relative to
@@ -68,6 +71,7 @@ type Builder struct {
 
 	Model, Thinking         string
 	Limits                  Limits
+	Extras                  Extras
 	Writable, Readable      []string
 	Lead, Isolated          bool
 	NewConversation, Resume string
@@ -114,6 +118,21 @@ func (b *Builder) ChooseConversation(resumeFlag, newFlag string, sessionFlags []
 		b.Conversation = b.NewConversation
 		b.AddOption(newFlag, b.NewConversation)
 	}
+}
+
+// Note adds to the launch's notes.
+func (b *Builder) Note(format string, args ...any) {
+	b.Notes = append(b.Notes, fmt.Sprintf(format, args...))
+}
+
+// Refuse is an error if the role has a part, and the user's arguments hold one of the flags that would undo it.
+func (b *Builder) Refuse(has bool, part string, flags ...string) error {
+	for _, flag := range flags {
+		if has && HasFlag(b.Args, flag) {
+			return b.Cannot("keep a role's "+part+" when it is given "+flag, "drop one of the two")
+		}
+	}
+	return nil
 }
 
 // Cannot is the error for what a role asks and the harness cannot do.

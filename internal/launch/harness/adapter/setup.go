@@ -3,7 +3,9 @@ package adapter
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +20,9 @@ type Setup struct {
 	Instructions  string    `json:"instructions,omitempty"`
 	WritableRoots []string  `json:"writableRoots,omitempty"`
 	Plugins       []string  `json:"plugins,omitempty"`
+	NoHooks       bool      `json:"noHooks,omitempty"`   // the user has switched them off
+	Providers     []string  `json:"providers,omitempty"` // those that the user has a key for
+	Models        []string  `json:"models,omitempty"`    // the user's own, as PROVIDER/ID and a name
 	Variables     []string  `json:"variables,omitempty"` // the names in the environment
 
 	Servers map[string]UserServer `json:"servers,omitempty"`
@@ -50,6 +55,19 @@ func LookupEnv(environ []string, key string) string {
 		}
 	}
 	return ""
+}
+
+// Matching gives the variables that have a value, and a name that one of the patterns matches as for path.Match.
+func Matching(environ, patterns []string) map[string]string {
+	values := map[string]string{}
+	for _, entry := range environ {
+		key, value, _ := strings.Cut(entry, "=")
+		if slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, key); return ok }) {
+			values[key] = value
+		}
+	}
+	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
+	return values
 }
 
 // PathsUpwards lists name in dir and in each folder above it.

@@ -24,6 +24,36 @@ func (s Syntax) Lasting(args []string) []string {
 	return slices.Concat(slices.DeleteFunc(flags, func(flag []string) bool { return among(s.Opening, nameOf(flag[0])) })...)
 }
 
+// Value gives that of the last of these flags among the arguments.
+func (s Syntax) Value(args []string, names ...string) string {
+	values, _ := s.Take(args, func(name, _ string) bool { return slices.Contains(names, name) })
+	if len(values) == 0 {
+		return ""
+	}
+	return values[len(values)-1]
+}
+
+// Take removes each flag with one value that is wanted, and gives those values in order.
+func (s Syntax) Take(args []string, wanted func(name, value string) bool) (values, rest []string) {
+	for len(args) > 0 && args[0] != "--" {
+		n := 1
+		if isFlag(args[0]) {
+			n += s.countValues(args[0], args[1:])
+		}
+		name, value, hasValue := strings.Cut(args[0], "=")
+		if n == 2 {
+			value, hasValue = args[1], true
+		}
+		if isFlag(name) && hasValue && wanted(name, value) {
+			values = append(values, value)
+		} else {
+			rest = append(rest, args[:n]...)
+		}
+		args = args[n:]
+	}
+	return values, append(rest, args...)
+}
+
 // Split gives each flag with its values, and the other words.
 func (s Syntax) Split(args []string) (flags [][]string, others []string) {
 	for len(args) > 0 {

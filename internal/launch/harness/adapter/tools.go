@@ -61,6 +61,15 @@ func parseTool(text string) Tool {
 // Scoped reports whether t is a part of a tool, such as Bash(git push:*).
 func (t Tool) Scoped() bool { return strings.Contains(string(t), "(") }
 
+// AgentTypes gives the subagents that Agent(a, b) names, or nil for any other tool.
+func (t Tool) AgentTypes() []string {
+	list, ok := strings.CutPrefix(string(t), string(AgentTool)+"(")
+	if !ok {
+		return nil
+	}
+	return strings.Fields(strings.ReplaceAll(strings.TrimSuffix(list, ")"), ",", " "))
+}
+
 // MCP splits an MCP tool's name. A member of "*" stands for the whole server.
 func (t Tool) MCP() (server, member string, ok bool) {
 	rest, ok := strings.CutPrefix(string(t), MCPPrefix)

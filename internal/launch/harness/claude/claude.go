@@ -4,11 +4,13 @@ package claude
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"shepherd/internal/config/trust"
 	"shepherd/internal/launch/harness/adapter"
 )
 
@@ -40,7 +42,9 @@ var Harness = adapter.Harness{
 
 	TranslateModel:  func(model string) (string, bool) { return strings.TrimPrefix(model, "anthropic/"), true },
 	DeniesToolParts: true,
+	TakesExtras:     true,
 	ReadSetup:       readSetup,
+	ReadArguments:   readArguments,
 	Build:           build,
 
 	Channel:   adapter.HookChannel,
@@ -80,7 +84,45 @@ func readSetup(environ []string, cwd string) (adapter.Setup, error) {
 	home := home.In(environ)
 	paths := slices.Concat([]string{filepath.Join(home, "settings.json")},
 		adapter.PathsUpwards(cwd, ".claude/settings.json"), adapter.PathsUpwards(cwd, ".claude/settings.local.json"))
-	type settings struct{ EnabledPlugins map[string]json.RawMessage }
-	plugins := adapter.ReadJSON[settings](paths...).EnabledPlugins
-	return adapter.Setup{Home: home, Plugins: slices.Sorted(maps.Keys(plugins))}, nil
+	found := adapter.ReadJSON[userSettings](paths...)
+	return adapter.Setup{
+		Home: home, Plugins: slices.Sorted(maps.Keys(found.EnabledPlugins)),
+		NoHooks: found.DisableAllHooks || adapter.LookupEnv(environ, "CLAUDE_CODE_SIMPLE")+adapter.LookupEnv(environ, "CLAUDE_CODE_SAFE_MODE") != "",
+	}, nil
+}
+
+type userSettings struct {
+	EnabledPlugins  map[string]json.RawMessage
+	DisableAllHooks bool
+}
+
+// takeAppended removes what the user adds to the system prompt, as Claude Code keeps only the last such flag.
+func takeAppended(args []string) (texts, paths, rest []string) {
+	texts, rest = syntax.Take(args, func(name, _ string) bool { return name == "--append-system-prompt" })
+	paths, rest = syntax.Take(rest, func(name, _ string) bool { return name == "--append-system-prompt-file" })
+	return texts, paths, rest
+}
+
+func readArguments(setup *adapter.Setup, args []string, cwd string) error {
+	within := func(path string) string {
+		if filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(cwd, path)
+	}
+	texts, paths, _ := takeAppended(args)
+	for _, path := range paths {
+		text, err := trust.ReadText(within(path))
+		if err != nil {
+			return fmt.Errorf("--append-system-prompt-file: %w", err)
+		}
+		texts = append(texts, string(text))
+	}
+	setup.Instructions = strings.Join(texts, "\n\n")
+	if value := syntax.Value(args, "--settings"); value != "" {
+		given := adapter.ReadJSON[userSettings](within(value))
+		_ = json.Unmarshal([]byte(value), &given) // it is a path or the text itself
+		setup.NoHooks = setup.NoHooks || given.DisableAllHooks
+	}
+	return nil
 }

@@ -1,6 +1,8 @@
 package claude
 
 import (
+	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,8 +15,11 @@ var sessionFlags = []string{"-c", "--continue", "-r", "--resume", "--session-id"
 // build writes its list flags as --flag=value: given as two arguments, a list
 // would swallow the user's arguments that follow.
 func build(b *adapter.Builder) error {
-	if b.Isolated && adapter.HasFlag(b.Args, "--settings") {
-		return b.Cannot("isolate a role that is given its own --settings", "drop one of the two")
+	if err := checkArguments(b); err != nil {
+		return err
+	}
+	if _, _, b.Args = takeAppended(b.Args); b.Setup.Instructions != "" {
+		b.Instructions += "\n\n" + b.Setup.Instructions
 	}
 	prompt, err := b.AsArgument(b.Prompt, "prompt.md", b.Limits.Permits(adapter.ReadTool))
 	if err != nil {
@@ -31,6 +36,9 @@ func build(b *adapter.Builder) error {
 	default:
 		b.AddOption("--effort", b.Thinking)
 	}
+	if !adapter.HasFlag(b.Args, permissionFlags...) {
+		b.AddOption("--permission-mode", b.Extras.PermissionMode)
+	}
 	if b.SystemPrompt != "" {
 		b.Add("--system-prompt-file", b.AddFile("system.md", b.SystemPrompt))
 	}
@@ -42,9 +50,46 @@ func build(b *adapter.Builder) error {
 		AlwaysLoad bool `json:"alwaysLoad"` // else the tools hide behind a search
 	}
 	b.Add("--mcp-config=" + b.AddFile("mcp.json", adapter.JSON(map[string]map[string]server{"mcpServers": {adapter.ServerName: {b.Server, true}}})))
+	if b.Extras.MCPServers != nil {
+		b.Add("--mcp-config=" + b.AddFile("role-mcp.json", adapter.JSON(map[string]map[string]json.RawMessage{"mcpServers": b.Extras.MCPServers})))
+	}
+	if b.Extras.Hooks != nil {
+		b.Add("--plugin-dir", writePlugin(b, "role", "shepherd-role", b.Extras.Hooks))
+	}
 	addToolFlags(b)
 	b.Finish(prompt)
 	return nil
+}
+
+var permissionFlags = []string{"--permission-mode", "--dangerously-skip-permissions"}
+
+// checkArguments refuses a launch in which the user's flags or settings would undo a part of the role.
+func checkArguments(b *adapter.Builder) error {
+	_, servers := allowedTools(b.Limits)
+	needsHooks := b.Extras.Hooks != nil || servers != nil || agentTypes(b.Limits) != nil
+	switch {
+	case b.Isolated && adapter.HasFlag(b.Args, "--settings"):
+		return b.Cannot("isolate a role that is given its own --settings", "drop one of the two")
+	case needsHooks && b.Setup.NoHooks:
+		return b.Cannot("enforce this role while your settings switch hooks off", "remove disableAllHooks, or use another role")
+	}
+	return cmp.Or(
+		b.Refuse(needsHooks, "hooks", "--bare", "--safe-mode"),
+		b.Refuse(b.Limits.OnlyAllowed, "tools", "--tools"),
+		b.Refuse(b.SystemPrompt != "", "prompt", "--system-prompt", "--system-prompt-file"),
+		b.Refuse(b.Extras.Restricts(), "permissionMode", permissionFlags...),
+	)
+}
+
+// agentTypes are the only subagents that the role may start, or nil if that is all or none.
+func agentTypes(limits adapter.Limits) (types []string) {
+	for _, t := range limits.Allowed {
+		if t == adapter.AgentTool {
+			return nil
+		}
+		types = append(types, t.AgentTypes()...)
+	}
+	return types
 }
 
 func addToolFlags(b *adapter.Builder) {
@@ -94,6 +139,8 @@ func allowedTools(limits adapter.Limits) (builtIn, servers []string) {
 		}
 		if t == adapter.ListTool {
 			t = adapter.GlobTool
+		} else if t.AgentTypes() != nil {
+			t = adapter.AgentTool
 		}
 		if !slices.Contains(builtIn, string(t)) {
 			builtIn = append(builtIn, string(t))
@@ -155,7 +202,26 @@ func addPlugin(b *adapter.Builder) string {
 			Hooks:   []command{{"command", "echo 'This role may not use that tool.' >&2; exit 2", nil, 60}},
 		})
 	}
-	b.AddFile("plugin/.claude-plugin/plugin.json", `{"name":"shepherd"}`)
-	path := b.AddFile("plugin/hooks/hooks.json", adapter.JSON(map[string]map[string][]group{"hooks": hooks}))
+	if types := agentTypes(b.Limits); types != nil {
+		// Within a string of the call the quotes would be escaped, so only the field itself matches.
+		args := []string{"-c", `grep -qF "$@" || { echo "$0" >&2; exit 2; }`, "This role may start only these agents: " + strings.Join(types, ", ")}
+		for _, name := range types {
+			args = append(args, "-e", `"subagent_type":"`+name+`"`)
+		}
+		hooks[beforeToolHook] = append(hooks[beforeToolHook], group{Matcher: "^(Agent|Task)$", Hooks: []command{{"command", "/bin/sh", args, 60}}})
+	}
+	if b.Extras.PermissionMode == "plan" { // which asks about an MCP tool even if it is allowed
+		allow := `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}`
+		hooks[beforeToolHook] = append(hooks[beforeToolHook], group{
+			Matcher: "^" + adapter.OwnToolPrefix + "(" + strings.Join(adapter.ChildVerbs, "|") + ")$",
+			Hooks:   []command{{"command", "/bin/echo", []string{allow}, 60}},
+		})
+	}
+	return writePlugin(b, "plugin", "shepherd", hooks)
+}
+
+func writePlugin[Group any](b *adapter.Builder, folder, name string, hooks map[string][]Group) string {
+	b.AddFile(folder+"/.claude-plugin/plugin.json", `{"name":"`+name+`"}`)
+	path := b.AddFile(folder+"/hooks/hooks.json", adapter.JSON(map[string]map[string][]Group{"hooks": hooks}))
 	return strings.TrimSuffix(path, "/hooks/hooks.json")
 }

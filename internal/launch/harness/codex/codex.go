@@ -3,16 +3,6 @@
 package codex
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-
-	"github.com/pelletier/go-toml/v2"
-
 	"shepherd/internal/launch/harness/adapter"
 )
 
@@ -39,6 +29,7 @@ var Harness = adapter.Harness{
 
 	TranslateModel: translateModel,
 	ReadSetup:      readSetup,
+	ReadArguments:  readArguments,
 	Build:          build,
 	Channel:        adapter.NoChannel,
 	ReadTranscript: readTranscript,
@@ -50,51 +41,8 @@ var home = adapter.Home{Variable: "CODEX_HOME", Default: ".codex", Others: []str
 
 // translateModel refuses Anthropic's models, whose names Codex would send as they are.
 func translateModel(model string) (string, bool) {
-	name := strings.TrimSuffix(strings.ToLower(model), "[1m]")
-	if slices.Contains([]string{"sonnet", "opus", "haiku", "opusplan"}, name) ||
-		strings.HasPrefix(name, "claude-") || strings.HasPrefix(name, "anthropic/") {
+	if adapter.IsClaudeModel(model) {
 		return "", false
 	}
 	return model, true
-}
-
-func readSetup(environ []string, cwd string) (adapter.Setup, error) {
-	setup := adapter.Setup{Servers: map[string]adapter.UserServer{}}
-	setup.Home = home.In(environ)
-	if !filepath.IsAbs(setup.Home) {
-		setup.Home = filepath.Join(cwd, setup.Home)
-	}
-	for _, entry := range environ {
-		key, _, _ := strings.Cut(entry, "=")
-		setup.Variables = append(setup.Variables, key)
-	}
-	own := filepath.Join(setup.Home, "config.toml")
-	for i, path := range slices.Concat([]string{own, "/etc/codex/config.toml"}, adapter.PathsUpwards(cwd, ".codex/config.toml")) {
-		var config struct {
-			Instructions string `toml:"developer_instructions"`
-			Sandbox      struct {
-				Roots []string `toml:"writable_roots"`
-			} `toml:"sandbox_workspace_write"`
-			Servers map[string]struct {
-				URL      string   `toml:"url"`
-				Disabled []string `toml:"disabled_tools"`
-			} `toml:"mcp_servers"`
-		}
-		data, err := os.ReadFile(path)
-		if err == nil {
-			err = toml.Unmarshal(data, &config)
-		}
-		// A project may be untrusted: its file can only add to what is switched off.
-		if i == 0 {
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return adapter.Setup{}, fmt.Errorf("cannot read Codex's settings in %s: %w", path, err)
-			}
-			setup.Instructions, setup.WritableRoots = config.Instructions, config.Sandbox.Roots
-		}
-		for name, server := range config.Servers {
-			known := setup.Servers[name]
-			setup.Servers[name] = adapter.UserServer{Remote: known.Remote || server.URL != "", Disabled: append(known.Disabled, server.Disabled...)}
-		}
-	}
-	return setup, nil
 }

@@ -17,6 +17,7 @@ const threadServer = "codex_tui"
 var sandboxFlags = []string{"-s", "--sandbox", "-a", "--ask-for-approval", "--approve-for-me", "--add-dir", "--yolo", "--dangerously-bypass-approvals-and-sandbox"}
 
 func build(b *adapter.Builder) error {
+	_, b.Args = takeSettings(b.Args, instructionsKey, rootsKey) // Setup has them
 	// The shared server would run its tools under another process's identity.
 	if !adapter.HasFlag(b.Args, "--no-daemon") {
 		b.Add("--no-daemon")
@@ -65,7 +66,11 @@ func build(b *adapter.Builder) error {
 			return b.Cannot("take instructions this long without its shell to read them", "shorten them, or allow Bash")
 		}
 	}
-	set(b, "developer_instructions", quote(b.Trail.Mark+"\n"+instructions))
+	set(b, instructionsKey, quote(b.Trail.Mark+"\n"+instructions))
+
+	if err := checkOverrides(b); err != nil {
+		return err
+	}
 
 	prompt, err := b.AsArgument(b.Prompt, "prompt.md", canRead)
 	if b.Resume != "" {
@@ -73,6 +78,24 @@ func build(b *adapter.Builder) error {
 	}
 	b.Finish(prompt)
 	return err
+}
+
+// checkOverrides refuses a -c of the user's that would undo one which holds the role back.
+func checkOverrides(b *adapter.Builder) error {
+	var guards []string
+	if !b.Limits.CanWrite() {
+		guards = append(guards, "sandbox_mode")
+	}
+	for _, word := range b.Command {
+		key, value, _ := strings.Cut(word, "=")
+		if value == "false" || slices.Contains([]string{"web_search", "default_permissions", "approval_policy", "model_instructions_file"}, key) {
+			guards = append(guards, key)
+		}
+	}
+	if clashes, _ := takeSettings(b.Args, guards...); clashes != nil {
+		return b.Cannot("keep this role when it is given -c "+adapter.Clip(clashes[0], 80), "drop one of the two")
+	}
+	return b.Refuse(slices.Contains(guards, "web_search"), "tools", "--search")
 }
 
 // set overrides one of Codex's settings for this launch. The value is TOML.
@@ -117,7 +140,7 @@ func limitTools(b *adapter.Builder) error {
 	writable := append([]string{b.Outbox}, b.Writable...)
 	if l.CanWrite() {
 		// --add-dir would end Codex at once in a folder that is not trusted yet.
-		set(b, "sandbox_workspace_write.writable_roots", quoteList(slices.Concat(b.Setup.WritableRoots, writable)))
+		set(b, rootsKey, quoteList(slices.Concat(b.Setup.WritableRoots, writable)))
 		return nil
 	}
 	access := tomlTable{":root": quote("read")}

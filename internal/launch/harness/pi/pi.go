@@ -3,6 +3,7 @@
 package pi
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"io"
@@ -31,6 +32,7 @@ var Harness = adapter.Harness{
 	Home:     home,
 	Provider: providerOf,
 
+	Offers:    offers,
 	ReadSetup: readSetup,
 	Build:     build,
 	Channel:   adapter.FeedChannel,
@@ -53,7 +55,8 @@ func readSetup(environ []string, cwd string) (adapter.Setup, error) {
 	for name := range adapter.ReadJSON[settings](filepath.Join(home, "mcp.json"), filepath.Join(cwd, ".pi", "mcp.json")).MCPServers {
 		servers[name] = adapter.UserServer{}
 	}
-	return adapter.Setup{Home: home, Servers: servers}, nil
+	providers, models := readProviders(environ, home)
+	return adapter.Setup{Home: home, Servers: servers, Providers: providers, Models: models}, nil
 }
 
 // parseHook has nothing to translate: the extension sends Events.
@@ -63,6 +66,13 @@ func parseHook(stdin io.Reader) (event adapter.Event, err error) {
 }
 
 func build(b *adapter.Builder) error {
+	if err := cmp.Or(
+		b.Refuse(b.Limits.OnlyAllowed, "tools", "-t", "--tools"),
+		b.Refuse(len(b.Limits.Denied) > 0 || b.Isolated, "disallowed tools", "-xt", "--exclude-tools"),
+		b.Refuse(b.SystemPrompt != "", "prompt", "--system-prompt"),
+	); err != nil {
+		return err
+	}
 	if b.Resume != "" && b.Transcript != "" {
 		b.Conversation = b.Resume
 		b.Add("--session", b.Transcript) // by its id, pi finds only those in its own folder
