@@ -190,7 +190,6 @@ func (r *Registry) firstHold(c *Child) string {
 		}
 	}
 	return ""
-	return ""
 }
 
 // Advice says what to do about a child that has shown no way to take a task, and is empty for any other.

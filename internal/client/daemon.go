@@ -8,15 +8,12 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"os/exec"
-	"syscall"
 	"time"
 
 	"shepherd/internal/config/home"
 	"shepherd/internal/sys/disk"
 	"shepherd/internal/sys/socket"
 	"shepherd/internal/wire"
-	"shepherd/pane"
 )
 
 // ErrNoDaemon means that no daemon runs in the home.
@@ -68,56 +65,14 @@ func startLocked(h home.Home, unlessStopped bool) (*net.UnixConn, error) {
 	if unlessStopped && h.Stopped() {
 		return nil, ErrNoDaemon
 	}
-	crashed, err := spawn(h)
-	if err != nil {
+	if err := startOrphan(h); err != nil {
 		return nil, err
 	}
 	conn, err := socket.Dial(h.Socket())
-	if !socket.Absent(err) {
-		return conn, err
+	if socket.Absent(err) {
+		return nil, errDaemonDied
 	}
-	select {
-	case byItself := <-crashed:
-		if byItself {
-			return nil, wire.Fail(wire.StatusRefused, "the daemon crashed as it started, as a damaged store can make it do; see %s", h.Log())
-		}
-	case <-time.After(dyingTime):
-	}
-	return nil, errDaemonDied
-}
-
-// spawn returns once the daemon has closed its standard output, on which it says why it cannot serve.
-// When the daemon ends, the channel says whether it crashed by itself, as another would too.
-func spawn(h home.Home) (<-chan bool, error) {
-	exe, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	log, err := os.OpenFile(h.Log(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	cmd := exec.Command(exe, pane.DaemonVerb, string(h))
-	cmd.Dir, cmd.Env, cmd.Stderr = "/", home.Anonymous(os.Environ()), log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	verdict, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	refusal, _ := io.ReadAll(verdict)
-	crashed := make(chan bool, 1)
-	go func() {
-		_ = cmd.Wait()
-		crashed <- cmd.ProcessState.ExitCode() > 0
-	}()
-	if len(refusal) > 0 {
-		return nil, wire.Fail(wire.StatusRefused, "%s", refusal)
-	}
-	return crashed, nil
+	return conn, err
 }
 
 // letDeletionFinish pauses if the home lacks files that every daemon leaves. A

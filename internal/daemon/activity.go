@@ -36,7 +36,7 @@ func (v *supervisor) recordActivity(s *supervision, event harness.Event) {
 	})
 	// Going idle waits for s.reading, so no mail is typed ahead of the key.
 	if cutShort {
-		interrupt(s)
+		interrupt(s, s.harness)
 	}
 }
 
@@ -63,8 +63,8 @@ func (v *supervisor) readResponse(s *supervision, report pane.Report) {
 	})
 }
 
-func interrupt(c host.Child) {
-	if err := c.Press(pane.Keys{Names: []string{"Escape"}}); err != nil {
+func interrupt(c host.Child, name harness.Name) {
+	if err := c.Press(pane.Keys{Names: name.InterruptKeys()}); err != nil {
 		log.Printf("cannot interrupt an agent: %v", err)
 	}
 }

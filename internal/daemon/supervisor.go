@@ -82,7 +82,7 @@ func (v *supervisor) react(changes tasks.Changes) {
 		}
 	}
 	for _, c := range changes.Interrupts {
-		go interrupt(v.host.Child(c.ID))
+		go interrupt(v.host.Child(c.ID), harness.Name(c.Harness))
 	}
 }
 

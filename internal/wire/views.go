@@ -181,9 +181,9 @@ type Task struct {
 	StartedAt time.Time   `json:"startedAt,omitzero"`
 	EndedAt   time.Time   `json:"endedAt,omitzero"`
 	Result    string      `json:"result,omitempty"`
-	// Reason and Code say why the task did not complete, or why it is queued.
-	Reason string `json:"reason,omitempty"`
+	// Code and Reason say why the task did not complete, or why it is queued.
 	Code   string `json:"code,omitempty"`
+	Reason string `json:"reason,omitempty"`
 	// Advice is given by delegate alone, if the child may never take the task.
 	Advice    string `json:"advice,omitempty"`
 	ExitCode  *int   `json:"exitCode,omitempty"`

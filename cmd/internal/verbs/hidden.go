@@ -41,6 +41,8 @@ func hiddenCommand(name string) func(args []string) error {
 		return withOne(pane.Hold)
 	case pane.DaemonVerb:
 		return withOne(serve)
+	case client.SpawnVerb:
+		return withOne(spawnDaemon)
 	case local.ViewVerb:
 		return withOne(view)
 	case local.StepVerb:
@@ -63,6 +65,14 @@ func serve(dir string) error {
 	disk.CallersUmask()
 	h := home.Home(dir)
 	err := daemon.Serve(h, local.New(h), present.List, func() { _ = unix.Dup2(unix.Stderr, unix.Stdout) })
+	if err != nil {
+		fmt.Print(err)
+	}
+	return err
+}
+
+func spawnDaemon(dir string) error {
+	err := client.Spawn(home.Home(dir))
 	if err != nil {
 		fmt.Print(err)
 	}

@@ -20,11 +20,12 @@ func historyVerb() verb {
 		flags:    []cli.Flag{spanFlag("since", "only those that settled in the last `D`")},
 		run: func(in *invocation) error {
 			settled, err := in.History(in.ctx, in.span("since"))
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if in.on("json") {
+			case in.on("json"):
 				return show(in, settled, "")
-			} else if len(settled) == 0 {
+			case len(settled) == 0:
 				if isTerminal(os.Stdout) {
 					hint("no task has settled in that time")
 				}

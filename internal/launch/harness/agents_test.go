@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"shepherd/internal/testing/agents"
 	"shepherd/tasks"
 )
 
@@ -20,18 +21,19 @@ on get going
 
 func TestOtherCallsStillNeedApproval(t *testing.T) {
 	eachHarness(t, "on by tool\n shell true\n mcp spawn\non by shell\n shell shepherd spawn x -- sh", func(s *stage) {
+		must(s.T, agents.ConfigureOpenCode(s.home, `"permission": {"bash": "ask"}`)) // by default its shell asks nothing
 		a := s.launch(Request{Prompt: "by tool", Lead: true})
 		a.await("blocked")
 		a.wantCalls()
 		a.follow(func(a tasks.Activity) bool {
 			return len(a.ActiveTools) == 1 && strings.HasSuffix(a.ActiveTools[0], "spawn")
 		})
-		if s.name == Claude {
+		if s.name != Codex {
 			b := s.launch(Request{Child: "other", Prompt: "by shell", Lead: true})
 			b.await("blocked")
 			b.wantCalls()
 		}
-	}, Claude, Codex)
+	}, Claude, Codex, OpenCode, Copilot)
 }
 
 func TestLeadsServerHasItsEnvironment(t *testing.T) {
@@ -66,7 +68,7 @@ func TestNewConversationIsFollowed(t *testing.T) {
 		a := s.launch(Request{Prompt: "say one"})
 		a.await("done")
 		first := a.follow(responded("one", 1))
-		a.submit(map[Name]string{Pi: "/new", Claude: "/clear", Codex: "/clear"}[s.name])
+		a.submit(map[Name]string{Pi: "/new", Claude: "/clear", Codex: "/clear", OpenCode: "/new", Copilot: "/clear"}[s.name])
 		a.await("idle")
 		a.submit("say two")
 		if second := a.follow(responded("two", 2)); second.Conversation == first.Conversation {
@@ -106,7 +108,7 @@ on the very end
 
 func TestModelThinkingAndReplacedPrompt(t *testing.T) {
 	eachHarness(t, reportBack, func(s *stage) {
-		model := map[Name]string{Pi: "scripted/other", Claude: "opus", Codex: "other"}[s.name]
+		model := map[Name]string{Pi: "scripted/other", Claude: "opus", Codex: "other", OpenCode: "scripted/other", Copilot: "claude-sonnet-4.6"}[s.name]
 		var bodies []string
 		for _, level := range []string{"off", "low", "max"} {
 			s.launch(Request{Child: level, Prompt: "level " + level, Model: model, Thinking: level, SystemPrompt: "You are a heron.", ReplacePrompt: true}).await("done")
@@ -117,7 +119,7 @@ func TestModelThinkingAndReplacedPrompt(t *testing.T) {
 			if !strings.Contains(request.Heard, "You are a heron.") || !strings.Contains(request.Heard, "shepherd ask parent") {
 				s.Error("the role or the briefing is missing")
 			}
-			for _, own := range []string{"expert coding assistant", "You are an agent working with", "You are a coding agent"} {
+			for _, own := range []string{"expert coding assistant", "You are an agent working with", "You are a coding agent", "You are opencode", "You are the GitHub Copilot"} {
 				if strings.Contains(request.Heard, own) {
 					s.Errorf("the harness's own prompt is still there: %q", own)
 				}

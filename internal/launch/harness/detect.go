@@ -29,7 +29,7 @@ func Detect(command []string) (Sighting, bool) {
 			continue
 		}
 		h := choice.Driver().harness()
-		batch := adapter.HasFlag(args, "-h", "--help", "--version") || adapter.HasFlag(args, h.BatchFlags...) || hasSubcommand(args, h.Subcommands)
+		batch := adapter.HasFlag(args, "-h", "--help", "--version") || adapter.HasFlag(args, h.BatchFlags...) || hasSubcommand(h, args)
 		return Sighting{choice, at, !batch}, true
 	}
 	return Sighting{}, false
@@ -44,12 +44,15 @@ func (c Choice) isPackage(word string) bool {
 }
 
 // hasSubcommand looks only at the first argument that cannot be a flag's value.
-func hasSubcommand(args, subcommands []string) bool {
+func hasSubcommand(h *adapter.Harness, args []string) bool {
+	if h.Syntax != nil && h.Syntax.NoPrompt {
+		_, args = h.Syntax.Split(args)
+	}
 	afterFlag := false
 	for _, arg := range args {
 		isFlag := strings.HasPrefix(arg, "-")
 		if arg == "--" || !isFlag && !afterFlag {
-			return slices.Contains(subcommands, arg)
+			return slices.Contains(h.Subcommands, arg)
 		}
 		afterFlag = isFlag && !strings.Contains(arg, "=")
 	}

@@ -63,6 +63,14 @@ func (n Name) HasCode() bool { return n.description().Build != nil }
 // Channel is how the harness takes mail.
 func (n Name) Channel() Channel { return n.description().Channel }
 
+// InterruptKeys stop the harness's turn.
+func (n Name) InterruptKeys() []string {
+	if keys := n.description().InterruptKeys; keys != nil {
+		return keys
+	}
+	return []string{"Escape"}
+}
+
 // A Driver is how a harness is driven: by the code that its name has, or else by a description.
 type Driver struct {
 	Name        Name

@@ -25,6 +25,8 @@ func (s *stage) feedAndGate() (feed *os.File, gate string) {
 	return feed, gate
 }
 
+func feedLine(text string) string { return fmt.Sprintf(`{"id": %q, "text": %[1]q}`, text) }
+
 func TestMailOutlastsACompaction(t *testing.T) {
 	eachHarness(t, "on get going\n shell true", func(s *stage) {
 		feed, gate := s.feedAndGate()
@@ -36,7 +38,7 @@ func TestMailOutlastsACompaction(t *testing.T) {
 		a.submit("/compact")
 		held, err := os.OpenFile(gate, os.O_WRONLY, 0)
 		must(s.T, err)
-		fmt.Fprintln(feed, encode(Mail{Text: "in the meantime"}))
+		fmt.Fprintln(feed, feedLine("in the meantime"))
 		time.AfterFunc(300*time.Millisecond, func() { held.Close() }) // holding mail shows no sign
 		s.heard("in the meantime")
 	}, Pi)
@@ -55,7 +57,7 @@ on one more thing
 	eachHarness(t, script, func(s *stage) {
 		feed, gate := s.feedAndGate()
 		// Mail that waits at the launch must come after the first prompt.
-		fmt.Fprintf(feed, "not JSON\n%s\n%s\n", encode(Mail{Text: "early one"}), encode(Mail{Text: "early two"}))
+		fmt.Fprintf(feed, "not JSON\n%s\n%s\n", feedLine("early one"), feedLine("early two"))
 		a := s.launch(Request{Prompt: "first prompt"})
 		heard := s.heard("early two").Heard
 		if first, one := strings.Index(heard, "first prompt"), strings.Index(heard, "early one"); first < 0 || one < first {
@@ -63,9 +65,9 @@ on one more thing
 		}
 		a.await("done")
 
-		fmt.Fprintln(feed, encode(Mail{Text: "!wake up"}))
+		fmt.Fprintln(feed, feedLine("!wake up"))
 		a.follow(func(a tasks.Activity) bool { return slices.Equal(a.ActiveTools, []string{"bash"}) })
-		fmt.Fprintf(feed, "%s\n%s\n", encode(Mail{Text: "change course"}), encode(Mail{Text: "one more thing"}))
+		fmt.Fprintf(feed, "%s\n%s\n", feedLine("change course"), feedLine("one more thing"))
 		a.awaitShown("Waiting: change course")
 		writeFile(s.T, gate, "open")
 		a.follow(responded("Did that too.", 6))

@@ -46,10 +46,10 @@ func TestWhatCannotBeEnforcedIsRefused(t *testing.T) {
 		{denied: "Bash Read"},
 		{allowed: "Bash(*)"},
 		{allowed: "Bash(git:*)", refusedBy: Names()},
-		{denied: "Bash(rm:*)", refusedBy: []Name{Pi, Codex}},
+		{denied: "Bash(rm:*)", refusedBy: []Name{Pi, Codex, OpenCode, Copilot}},
 		{denied: "mcp__shepherd__done", refusedBy: Names()},
 		{denied: "mcp__*", refusedBy: Names()},
-		{denied: "mcp__theirs__get_*", refusedBy: []Name{Codex}},
+		{denied: "mcp__theirs__get_*", refusedBy: []Name{Codex, Copilot}},
 		{denied: "Write", refusedBy: []Name{Codex}},
 		{denied: "grep", refusedBy: []Name{Codex}},
 		{allowed: "Read Edit", refusedBy: []Name{Codex}},
@@ -128,6 +128,9 @@ func TestAnyTextSurvivesAsText(t *testing.T) {
 			if file.Name == "prompt.md" && strings.HasSuffix(got, filepath.Join(r.Dir, file.Name)) {
 				got = file.Content
 			}
+		}
+		if r.Harness == OpenCode { // its plugin gives the prompt
+			got = openCodeSettings(t, launch).Prompts[0]
 		}
 		if got != "[shepherd] "+r.Prompt {
 			t.Fatalf("prompt = %.80q", got)

@@ -27,9 +27,11 @@ func (s *stage) addUsersServers() {
 	server := fmt.Sprintf(`{"command":%q,"args":["mcp"],"exposure":"direct","alwaysLoad":true}`, exe)
 	servers := fmt.Sprintf(`{"mcpServers":{"theirs":%s,"spare":%[1]s}`, server)
 	writeFile(s.T, s.home+"/.pi/agent/mcp.json", servers+"}")
+	s.addOpenCodeServers(exe)
 	state, err := os.ReadFile(s.home + "/.claude.json")
 	must(s.T, err)
 	writeFile(s.T, s.home+"/.claude.json", servers+","+string(state[1:]))
+	writeFile(s.T, s.home+"/.copilot/mcp-config.json", servers+"}")
 	for _, name := range []string{"theirs", "spare"} {
 		s.prepend(".codex/config.toml", fmt.Sprintf("mcp_servers.%s = {command=%q, args=['mcp'], env={SHEPHERD_OUTBOX=%q}}\n", name, exe, outbox))
 	}
@@ -48,6 +50,12 @@ func (s *stage) installClaudePlugin() {
 
 // offered reports whether the last request offered a tool with this in its name.
 func (s *stage) offered(tool string) bool {
+	if s.name == OpenCode {
+		tool = strings.ReplaceAll(tool, "__", "_")
+	}
+	if s.name == Copilot {
+		tool = strings.ReplaceAll(tool, "__", "-")
+	}
 	return slices.ContainsFunc(s.lastRequest().Tools, func(name string) bool { return strings.Contains(name, tool) })
 }
 
@@ -76,7 +84,7 @@ func TestReadOnlyRoleCannotWriteButReportsBack(t *testing.T) {
 				s.Errorf("%s is among %q", tool, s.lastRequest().Tools)
 			}
 		}
-		if reader := map[Name]string{Pi: "find", Claude: "Glob", Codex: "exec_command"}[s.name]; !s.offered(reader) {
+		if reader := map[Name]string{Pi: "find", Claude: "Glob", Codex: "exec_command", OpenCode: "glob", Copilot: "glob"}[s.name]; !s.offered(reader) {
 			s.Errorf("%s is not among %q", reader, s.lastRequest().Tools)
 		}
 	})
@@ -112,6 +120,10 @@ on as claude
   tool Write {"file_path": "ROOT/notes (a),[b]/new", "content": "x"}
   tool Write {"file_path": "ROOT/archive/new", "content": "x"}
   tool Read {"file_path": "ROOT/archive/old"}
+on as copilot
+  tool create {"path": "ROOT/notes (a),[b]/new", "file_text": "x"}
+  tool create {"path": "ROOT/archive/new", "file_text": "x"}
+  tool view {"path": "ROOT/archive/old"}
 on as codex
   shell touch 'ROOT/notes (a),[b]/new' 'ROOT/archive/new'; cat 'ROOT/archive/old'
 `
@@ -124,7 +136,7 @@ on as codex
 		if _, inArchive := os.Stat(archive + "/new"); inNotes != nil || inArchive == nil {
 			s.Errorf("in notes: %v; in the archive: %v", inNotes, inArchive)
 		}
-	}, Claude, Codex)
+	}, Claude, Codex, Copilot)
 }
 
 func TestUsersSettingsHoldUnlessIsolated(t *testing.T) {
@@ -132,11 +144,12 @@ func TestUsersSettingsHoldUnlessIsolated(t *testing.T) {
 		t.Run(fmt.Sprint("isolated=", isolated), func(t *testing.T) {
 			eachHarness(t, reportBack, func(s *stage) {
 				s.addUsersServers()
-				for _, folder := range []string{".pi/agent", ".claude", ".codex"} {
+				for _, folder := range []string{".pi/agent", ".claude", ".codex", ".copilot"} {
 					writeFile(s.T, s.home+"/"+folder+"/skills/juggling/SKILL.md", "---\nname: juggling\ndescription: Juggles.\n---\nThrow.\n")
 				}
 				writeFile(s.T, s.home+"/.pi/agent/APPEND_SYSTEM.md", "Mind the gap.")
 				writeFile(s.T, s.home+"/.claude/CLAUDE.md", "Mind the gap.")
+				writeFile(s.T, s.home+"/.copilot/copilot-instructions.md", "Mind the gap.")
 				s.prepend(".codex/config.toml", "developer_instructions = 'Mind the gap.'\n")
 				if s.name == Claude {
 					s.installClaudePlugin()

@@ -42,6 +42,7 @@ func eachHarness(t *testing.T, script string, test func(*stage), names ...Name) 
 	}
 	for _, name := range names {
 		t.Run(string(name), func(t *testing.T) {
+			t.Parallel()
 			s := &stage{T: t, name: name, root: filepath.Join(t.TempDir(), "a b")}
 			s.home, s.work = s.folder("home"), s.folder("work")
 			var err error
@@ -185,7 +186,15 @@ func (a *agent) playTerminal() {
 
 func (a *agent) press(keys string) { _, _ = a.terminal.WriteString(keys) }
 
-func (a *agent) submit(text string) { a.press("\x1b[200~" + text + "\x1b[201~\r") }
+func (a *agent) submit(text string) {
+	if a.name == OpenCode { // which loses an Enter that comes before it has drawn the text
+		a.press(text)
+		a.awaitShown(text)
+		a.press("\r")
+		return
+	}
+	a.press("\x1b[200~" + text + "\x1b[201~\r")
+}
 
 // await reads status reports up to one with the state, and fails at a dialog on the way.
 func (a *agent) await(state string) {

@@ -13,7 +13,10 @@ import (
 // A new version's flag that is misread would bring back a prompt, or lose a value.
 func TestSyntaxAgreesWithTheHelp(t *testing.T) {
 	eachHarness(t, "", func(s *stage) {
-		cmd := exec.Command("/usr/bin/env", s.name.description().Program, "--help")
+		if s.name == OpenCode {
+			s.Skip("its help has another form, and a test of its own")
+		}
+		cmd := exec.Command("/usr/bin/env", string(s.name), "--help")
 		cmd.Dir, cmd.Env = s.work, s.env
 		help, err := cmd.Output()
 		must(s.T, err)

@@ -67,6 +67,10 @@ func (anthropic) respond(out stream, id string, request Request, next step) {
 func anthropicCall(request Request, next step) (name, arguments string) {
 	name, arguments = next.call()
 	switch {
+	case next.verb == mcp && slices.Contains(request.Tools, openCodePrefix+name):
+		return openCodePrefix + name, arguments
+	case next.verb == mcp && slices.Contains(request.Tools, copilotPrefix+name):
+		return copilotPrefix + name, arguments
 	case next.verb == mcp:
 		return mcpPrefix + name, arguments
 	case next.verb == tool:

@@ -62,8 +62,12 @@ func TestAnAgentStartedByHabitExitsAsItself(t *testing.T) {
 // scripts/test-agents runs this as root and as an ordinary user, as some agents treat the two differently.
 func TestSettingsAreTheSameAfterwards(t *testing.T) {
 	eachHarness(t, finishByShell, func(s *stage) {
-		// Claude Code keeps its own counters in the file that is left out.
-		s.Exec("sh", "-c", `find ~ -type f ! -name .claude.json -exec sha256sum {} + >../sums`)
+		// Most agents note their first start in their settings, and Claude Code every start in the file that is left out.
+		s.Exec("sh", "-c", `find ~ -type f ! -name .claude.json >../files`)
+		s.Run("spawn", "alone", "--", "sh", "-c", `exec "$0" "$1"`, string(s.harness), s.asArgument("hello"))
+		s.Run("wait", "alone", "--output", "Nothing more")
+		s.Run("close", "alone")
+		s.Exec("sh", "-c", `xargs sha256sum <../files >../sums`)
 		s.want(s.Run("run", "--name", "kid", "--harness", string(s.harness), "--wait", "just finish"), "^finished$")
 		s.Run("wait", "kid", "--state", "exited")
 		s.Exec("sha256sum", "--check", "--quiet", "../sums")

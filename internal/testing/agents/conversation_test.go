@@ -27,7 +27,7 @@ on please hang
   hang
 `
 
-var clearCommand = map[harness.Name]string{harness.Pi: "/new", harness.Claude: "/clear", harness.Codex: "/clear"}
+var clearCommand = map[harness.Name]string{harness.Pi: "/new", harness.Claude: "/clear", harness.Codex: "/clear", harness.OpenCode: "/new", harness.Copilot: "/clear"}
 
 func (s *stage) awaitSaid(name, text string) {
 	s.Until(`"response":"`+text, "status", name, "--json")
@@ -46,7 +46,11 @@ func (s *stage) awaitOtherConversation(name, old string) {
 func (s *stage) typeCommand(name, command string) {
 	person := s.Terminal(120, 40, "shepherd", "open", name)
 	person.See(`\S`)
-	person.Type("\x1b[200~" + command + "\x1b[201~\r")
+	if s.harness == harness.OpenCode {
+		chooseCommand(person, command)
+	} else {
+		person.Type("\x1b[200~" + command + "\x1b[201~\r")
+	}
 	person.Type("\x1d")
 	person.Wait()
 }
@@ -62,9 +66,13 @@ func (s *stage) resumeAndReport(name, word string) string {
 
 func TestTranscriptSpansClearAndResume(t *testing.T) {
 	eachHarness(t, echoing, func(s *stage) {
-		s.Run("spawn", "kid", "--", string(s.harness), "please say one")
+		s.Run("spawn", "kid", "--", string(s.harness), s.asArgument("please say one"))
 		s.awaitSaid("kid", "Said one")
+		first := s.status("kid").Activity.Conversation
 		s.typeCommand("kid", clearCommand[s.harness])
+		if s.harness == harness.Copilot { // whose old conversation takes mail until the new one is up
+			s.awaitOtherConversation("kid", first)
+		}
 		s.Run("wait", "kid", "--state", "idle")
 		s.Run("send", "kid", "please say two")
 		s.awaitSaid("kid", "Said two")
@@ -89,8 +97,10 @@ func TestResumeOnlyContinues(t *testing.T) {
 		s.write(s.Dir+"/notes", "some notes")
 		flags := map[harness.Name][]string{
 			harness.Pi: {"--model", "scripted/other", "@notes"}, harness.Claude: {"--model", "haiku", "--verbose"}, harness.Codex: {"-c", `model="other"`, "--"},
+			harness.Copilot:  {"--model", "other", "--name", "notes"},
+			harness.OpenCode: {"--model", "scripted/other", "."},
 		}[s.harness]
-		s.Run(slices.Concat([]string{"spawn", "kid", "--", string(s.harness)}, flags, []string{"please say one"})...)
+		s.Run(slices.Concat([]string{"spawn", "kid", "--", string(s.harness)}, flags, []string{s.asArgument("please say one")})...)
 		s.awaitSaid("kid", "Said one")
 		heard := s.resumeAndReport("kid", "two")
 		if strings.Count(heard, "please say one") != 1 || strings.Count(heard, "some notes") > 1 {
@@ -104,9 +114,12 @@ func TestResumeOnlyContinues(t *testing.T) {
 			harness.Pi:     {{"-c"}, {"--fork", id}},
 			harness.Claude: {{"--continue"}, {"--resume", id, "--fork-session"}},
 			harness.Codex:  {{"resume", "--last"}, {"fork", id}},
+
+			harness.Copilot:  {{"--continue"}},
+			harness.OpenCode: {{"-c"}, {"--session", id, "--fork"}},
 		}[s.harness] {
 			name := []string{"continued", "forked"}[i]
-			s.Run(slices.Concat([]string{"spawn", name, "--", string(s.harness)}, opening, []string{"please say " + name})...)
+			s.Run(slices.Concat([]string{"spawn", name, "--", string(s.harness)}, opening, []string{s.asArgument("please say " + name)})...)
 			s.awaitSaid(name, "Said "+name)
 			before := s.status(name).Activity.Conversation
 			heard := s.resumeAndReport(name, name)
@@ -120,7 +133,7 @@ func TestResumeOnlyContinues(t *testing.T) {
 
 func TestResumeBeforeAnyResponse(t *testing.T) {
 	eachHarness(t, echoing, func(s *stage) {
-		s.Run("spawn", "kid", "--", string(s.harness), "please hang")
+		s.Run("spawn", "kid", "--", string(s.harness), s.asArgument("please hang"))
 		s.heard("please hang")
 		if heard := s.resumeAndReport("kid", "one"); strings.Count(heard, "please hang") != 1 {
 			s.t.Errorf("the prompt was heard %d times", strings.Count(heard, "please hang"))
@@ -130,7 +143,7 @@ func TestResumeBeforeAnyResponse(t *testing.T) {
 
 func TestResumeOfAnEmptyOrRemovedConversation(t *testing.T) {
 	eachHarness(t, echoing, func(s *stage) {
-		s.Run("spawn", "kid", "--", string(s.harness), "please say one")
+		s.Run("spawn", "kid", "--", string(s.harness), s.asArgument("please say one"))
 		s.awaitSaid("kid", "Said one")
 		if s.harness != harness.Codex { // which shows no sign of a new one before its first turn
 			first := s.status("kid").Activity.Conversation
@@ -141,7 +154,7 @@ func TestResumeOfAnEmptyOrRemovedConversation(t *testing.T) {
 			}
 		}
 		s.Run("close", "kid")
-		s.Exec("find", s.user, "-name", "*.jsonl", "-delete")
+		s.Exec("find", s.Root, "-name", "*.jsonl", "-delete")
 		s.want(s.Try("resume", "kid", "report three").Err, "begins a new one")
 		s.want(s.Run("wait", "kid"), "^three$")
 		if strings.Contains(s.heard("report three").Heard, "please say one") {
@@ -153,9 +166,10 @@ func TestResumeOfAnEmptyOrRemovedConversation(t *testing.T) {
 func TestResumeKeepsTheAgentsHome(t *testing.T) {
 	eachHarness(t, echoing, func(s *stage) {
 		home := s.Root + "/work-account"
-		s.must(os.Rename(s.user+map[harness.Name]string{harness.Pi: "/.pi/agent", harness.Claude: "/.claude", harness.Codex: "/.codex"}[s.harness], home))
+		s.must(os.MkdirAll(s.user+"/.local/share", 0o700))
+		s.must(os.Rename(s.user+map[harness.Name]string{harness.Pi: "/.pi/agent", harness.Claude: "/.claude", harness.Codex: "/.codex", harness.OpenCode: "/.local/share", harness.Copilot: "/.copilot"}[s.harness], home))
 		s.must(os.Rename(s.user+"/.claude.json", home+"/.claude.json"))
-		s.Exec("env", harness.Driver{Name: s.harness}.HomeVariables()[0]+"="+home, "shepherd", "spawn", "kid", "--", string(s.harness), "please say one")
+		s.Exec("env", harness.Driver{Name: s.harness}.HomeVariables()[0]+"="+home, "shepherd", "spawn", "kid", "--", string(s.harness), s.asArgument("please say one"))
 		s.awaitSaid("kid", "Said one")
 		s.want(s.resumeAndReport("kid", "two"), "please say one")
 	})
@@ -177,10 +191,10 @@ func TestTranscriptOutlastsCompactionAndTheWorktree(t *testing.T) {
 	eachHarness(t, echoing, func(s *stage) {
 		s.write(s.user+"/.pi/agent/settings.json", `{"defaultProvider":"scripted","defaultModel":"scripted","compaction":{"keepRecentTokens":1}}`)
 		s.Exec("sh", "-c", "git init -q && git commit -q --allow-empty -m start")
-		s.Run("spawn", "kid", "--worktree", "--", string(s.harness), "please say one")
+		s.Run("spawn", "kid", "--worktree", "--", string(s.harness), s.asArgument("please say one"))
 		s.awaitSaid("kid", "Said one")
 		s.typeCommand("kid", "/compact")
-		s.Run("wait", "kid", "--output", "[Cc]ompacted")
+		s.Run("wait", "kid", "--output", "[Cc]ompact(ed|ion)")
 		s.Run("wait", "kid", "--state", "idle")
 		s.Run("send", "kid", "please say two")
 		s.awaitSaid("kid", "Said two")
@@ -219,6 +233,9 @@ func TestEarlierUsageIsNotCountedAgain(t *testing.T) {
 			harness.Pi:     {{"-c"}, {"--fork", id}},
 			harness.Claude: {{"--continue"}, {"--resume", id, "--fork-session"}},
 			harness.Codex:  {{"resume", "--last"}, {"fork", id}},
+
+			harness.OpenCode: {{"-c"}, {"--session", id, "--fork"}},
+			harness.Copilot:  {{"--continue"}},
 		}[s.harness] {
 			name := []string{"continued", "forked"}[i]
 			s.Run(slices.Concat([]string{"run", "--name", name, "--agent", "general-purpose", "report " + name, "--"}, opening)...)
@@ -251,12 +268,15 @@ func TestResumeDropsEveryFormOfOpening(t *testing.T) {
 			harness.Pi:     {{"--session-id", chosen}, {"--session", chosen, "--"}},
 			harness.Claude: {{"--session-id=" + chosen, "--add-dir", s.Dir, "--"}, {"--resume=" + chosen}, {"-r", chosen, "--model=haiku"}},
 			harness.Codex:  {{"--model=other"}, {"resume", "FIRST", "--"}},
+
+			harness.OpenCode: {{"--model=scripted/other"}, {"-s", "FIRST"}},
+			harness.Copilot:  {{"--session-id", chosen}, {"--resume=" + chosen}, {"-r", chosen, "--model=other"}},
 		}[s.harness] {
 			name := fmt.Sprint("kid", i)
 			if at := slices.Index(opening, "FIRST"); at >= 0 {
 				opening[at] = s.status("kid0").Activity.Conversation
 			}
-			s.Run(slices.Concat([]string{"spawn", name, "--", string(s.harness)}, opening, []string{"please say " + name})...)
+			s.Run(slices.Concat([]string{"spawn", name, "--", string(s.harness)}, opening, []string{s.asArgument("please say " + name)})...)
 			s.awaitSaid(name, "Said "+name)
 			s.resumeAndReport(name, name+"a")
 			heard := s.resumeAndReport(name, name+"b")

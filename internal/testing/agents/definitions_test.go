@@ -33,7 +33,7 @@ func TestADefinitionsPlanModeAndServersApply(t *testing.T) {
 	s := newStage(t, harness.Claude, `
 on TASK only plan
   shell true
-  mcp done {"text": "planned"}`)
+  shell shepherd done planned`)
 	s.define("planner", "permissionMode: plan\nmcpServers:\n  - second: {command: shepherd, args: [mcp], alwaysLoad: true}", "")
 	s.Run("spawn", "kid", "--agent", "planner")
 	s.Until("plan mode on", "read", "kid")

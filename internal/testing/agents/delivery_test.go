@@ -81,6 +81,9 @@ func (s *stage) askFirst() string {
 			if (event.toolName === "bash" && !(await ctx.ui.confirm("Allow?", event.input.command))) return { block: true, reason: "denied" };
 		});`)
 		return "plainly"
+	case harness.OpenCode:
+		s.configureOpenCode(`"permission": {"bash": "ask"}`)
+		return "plainly"
 	case harness.Codex:
 		return "outside the sandbox"
 	default:
@@ -110,7 +113,7 @@ on a steering note
 		if _, err := os.Stat(s.Dir + "/made"); err == nil {
 			s.t.Fatal("the command was approved")
 		}
-		s.want(s.status("kid").Dialog.Text, `^(Allow\?|approve Bash: touch made|Would you like to run .* touch made)$`)
+		s.want(s.status("kid").Dialog.Text, `^(Allow\?|approve Bash: touch made|Allow (bash|command): touch made|Would you like to run .* touch made)$`)
 		s.Run("keys", "kid", "Enter", "--dialog", s.status("kid").Dialog.ID)
 		s.want(s.Run("wait", "kid", "--patient"), "^touched$")
 		s.want(s.heard("a plain note").Heard, "(?s)a steering note.*a plain note")
@@ -143,7 +146,8 @@ on wind up
 		s.Run("delegate", "kid", "take forever")
 		s.heard("take forever")
 		s.Run("wait", "kid", "--state", "working")
-		s.Run("keys", "kid", "Escape")
+		s.awaitInterruptible()
+		s.Run(append([]string{"keys", "kid"}, s.harness.InterruptKeys()...)...)
 		s.Until(`^agent idle; task \S+ running`, "status", "kid")
 		s.want(s.Try("wait", "kid", "--timeout", "2s").Err, "still running") // time for a reminder, if one came
 		s.Run("send", "kid", "break down")
@@ -275,6 +279,9 @@ func TestMailAroundTheEndsOfTurnsComesOnceAndInOrder(t *testing.T) {
 
 func TestTrustDialogNeedsInput(t *testing.T) {
 	eachHarness(t, "on TASK get going\n shell true\n mcp done {\"text\": \"went\"}", func(s *stage) {
+		if s.harness == harness.OpenCode {
+			s.t.Skip("it has no trust dialog")
+		}
 		dir := s.Root + "/new"
 		s.write(dir+"/.pi/settings.json", "{}")
 		s.Exec("git", "init", "-q", dir)
@@ -284,7 +291,7 @@ func TestTrustDialogNeedsInput(t *testing.T) {
 		if s.want(waited.Err, "kid needs input"); len(s.model.Requests()) > 0 {
 			s.t.Error("it started work in a folder that nobody trusted")
 		}
-		s.want(s.status("kid").Dialog.Text, `^(?i)trust`)
+		s.want(s.status("kid").Dialog.Text, `^(?i)(do you )?trust`)
 		// Shepherd leaves it unanswered.
 		s.want(s.Try("wait", "kid", "--state", "idle", "--timeout", "3s").Err, "still needs_input")
 		if s.harness == harness.Claude { // whose first choice is to exit

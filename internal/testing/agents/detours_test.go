@@ -59,6 +59,8 @@ var detours = map[harness.Name][]detour{
 		{"shortcuts", "? [esc.close]", "Escape", true},
 		{"suspend", "C-z", "", false},
 	},
+	harness.OpenCode: openCodeDetours,
+	harness.Copilot:  copilotDetours,
 	// pi's mail does not go through its prompt.
 	harness.Pi: {
 		{"tool output", "C-o", "C-o", false},

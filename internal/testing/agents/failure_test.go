@@ -31,6 +31,9 @@ on meet a cut
 		s.Run("wait", "kid", "--output", "Got over the hiccup")
 		s.Run("wait", "kid", "--state", "idle")
 		for _, trouble := range []string{"a rate limit", "a usage limit", "an overload", "a fault", "a cut"} {
+			if trouble == "a cut" && s.harness == harness.OpenCode { // which retries that for over a minute
+				return
+			}
 			before := len(s.model.Requests())
 			s.Run("send", "kid", "meet "+trouble)
 			s.heard("meet " + trouble)

@@ -81,6 +81,9 @@ func TestGeminisDialogsHoldMail(t *testing.T) {
 	s.Run("send", "fresh", "too early")
 	s.Run("wait", "fresh", "--state", "needs_input")
 	s.want(s.status("fresh").Dialog.Text, "Do you trust")
+	if events := s.Run("events"); strings.Contains(events, `"state":"idle"`) {
+		t.Errorf("it was idle before its dialog:\n%s", events)
+	}
 
 	s.spawn("g")
 	s.Run("delegate", "g", "Start another")

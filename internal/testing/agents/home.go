@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const (
@@ -36,20 +37,23 @@ func (m *Model) Home(home string, trusted ...string) (env []string, err error) {
 		".gemini/settings.json":          geminiSettings(),
 		".gemini/trustedFolders.json":    geminiTrust(trusted),
 		".gemini/policies/shepherd.toml": geminiPolicy,
+
+		OpenCodeConfig: m.openCodeConfig(), openCodeCatalogue: "{}", openCodeState: `{"animations_enabled": false}`,
+		".copilot/config.json": copilotState(trusted),
 	} {
 		path := filepath.Join(home, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
 			return nil, err
 		}
 	}
-	return []string{
+	return slices.Concat([]string{
 		"HOME=" + home, "PATH=" + os.Getenv(agentsPath) + ":/usr/bin:/bin", "LANG=C.UTF-8", "SHELL=/bin/bash",
 		"PI_OFFLINE=1", "PI_TELEMETRY=0",
 		"ANTHROPIC_BASE_URL=" + m.server.URL, "ANTHROPIC_API_KEY=" + madeUpKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"CLAUDE_CODE_MAX_RETRIES=1",
 		"GOOGLE_GEMINI_BASE_URL=" + m.server.URL, "GEMINI_API_KEY=" + madeUpKey,
 		"SCRIPTED_API_KEY=" + madeUpKey,
-	}, nil
+	}, openCodeEnv(home), m.copilotEnv()), nil
 }
 
 // checkIsolation keeps the agents from running where they could reach anything
@@ -104,6 +108,7 @@ model_provider = "scripted"
 model_context_window = 200000
 check_for_update_on_startup = false
 analytics.enabled = false
+tui.show_tooltips = false # else it counts each start in this file
 
 [model_providers.scripted]
 name = "scripted"

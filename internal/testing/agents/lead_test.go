@@ -59,21 +59,31 @@ on count them
 			harness.Pi:     "pi mcp add shepherd --exposure direct -- shepherd mcp",
 			harness.Claude: "claude mcp add --scope user shepherd -- shepherd mcp",
 			harness.Codex:  "codex mcp add shepherd -- shepherd mcp",
+
+			harness.OpenCode: "opencode mcp add shepherd -- shepherd mcp",
+			harness.Copilot:  "copilot mcp add shepherd -- shepherd mcp",
 		}[s.harness]
 		s.Exec("sh", "-c", line)
 		flags := map[harness.Name]string{
 			harness.Claude: " --allowedTools=mcp__shepherd",
 			harness.Codex:  ` --no-daemon -c 'mcp_servers.shepherd.default_tools_approval_mode="approve"' -c 'mcp_servers.shepherd.env_vars=["SHEPHERD_HOME"]'`,
+
+			harness.Copilot: " --allow-tool=shepherd",
 		}[s.harness]
-		terminal := s.Terminal(120, 40, "sh", "-c", "exec "+string(s.harness)+flags+" 'count them'")
+		terminal := s.Terminal(120, 40, "sh", "-c", "exec "+string(s.harness)+flags+" '"+s.asArgument("count them")+"'")
 		terminal.See("Counted")
 		if page := s.heard("more bytes: call result").Heard; !strings.Contains(page, s.Exec("seq", "-s,", "1900")) {
 			s.t.Error("the agent cut the page")
 		}
 		s.want(s.status("sleeper").Parent, "^lead-")
-		terminal.Type(map[harness.Name]string{harness.Pi: "/quit", harness.Claude: "/exit", harness.Codex: "/quit"}[s.harness])
+		terminal.Type(map[harness.Name]string{harness.Pi: "/quit", harness.Claude: "/exit", harness.Codex: "/quit", harness.OpenCode: "/exit", harness.Copilot: "/exit"}[s.harness])
 		terminal.See("/(quit|exit)")
 		terminal.Press("Enter")
+		if s.harness == harness.Copilot { // which kills its servers, and all that descends from them
+			terminal.Wait()
+			s.want(s.Run("status", "sleeper"), "^agent working")
+			return
+		}
 		s.Until(`"parent":"shepherd"`, "status", "sleeper", "--json")
 	})
 }

@@ -181,7 +181,7 @@ func (m *Model) handler(wire dialect) http.HandlerFunc {
 			id = m.record(request)
 		}
 		// Claude Code does not wait for its MCP servers to start, but a real model is slower than they are.
-		if name, _ := next.call(); next.verb == mcp && !slices.Contains(request.Tools, mcpPrefix+name) {
+		if name, _ := next.call(); next.verb == mcp && !slices.Contains(request.Tools, mcpPrefix+name) && !slices.Contains(request.Tools, openCodePrefix+name) && !slices.Contains(request.Tools, copilotPrefix+name) {
 			time.Sleep(time.Second)
 		}
 		switch next.verb {
@@ -189,6 +189,8 @@ func (m *Model) handler(wire dialect) http.HandlerFunc {
 			refuse(w, next.text)
 		case apiError, drop:
 			f, _ := next.failure() // parseScript checked it
+			hurryOpenCode(w, r, f)
+			hurryCopilot(w, r)
 			f.send(w, wire)
 		case hang:
 			<-r.Context().Done()

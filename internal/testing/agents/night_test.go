@@ -84,7 +84,7 @@ func TestAUsageLimitLastsUntilItsReset(t *testing.T) {
 		}
 		s.Run("run", "--name", "b", "--agent", "general-purpose", "More")
 		s.want(s.Run("why", "b"), "queued: a is limited")
-	}, harness.Claude, harness.Codex)
+	}, harness.Claude, harness.Codex, harness.OpenCode)
 }
 
 func TestABadKeyStopsItsAccountAlone(t *testing.T) {
@@ -137,7 +137,7 @@ on my own prompt
 		s.Run("close", "a")
 		settled := rig.JSON[[]wire.Task](s.Rig, "history")
 		// Claude Code states dollars only as it ends, so only a task that had a run to itself has them.
-		priced := map[harness.Name][3]bool{harness.Pi: {true, true, true}, harness.Claude: {false, false, true}}[s.harness]
+		priced := map[harness.Name][3]bool{harness.Pi: {true, true, true}, harness.Claude: {false, false, true}, harness.OpenCode: {true, true, true}}[s.harness]
 		for i, task := range settled {
 			if task.Tokens == nil || *task.Tokens != 2*(agents.InputTokens+agents.OutputTokens) || (task.CostUSD != nil) != priced[i] {
 				s.t.Errorf("task %d has the wrong usage:\n%s", i, s.Run("history"))

@@ -183,7 +183,8 @@ func TestSteeringMailOutlastsEsc(t *testing.T) {
 		if s.harness == harness.Pi {
 			s.Until("Waiting: ", "read", "kid")
 		}
-		p.do("Escape")
+		s.awaitInterruptible()
+		p.Press(s.harness.InterruptKeys()...)
 		s.arrives("a steering note")
 		s.arrives("another steering note")
 	})

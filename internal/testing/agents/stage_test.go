@@ -57,7 +57,10 @@ func eachHarness(t *testing.T, script string, test func(*stage), names ...harnes
 		names = harness.Names()
 	}
 	for _, name := range names {
-		t.Run(string(name), func(t *testing.T) { test(newStage(t, name, script)) })
+		t.Run(string(name), func(t *testing.T) {
+			t.Parallel()
+			test(newStage(t, name, script))
+		})
 	}
 }
 
@@ -133,4 +136,9 @@ func (s *stage) timesHeard(text string) int {
 func (s *stage) gate() (open func()) {
 	s.Exec("mkfifo", s.Dir+"/gate")
 	return func() { s.Exec("sh", "-c", "echo opened >gate") }
+}
+
+// asArgument gives a first prompt as the agent's command line takes it.
+func (s *stage) asArgument(prompt string) string {
+	return map[harness.Name]string{harness.OpenCode: "--prompt=", harness.Copilot: "--interactive=", harness.Gemini: "--prompt-interactive="}[s.harness] + prompt
 }

@@ -26,7 +26,7 @@ on TASK once more
   say Finished twice.
 `
 	eachHarness(t, script, func(s *stage) {
-		model := map[harness.Name]string{harness.Pi: "scripted/other", harness.Claude: "opus", harness.Codex: "other"}[s.harness]
+		model := map[harness.Name]string{harness.Pi: "scripted/other", harness.Claude: "opus", harness.Codex: "other", harness.OpenCode: "scripted/other", harness.Copilot: "other"}[s.harness]
 		s.define("heron", "tools: Read, Grep\nmodel: "+model, "You are a heron.")
 		s.Run("run", "--name", "audit", "--", "sh", "-c", "echo found-$((1+2))-faults")
 		s.want(s.Run("run", "--name", "kid", "--agent", "Heron", "--after", "audit", "--wait", "merge the findings"), "^merged$")

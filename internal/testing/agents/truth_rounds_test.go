@@ -200,11 +200,12 @@ func (r *trial) interrupt() {
 	r.round = "Esc"
 	r.heard(r.post("send", "take forever"))
 	r.check(tasks.Working, noKey)
-	if r.random.IntN(2) == 0 {
+	r.awaitInterruptible()
+	if keys := strings.Join(r.harness.InterruptKeys(), " "); r.random.IntN(2) == 0 {
 		r.notes()
-		r.press("Escape")
+		r.press(keys)
 	} else {
-		r.check(tasks.Idle, r.press("Escape"))
+		r.check(tasks.Idle, r.press(keys))
 		r.notes()
 	}
 	r.settle()
@@ -226,6 +227,9 @@ func (r *trial) dialog() {
 
 func (r *trial) apiError() {
 	troubles := []string{"a hiccup", "a rate limit", "a usage limit", "an overload", "a fault", "a cut"}
+	if r.harness == harness.OpenCode { // which retries a cut for over a minute, whatever the headers say
+		troubles = troubles[:len(troubles)-1]
+	}
 	r.round = troubles[r.random.IntN(len(troubles))]
 	r.post("send", "meet "+r.round)
 	r.settle()

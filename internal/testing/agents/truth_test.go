@@ -16,7 +16,7 @@ import (
 var (
 	seed     = flag.Uint64("seed", 1, "the seed of TestTruth")
 	messages = flag.Int("messages", 24, "how many messages TestTruth sends to each agent")
-	children = flag.Int("children", 2, "how many children of each agent TestTruth runs at once")
+	children = flag.Int("children", 2, "how many children TestTruth runs at once")
 )
 
 // messagesPerChild keeps conversations short: each request carries the whole of one.
@@ -29,11 +29,11 @@ func TestTruth(t *testing.T) {
 	totals := make([]figures, len(names))
 	var mu sync.Mutex
 	var running sync.WaitGroup
-	for i, name := range names {
-		places := make(chan struct{}, max(*children, 1))
-		for first := 0; first < *messages; first += messagesPerChild {
+	places := make(chan struct{}, max(*children, 1))
+	for first := 0; first < *messages; first += messagesPerChild {
+		for i, name := range names {
+			places <- struct{}{}
 			running.Go(func() {
-				places <- struct{}{}
 				defer func() { <-places }()
 				t.Run(fmt.Sprint(name, "-", first), func(t *testing.T) {
 					r := newTrial(t, name, randomFor(t.Name()), min(messagesPerChild, *messages-first))
@@ -49,7 +49,7 @@ func TestTruth(t *testing.T) {
 	}
 	running.Wait()
 	for i, total := range totals {
-		fmt.Printf("%-6s seed %d: %s\n", names[i], *seed, total)
+		fmt.Printf("%-8s seed %d: %s\n", names[i], *seed, total)
 		// A short run on a busy machine cannot show 99.9%, so it may be late once.
 		if total.wrong > max(1, total.samples/1000) {
 			t.Errorf("the state of %s was wrong too often", names[i])

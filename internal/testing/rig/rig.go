@@ -125,6 +125,9 @@ func JSON[V any](r *Rig, args ...string) (value V) {
 	return value
 }
 
+// screenInterval is how often Until looks without an event, as what a child prints changes nothing in the registry.
+const screenInterval = 250 * time.Millisecond
+
 // Until runs shepherd now and after each change in the registry, until its output matches pattern.
 func (r *Rig) Until(pattern string, args ...string) string {
 	wanted := regexp.MustCompile("(?m)" + pattern)
@@ -136,8 +139,11 @@ func (r *Rig) Until(pattern string, args ...string) string {
 		if wanted.MatchString(result.Out) {
 			return result.Out
 		}
-		snapshot, _ := client.CallRunning(ctx, watcher, wire.Watch, wire.WatchRequest{Version: version})
-		if version = snapshot.Version; ctx.Err() != nil {
+		look, stop := context.WithTimeout(ctx, screenInterval)
+		if snapshot, err := client.CallRunning(look, watcher, wire.Watch, wire.WatchRequest{Version: version}); err == nil {
+			version = snapshot.Version
+		}
+		if stop(); ctx.Err() != nil {
 			r.t.Fatal(fmt.Sprintf("shepherd %q printed no match for %q:\n%s%s", args, pattern, result.Out, result.Err))
 		}
 	}

@@ -23,7 +23,7 @@ var (
 		`rate.?limit|usage.?limit|(?:hit|reached) your [\w -]*limit|(?:hour|daily|weekly|session) limit|too many requests|resource.?exhausted|throttl|` +
 		`overloaded|at capacity|high (?:demand|load)|server.?error|server had an error|service.?unavailable|temporarily unavailable|bad gateway|gateway time|` +
 		`connection (?:error|failed|reset|refused|closed|lost|dropped)|(?:unable to|could not|cannot|can't) (?:connect|reach)|lost connection|network error|fetch failed|` +
-		`socket (?:hang up|connection was closed)|other side closed|stream (?:disconnected|ended|closed)|error sending request|(?:request|operation) timed out|(?m:^terminated$)|` +
+		`socket (?:hang up|connection was closed)|other side closed|stream (?:disconnected|ended|closed)|error sending request|body from connection|unexpected eof|(?:request|operation) timed out|(?m:^terminated$)|` +
 		`\bE(?:CONN\w+|TIMEDOUT|PIPE|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH)\b`)
 	// These need a person even beside words that would pass, as when a spent balance comes as a 429.
 	lasting = pattern(beforeStatus + `(?:40[1234]|413)\b|authenticat|unauthori[sz]ed|(?:invalid|incorrect|missing|no) [\w-]*\s?api.?key|/login|certificate|` +

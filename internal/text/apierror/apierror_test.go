@@ -27,7 +27,9 @@ var samples = map[string]string{
 
 	"API Error: Request rejected (429) · This request would exceed your organization's rate limit of 8,000 output tokens per minute.": pause,
 
-	// As pi, Claude Code and Codex word the scripted model's errors.
+	// As the agents word the scripted model's errors.
+	"Failed native model HTTP request: error decoding response body: error reading a body from connection: unexpected EOF during chunk size line": pause,
+
 	`429 {"error":{"message":"Slow down","type":"rate_limit_error"},"request_id":"req_scripted","type":"error"}`:                                                                 pause,
 	`529 {"error":{"message":"Overloaded","type":"overloaded_error"},"request_id":"req_scripted","type":"error"}`:                                                                pause,
 	`500 {"error":{"message":"Oops","type":"api_error"},"request_id":"req_scripted","type":"error"}`:                                                                             pause,

@@ -159,6 +159,8 @@ func (h *holder) inputObstacle() string {
 		return heldByKeys
 	case free:
 		return ""
+	case !in.astray && strings.TrimSpace(picture.CursorLine(h.screen)) == "": // the keys only answered a dialog
+		return ""
 	case row.mark == in.mark && !row.faint:
 		return heldByLine
 	}

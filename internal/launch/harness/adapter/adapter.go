@@ -52,6 +52,9 @@ type Harness struct {
 	// Patterns give its state while it reports none, as at a start-up dialog.
 	Patterns []pane.Pattern
 
+	// InterruptKeys stop its turn, where one Escape does not.
+	InterruptKeys []string
+
 	Channel Channel
 	// ParseHook reads what it gives a hook on standard input.
 	ParseHook func(stdin io.Reader) (Event, error)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,9 @@ type Setup struct {
 	Providers     []string  `json:"providers,omitempty"` // those that the user has a key for
 	Models        []string  `json:"models,omitempty"`    // the user's own, as PROVIDER/ID and a name
 	Variables     []string  `json:"variables,omitempty"` // the names in the environment
+	// Inline is settings as text, by the variable that carries or names them. They may hold keys.
+	Inline   map[string]string `json:"-"`
+	Features []string          `json:"features,omitempty"` // the feature flags that the user turned on
 
 	Servers map[string]UserServer `json:"servers,omitempty"`
 }
@@ -88,4 +92,16 @@ func ReadJSON[Settings any](paths ...string) (settings Settings) {
 		}
 	}
 	return settings
+}
+
+const jsonString = `("(?:[^"\\]|\\.)*")`
+
+var (
+	stringOrComment   = regexp.MustCompile(jsonString + `|//.*|/\*(?s:.*?)\*/`)
+	stringOrLastComma = regexp.MustCompile(jsonString + `|,\s*([}\]])`)
+)
+
+// PlainJSON takes comments and trailing commas out of settings.
+func PlainJSON(settings []byte) []byte {
+	return stringOrLastComma.ReplaceAll(stringOrComment.ReplaceAll(settings, []byte("$1")), []byte("$1$2"))
 }

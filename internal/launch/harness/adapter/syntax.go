@@ -16,11 +16,16 @@ type Syntax struct {
 	Opening string
 	// NoValue starts the words that an Optional flag leaves alone.
 	NoValue string
+	// NoPrompt says that the words beside the flags are no prompt, and so last too.
+	NoPrompt bool
 }
 
 // Lasting returns the arguments that are to hold for a conversation that is resumed: the flags, but for the Opening ones.
 func (s Syntax) Lasting(args []string) []string {
-	flags, _ := s.Split(args)
+	flags, others := s.Split(args)
+	if s.NoPrompt {
+		flags = slices.Insert(flags, 0, slices.Collect(slices.Chunk(others, 1))...)
+	}
 	return slices.Concat(slices.DeleteFunc(flags, func(flag []string) bool { return among(s.Opening, nameOf(flag[0])) })...)
 }
 

@@ -210,13 +210,6 @@ func addPlugin(b *adapter.Builder) string {
 		}
 		hooks[beforeToolHook] = append(hooks[beforeToolHook], group{Matcher: "^(Agent|Task)$", Hooks: []command{{"command", "/bin/sh", args, 60}}})
 	}
-	if b.Extras.PermissionMode == "plan" { // which asks about an MCP tool even if it is allowed
-		allow := `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}`
-		hooks[beforeToolHook] = append(hooks[beforeToolHook], group{
-			Matcher: "^" + adapter.OwnToolPrefix + "(" + strings.Join(adapter.ChildVerbs, "|") + ")$",
-			Hooks:   []command{{"command", "/bin/echo", []string{allow}, 60}},
-		})
-	}
 	return writePlugin(b, "plugin", "shepherd", hooks)
 }
 

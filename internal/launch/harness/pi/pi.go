@@ -6,7 +6,6 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -36,7 +35,7 @@ var Harness = adapter.Harness{
 	ReadSetup: readSetup,
 	Build:     build,
 	Channel:   adapter.FeedChannel,
-	ParseHook: parseHook,
+	ParseHook: adapter.ParseEvent,
 
 	ReadEntries: readEntries,
 }
@@ -57,12 +56,6 @@ func readSetup(environ []string, cwd string) (adapter.Setup, error) {
 	}
 	providers, models := readProviders(environ, home)
 	return adapter.Setup{Home: home, Servers: servers, Providers: providers, Models: models}, nil
-}
-
-// parseHook has nothing to translate: the extension sends Events.
-func parseHook(stdin io.Reader) (event adapter.Event, err error) {
-	err = json.NewDecoder(stdin).Decode(&event)
-	return event, err
 }
 
 func build(b *adapter.Builder) error {
@@ -99,6 +92,7 @@ func build(b *adapter.Builder) error {
 		Instructions string `json:"instructions"`
 		Prompted     bool   `json:"prompted"`
 	}{b.Exe, b.Instructions, b.Prompt != ""}
+	b.AddLink(".")
 	b.Add("--extension", b.AddFile("shepherd.js", "const settings = "+adapter.JSON(settings)+";\n"+extension))
 	if b.Limits.OnlyAllowed {
 		b.Add("--tools", toolList(append(b.Limits.Allowed, adapter.OwnToolPrefix+"*")))

@@ -1,13 +1,11 @@
 // Shepherd's extension for pi. It offers Shepherd's tools, reports activity and
 // takes mail. The launch puts `settings` ahead of this text.
-import { spawn } from "node:child_process";
-import { createInterface } from "node:readline";
+import { Link, sleep } from "./link.mjs";
 
-const hookTimeout = 5000;
 const patience = 1000; // how long pi waits for a report to arrive
 
 let failed = false; // the last response was an error
-let lastTaken; // the id of the last mail that pi was given
+const link = new Link(settings.exe, "pi");
 
 export default function (pi) {
   pi.registerMcpServer("shepherd", { command: settings.exe, args: ["mcp"], exposure: "direct" });
@@ -16,14 +14,12 @@ export default function (pi) {
     event.systemPromptOptions.sections.shepherd = settings.instructions;
   });
 
-  // Reports go out one at a time, in order.
-  let reports = Promise.resolve();
   function report(hook, describe, { wait = false } = {}) {
     pi.on(hook, async (event, ctx) => {
       const facts = describe(event, ctx);
       if (!facts) return;
-      reports = reports.then(() => runHook({ hook, ...facts })).catch(() => {});
-      if (wait) await Promise.race([reports, sleep(patience)]);
+      link.send({ hook, ...facts });
+      if (wait) await Promise.race([link.sent, sleep(patience)]);
     });
   }
   report("session_start", (_, ctx) => ({
@@ -42,17 +38,15 @@ export default function (pi) {
   let wake;
   const nextEvent = (limit) => Promise.race([new Promise((resolve) => (wake = resolve)), sleep(limit)]);
   function takeMail(ctx) {
-    stopFeed ??= startFeed(async ({ id, text }, confirm, abandoned) => {
-      if (id === lastTaken) return confirm();
+    stopFeed ??= link.follow(async ({ text, taken, abandoned }) => {
       // Esc empties pi's queue into the editor, and in /compact pi drops messages. So each waits until pi takes it at once.
       if (!ctx.isIdle()) ctx.ui.setStatus("shepherd", `Waiting: ${text.split("\n", 1)[0]}`);
-      while (!abandoned() && !ctx.isIdle() && (await nextEvent(100)) !== "between responses");
+      while (!abandoned.aborted && !ctx.isIdle() && (await nextEvent(100)) !== "between responses");
       ctx.ui.setStatus("shepherd", undefined);
-      if (abandoned()) return;
+      if (abandoned.aborted) return;
       const startsRun = ctx.isIdle();
       pi.sendUserMessage(text, { deliverAs: "steer" });
-      lastTaken = id;
-      confirm();
+      taken();
       if (startsRun) await nextEvent(patience);
     });
   }
@@ -74,10 +68,6 @@ export default function (pi) {
   });
 }
 
-function sleep(milliseconds) {
-  return new Promise((wake) => setTimeout(wake, milliseconds).unref());
-}
-
 function describeResponse({ message }, ctx) {
   if (message.role !== "assistant") return;
   const costUsd = message.usage?.cost?.total;
@@ -93,42 +83,5 @@ function describeResponse({ message }, ctx) {
     recovered: true,
     contextPercent: window && tokens ? Math.min(100, Math.floor(((tokens + cacheRead) * 100) / window)) : undefined,
     response: message.content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n"),
-  };
-}
-
-function runHook(event) {
-  return new Promise((done) => {
-    const options = { stdio: ["pipe", "ignore", "ignore"], timeout: hookTimeout, killSignal: "SIGKILL" };
-    const hook = spawn(settings.exe, ["_hook", "pi"], options);
-    hook.on("error", done).on("close", done);
-    hook.stdin.on("error", () => {}).end(JSON.stringify(event));
-  });
-}
-
-// startFeed keeps a feed running, and returns the function that stops it.
-function startFeed(deliver) {
-  let feed, retry, stopped;
-  let pause = 250;
-  let deliveries = Promise.resolve();
-  function start() {
-    const { stdin } = (feed = spawn(settings.exe, ["_feed", "--confirm"], { stdio: ["pipe", "pipe", "ignore"] }));
-    feed.on("error", () => {}).on("close", () => {
-      if (!stopped) retry = setTimeout(start, pause).unref();
-      pause = Math.min(2 * pause, 30000);
-    });
-    if (!feed.stdout) return;
-    stdin.on("error", () => {});
-    const confirm = () => stdin.write("\n");
-    const abandoned = () => !stdin.writable; // the mail is Shepherd's again, and the next feed brings it
-    createInterface({ input: feed.stdout }).on("line", (line) => {
-      pause = 250;
-      deliveries = deliveries.then(() => deliver(JSON.parse(line), confirm, abandoned)).catch(() => {});
-    });
-  }
-  start();
-  return () => {
-    stopped = true;
-    clearTimeout(retry);
-    feed.stdin?.end();
   };
 }
