@@ -1,4 +1,4 @@
-// Package agents runs the real pi, Claude Code and Codex programs in tests,
+// Package agents runs the real agent programs in tests,
 // against a scripted model on loopback and in a throwaway home.
 //
 // A script is a list of rules, and reads the same for every agent:
