@@ -36,6 +36,9 @@ func feed(args []string) error {
 		time.AfterFunc(hookLimit, giveUp)
 	}()
 	c := client.Client{Home: h, Passive: true}
+	if confirms && len(args) > 1 {
+		_, _ = client.Call(recording, c, wire.Ack, wire.Refs{Refs: args[1:]}) // or else it comes again
+	}
 	for err == nil {
 		err = client.Use(ctx, c, wire.Feed, wire.None{}, func(mail []wire.Handover) error {
 			for _, m := range mail {

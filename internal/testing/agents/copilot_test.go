@@ -3,8 +3,11 @@
 package agents_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"shepherd/internal/launch/harness"
@@ -148,4 +151,25 @@ func TestSteeringMailThatCopilotHasNotTakenOutlastsItsSession(t *testing.T) {
 	s.Run("close", "kid")
 	s.Run("resume", "kid")
 	s.arrives("a steering note")
+}
+
+func TestTaskThatCopilotTookFromADyingFeedIsRunning(t *testing.T) {
+	s := newStage(t, harness.Copilot, "on TASK carry on\n shell cat gate\n shell shepherd done carried")
+	open := s.gate()
+	s.spawn("kid", "--", "--allow-tool=shell(cat)")
+	s.Run("wait", "kid", "--state", "idle")
+	var feed, extension int
+	_, err := fmt.Sscan(s.Exec("sh", "-c", `for p in /proc/[0-9]*; do
+		grep -qax _feed -z $p/cmdline && grep -qaxF -z "SHEPHERD_HOME=$SHEPHERD_HOME" $p/environ && cut -d' ' -f1,4 $p/stat; done 2>/dev/null; true`), &feed, &extension)
+	s.must(err)
+	s.must(syscall.Kill(extension, syscall.SIGSTOP))
+	s.Run("delegate", "kid", "carry on")
+	s.Run("status", "kid")
+	s.must(errors.Join(syscall.Kill(feed, syscall.SIGKILL), syscall.Kill(extension, syscall.SIGCONT)))
+	s.Until(`task\.started`, "events")
+	open()
+	s.want(s.Run("wait", "kid"), "^carried$")
+	if n := s.timesHeard("carry on"); n != 1 {
+		t.Errorf("it was heard %d times", n)
+	}
 }

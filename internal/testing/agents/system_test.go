@@ -72,11 +72,19 @@ func TestAgentStartedByItsCommandInTmuxResumes(t *testing.T) {
 // dawdling is more steps than any budget here allows.
 var dawdling = strings.Repeat("\n shell sleep 0.5", 30) + "\n hang\n"
 
+// allowing gives the arguments with which the agent runs a program unasked, where it needs any.
+func (s *stage) allowing(program string) []string {
+	if s.harness == harness.Copilot {
+		return []string{"--", "--allow-tool=shell(" + program + ")"}
+	}
+	return nil
+}
+
 func TestAgentIsToldToWrapUp(t *testing.T) {
 	eachHarness(t, "on TASK be brief"+dawdling+`on Wrap up now`+"\n"+`mcp done {"text": "wrapped up"}`, func(s *stage) {
 		s.define("brief", "max_turns: 2", "Be brief.")
 		s.Env = append(s.Env, "SHEPHERD_GRACE_TURNS=20")
-		s.want(s.Run("run", "--name", "kid", "--agent", "brief", "--wait", "be brief"), "^wrapped up$")
+		s.want(s.Run(append([]string{"run", "--name", "kid", "--agent", "brief", "--wait", "be brief"}, s.allowing("sleep")...)...), "^wrapped up$")
 		s.Run("wait", "kid", "--state", "exited")
 	})
 }
@@ -92,7 +100,7 @@ on TASK next job
 on still open|Wrap up now`
 	eachHarness(t, script+dawdling, func(s *stage) {
 		s.Env = append(s.Env, "SHEPHERD_GRACE_TURNS=2")
-		s.spawn("kid", "--max-turns", "2")
+		s.spawn("kid", append([]string{"--max-turns", "2"}, s.allowing("sleep")...)...)
 		s.Run("delegate", "kid", "go on")
 		s.want(s.Try("wait", "kid").Err, `failed: stopped after max_turns \(2\) and grace_turns \(2\)`)
 		s.want(s.Run("result", "kid"), "^(Half way|Calling a tool).$")
@@ -111,7 +119,7 @@ on TASK leave a mark
 		s.write(s.user+"/.claude/settings.json", `{"permissions": {"defaultMode": "acceptEdits"}}`)
 		s.write(s.Dir+"/README", "hello")
 		s.Exec("sh", "-c", "git init -q && git add . && git commit -qm start")
-		s.Run("run", "--name", "kid", "--agent", "general-purpose", "--worktree", "leave a mark")
+		s.Run(append([]string{"run", "--name", "kid", "--agent", "general-purpose", "--worktree", "leave a mark"}, s.allowing("touch")...)...)
 		outcome := rig.JSON[[]wire.Task](s.Rig, "wait", "kid")[0]
 		s.Run("wait", "kid", "--state", "exited")
 		_, inWorktree := os.Stat(outcome.Worktree + "/mark")

@@ -98,6 +98,7 @@ const (
 
 // ConfirmFlag has FeedVerb wait after each Mail for a line that says the agent has taken it.
 // Until then the mail is not delivered. It may come again if a feed ends just then, under the same id.
+// The ids of mail that was taken from an earlier feed may follow the flag.
 const ConfirmFlag = "--confirm"
 
 // HasFlag reports whether args hold one of the flags.

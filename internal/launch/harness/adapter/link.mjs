@@ -12,7 +12,7 @@ export class Link {
   #exe;
   #harness;
   #deliveries = Promise.resolve();
-  #lastTaken; // a feed that ends before it hears of this mail leaves it to come again
+  #lastTaken; // a feed may end before it hears of this mail, so the next one is told
 
   // sent is kept once every event so far has gone.
   sent = Promise.resolve();
@@ -37,9 +37,12 @@ export class Link {
   follow(deliver) {
     let feed, retry, stopped;
     let pause = shortestPause;
-    const start = () => {
+    const start = async () => {
+      await this.#deliveries;
+      if (stopped) return;
       const ended = new AbortController();
-      const { stdin, stdout } = (feed = spawn(this.#exe, ["_feed", "--confirm"], { stdio: ["pipe", "pipe", "ignore"] }));
+      const args = ["_feed", "--confirm", ...(this.#lastTaken ? [this.#lastTaken] : [])];
+      const { stdin, stdout } = (feed = spawn(this.#exe, args, { stdio: ["pipe", "pipe", "ignore"] }));
       feed.on("error", () => {}).on("close", () => {
         ended.abort();
         if (!stopped) retry = setTimeout(start, pause).unref();
@@ -56,7 +59,7 @@ export class Link {
     return () => {
       stopped = true;
       clearTimeout(retry);
-      feed.stdin?.end();
+      feed?.stdin?.end();
     };
   }
 
