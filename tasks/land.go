@@ -204,7 +204,8 @@ func (r *Registry) CommitMessage(t *Task) string {
 	var oldest *Task
 	var rest []string
 	r.latestWork(t.child, func(work *Task) bool {
-		if work.Landed == "" && work.Serial <= t.Serial && !work.StartedAt.IsZero() && work.Successor == "" {
+		fruitless := work.State.Settled() && work.State != Completed && work.Size != nil && work.Size.Files == 0
+		if !fruitless && work.Landed == "" && work.Serial <= t.Serial && !work.StartedAt.IsZero() && work.Successor == "" {
 			if oldest != nil {
 				rest = append(rest, "- "+excerpt(oldest.Text, maxLabel))
 			}

@@ -133,7 +133,11 @@ func (r *Registry) liveBearer(herd, name string) *Child {
 func (r *Registry) FindTask(herd, ref string) (*Task, error) {
 	if c := r.LookUpChild(herd, ref); c != nil {
 		if r.Task(c.LatestTask) == nil {
-			return nil, misuse("%s has no task; give it one with: shepherd delegate %s TEXT", c.Name, c.Name)
+			verb := "delegate"
+			if c.Ended() && c.Harness != "" {
+				verb = "resume"
+			}
+			return nil, misuse("%s has no task; give it one with: shepherd %s %s TEXT", c.Name, verb, c.Name)
 		}
 		return r.Task(c.LatestTask), nil
 	}

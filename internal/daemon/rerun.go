@@ -40,8 +40,8 @@ type relaunch struct {
 	plan        launch.Plan
 	// continued is the activity that it goes on from, or nil for a retry.
 	continued *tasks.Activity
-	// spoken says of a described agent, whose turns nothing counts, that it was told something.
-	spoken bool
+	// spoken says of a described agent, whose turns nothing counts, that it was told something, and worked that it has worked at all.
+	spoken, worked bool
 	// overrides are the values of --env that the child had.
 	overrides launch.Words
 	// account and zone are those of its new environment.
@@ -119,6 +119,7 @@ func (l launcher) candidates(c *call, spec tasks.RerunSpec) (candidates []*relau
 			}
 			if spec.Retry == nil && pair.Old.Harness != "" {
 				r.continued, r.spoken = new(pair.Old.Activity), pair.Old.Described && wasSpokenTo(pair.Old)
+				r.worked = pair.Old.Report.Turns > 0
 			}
 		}
 	})
@@ -196,7 +197,8 @@ func (r *relaunch) chooseConversation() {
 	prompted := r.plan.Resumed != nil && r.plan.Resumed.Prompted
 	r.plan.Conversation, r.plan.Resumed = "", nil
 	if a := r.continued; a != nil && r.plan.Driver().Description != nil {
-		r.plan.Resumed = &launch.Resumed{Prompted: prompted || r.spoken}
+		opened := r.worked && r.plan.Driver().Opens(r.plan.Command[r.plan.Role.Wrapper+1:])
+		r.plan.Resumed = &launch.Resumed{Prompted: prompted || r.spoken || opened}
 		if r.plan.Resumed.Prompted {
 			r.plan.Conversation = a.Conversation
 		}

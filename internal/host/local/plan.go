@@ -27,7 +27,7 @@ func (m *machine) Plan(ctx context.Context, request launch.Request, who host.Ide
 	if plan.Cols, plan.Rows, err = parseSize(request.Size); err != nil {
 		return plan, err
 	}
-	if plan.Path, err = searchFor(request.Dir, request.Exe, env).find(request.Command[0]); err != nil {
+	if plan.Path, err = searchFor(request.Dir, request.Exe, env.With(request.HarnessEnv()...)).find(request.Command[0]); err != nil {
 		return plan, err
 	}
 	if request.Flags.Worktree || request.Role != nil && request.Role.Worktree {
@@ -50,7 +50,7 @@ func (*machine) Replan(plan launch.Plan, env launch.Words) (_ launch.Plan, err e
 	}
 	// A path of the caller's own is checked at the start, as a task before it may make the file.
 	if _, gone := os.Stat(plan.Path); gone != nil && filepath.IsAbs(plan.Path) && !strings.Contains(plan.Command[0], "/") {
-		plan.Path, err = searchFor(plan.Dir, plan.Exe, env).find(plan.Command[0])
+		plan.Path, err = searchFor(plan.Dir, plan.Exe, env.With(plan.HarnessEnv()...)).find(plan.Command[0])
 	}
 	if changed := changedVariables(plan.Fingerprint, env, plan.Overrides); changed != "" {
 		plan.Differences = append(plan.Differences, "the variables differ from its last launch: "+changed)

@@ -99,7 +99,7 @@ func (c child) planAgent(p launch.Plan, env launch.Words, request harness.Reques
 	role := p.Role
 	request.Harness, request.Description = p.Harness(), role.Description
 	request.Wrapper, request.Program, request.Args = p.Command[:role.Wrapper], p.Command[role.Wrapper], p.Command[role.Wrapper+1:]
-	if request.Setup, err = harness.ReadSetup(p.Harness(), env, p.WorkDir(), request.Args...); err != nil {
+	if request.Setup, err = harness.ReadSetup(p.Harness(), env, harness.FolderBehind(p.Command, p.WorkDir()), request.Args...); err != nil {
 		return harness.Launch{}, err
 	}
 	request.Exe, request.Dir, request.Outbox = c.exe(), filepath.Join(c.dir, agentFolder), c.home.Outbox(c.id)

@@ -78,7 +78,7 @@ func (d Definition) NeedsTrust() bool {
 
 // runsOnAnyHarness reports whether it brings commands or permissions that --harness does not replace.
 func (d Definition) runsOnAnyHarness() bool {
-	widens := d.extras.PermissionMode != "" && !d.extras.Restricts()
+	widens := d.extras.PermissionMode != "" && d.extras.PermissionMode != "manual" && !d.extras.Restricts()
 	return d.Check != "" || d.extras.Hooks != nil || d.extras.MCPServers != nil || widens
 }
 

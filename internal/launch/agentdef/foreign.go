@@ -56,12 +56,14 @@ func checkHarmless(key string, value *yaml.Node) error {
 	mentions := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(key, word) })
 	}
+	switchesOff := (strings.HasPrefix(key, "no") || mentions("disable")) && mentions("tool", "shell", "bash", "write", "edit", "network", "mcp")
 	switch {
-	case mentions("readonly", "deny", "denied", "disallow", "restrict", "forbid", "block", "exclude", "sandbox"):
+	case slices.Contains(strings.Fields("read write edit bash shell patch webfetch websearch network"), key) && !isOn(value):
+	case switchesOff || mentions("readonly", "deny", "denied", "disallow", "restrict", "forbid", "block", "exclude", "sandbox"):
 		if isOff(value) || value.Kind != yaml.ScalarNode && len(value.Content) == 0 {
 			return nil
 		}
-	case !mentions("tool", "permission", "allow", "extension") || isOn(value):
+	case !mentions("tool", "permission", "allow", "approval", "extension") || isOn(value):
 		return nil
 	}
 	return errors.New("this looks like a restriction, and Shepherd cannot enforce it; say it with tools, disallowed_tools or isolated, or remove it")
@@ -88,9 +90,8 @@ func (d *Definition) setPermissionMode(node *yaml.Node) error {
 	at := slices.IndexFunc(modes, func(mode string) bool { return plainKey(mode) == plainKey(node.Value) })
 	if at < 0 {
 		return fmt.Errorf("use one of %s", strings.Join(modes, ", "))
-	} else if at > 0 {
-		d.extras.PermissionMode = modes[at]
 	}
+	d.extras.PermissionMode = modes[max(at, 1)] // Claude Code's flag has only the second name for its default
 	return nil
 }
 

@@ -13,6 +13,10 @@ var foreignKeys = map[string]string{
 	"disalowed_tools: Bash":         `a.md:2: disalowed_tools: no such key; did you mean "disallowed_tools"?`,
 	"toosl: Read":                   `did you mean "tools"?`,
 	"hook: x":                       `did you mean "hooks"?`,
+	"disable_tools: true":           "looks like a restriction",
+	"no_tools: true":                "looks like a restriction",
+	"write: false":                  "looks like a restriction",
+	"approvalMode: plan":            "looks like a restriction",
 	"readonly: true":                "looks like a restriction",
 	"permission: {bash: deny}":      "looks like a restriction",
 	"sandbox_mode: read-only":       "looks like a restriction",
@@ -68,5 +72,28 @@ func TestBrokenFrontMatterInACodeFenceIsListedAndRefused(t *testing.T) {
 	d, err := parse("a.md", []byte("```\n---\ntools: [Read\n---\n```"))
 	if _, refusal := Resolve(Request{Definition: d, Installed: "pi"}); err != nil || !strings.HasPrefix(fmt.Sprint(refusal), "a.md:3: ") {
 		t.Errorf("parse: %v; launch: %v", err, refusal)
+	}
+}
+
+func TestAHarnessFlagTakesNoCommandFromAnUntrustedDefinition(t *testing.T) {
+	if role, err := roleOf(t, "harness: claude\ncommand: [touch, made]", true); err != nil || role.Command[0] != "claude" {
+		t.Errorf("got %q, %v", role.Command, err)
+	}
+}
+
+func TestAShellLineMustPassOnTheFlags(t *testing.T) {
+	for command, passes := range map[string]bool{
+		`[bash, -lc, claude]`: false, `[/bin/zsh, -l, -c, 'claude "$@"']`: false, `[fish, -c, claude]`: false, `[nice, sh, -c, claude, sh]`: false,
+		`[bash, -lc, 'claude "$@"', bash]`: true, `[fish, -c, 'claude $argv', --]`: true, `[bash, ./start.sh]`: true,
+	} {
+		if _, err := roleOf(t, "harness: claude\ncommand: "+command, false); (err == nil) != passes {
+			t.Errorf("%s: %v", command, err)
+		}
+	}
+}
+
+func TestTheDefaultPermissionModeIsPassedOn(t *testing.T) {
+	if role, err := roleOf(t, "permissionMode: default", true); role.Extras.PermissionMode != "manual" {
+		t.Errorf("got %q, %v", role.Extras.PermissionMode, err)
 	}
 }

@@ -3,6 +3,8 @@ package agentdef
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,11 +19,14 @@ func (r *Role) chooseProgram(request Request) error {
 	if d.Harness == "" && d.Command != nil && flag == "" {
 		return r.chooseByCommand(d)
 	}
-	name := cmp.Or(flag, d.Harness, request.Harness, request.Installed)
+	name, catalog := cmp.Or(flag, d.Harness, request.Harness), request.Harnesses
+	if name == "" {
+		name, catalog = request.Installed, harness.Catalog{} // a file applies only where it is named
+	}
 	if name == "" {
 		return fmt.Errorf("no agent program is on PATH; install %s, or give the definition a command", harness.Catalog{}.Choices())
 	}
-	choice, err := request.Harnesses.Find(name)
+	choice, err := catalog.Find(name)
 	switch {
 	case err != nil && flag == "" && d.Harness != "":
 		return fmt.Errorf("%s: %w", printable(d.Path), err)
@@ -29,11 +34,11 @@ func (r *Role) chooseProgram(request Request) error {
 		return err
 	case choice.Untrusted:
 		return needsTrust(choice.Path)
-	case d.Command != nil && d.Harness == choice.Name:
-		if err := checkCommand(d, choice); err != nil {
-			return fmt.Errorf("%s: %w", printable(d.Path), err)
-		}
-		choice.Command = d.Command
+	case d.Command != nil && d.Harness == choice.Name && !d.Untrusted:
+		choice.Command, choice.Path = d.Command, d.Path
+	}
+	if err := checkCommand(choice); err != nil {
+		return fmt.Errorf("%s: %w", printable(choice.Path), err)
 	}
 	r.use(choice)
 	return nil
@@ -59,17 +64,34 @@ func (r *Role) chooseByCommand(d Definition) error {
 }
 
 // checkCommand refuses a command that would not hand the harness's flags to that harness.
-func checkCommand(d Definition, choice harness.Choice) error {
-	seen, known := harness.Detect(d.Command)
+func checkCommand(choice harness.Choice) error {
+	seen, known := harness.Detect(choice.Command)
+	d := choice.Description
 	switch {
-	case known && choice.Description == nil && seen.Base != choice.Base:
-		return fmt.Errorf("its harness is %s, but its command starts %s; remove one", choice.Name, seen.Name)
+	case known && d == nil && seen.Base != choice.Base:
+		return fmt.Errorf("its harness is %s, but its command starts %s; remove one", choice.Base, seen.Name)
 	case known && !seen.Interactive:
 		return fmt.Errorf("its command starts no session of %s; remove the harness to run it as a plain command", seen.Name)
-	case len(d.Command) == 4 && slices.Equal(d.Command[:2], []string{"sh", "-c"}) && !strings.Contains(d.Command[2], `"$@"`):
-		return fmt.Errorf(`its command is a shell line that would drop the flags for %s; end it with "$@"`, choice.Name)
+	case !known && dropsArguments(choice.Command) && (d == nil || slices.Concat(d.Args, d.Prompt, d.Model, d.Session, d.Resume) != nil):
+		return fmt.Errorf(`its command is a shell line that would drop the flags for %s; end it with "$@", and in a list add a word for $0`, choice.Name)
 	}
 	return nil
+}
+
+// dropsArguments reports whether a command runs a shell line that does not pass on all the words that follow.
+func dropsArguments(command []string) bool {
+	shell := slices.IndexFunc(command, func(word string) bool {
+		return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "fish"}, filepath.Base(word))
+	})
+	if shell < 0 {
+		return false
+	}
+	flag := slices.IndexFunc(command[shell:], regexp.MustCompile(`^-[a-z]*c[a-z]*$`).MatchString)
+	if flag < 0 {
+		return false
+	}
+	rest := command[shell+flag+1:]
+	return len(rest) < 2 || !strings.Contains(rest[0], `"$@"`) && !strings.Contains(rest[0], "$argv")
 }
 
 func (r *Role) use(choice harness.Choice) {

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,9 +29,7 @@ func Detect(command []string) (Sighting, bool) {
 		if program := choice.Command[0]; program != filepath.Base(word) && (at == 0 || !choice.isPackage(word)) {
 			continue
 		}
-		h := choice.Driver().harness()
-		batch := adapter.HasFlag(args, "-h", "--help", "--version") || adapter.HasFlag(args, h.BatchFlags...) || hasSubcommand(h, args)
-		return Sighting{choice, at, !batch}, true
+		return Sighting{choice, at, !isBatch(choice.Driver().harness(), args)}, true
 	}
 	return Sighting{}, false
 }
@@ -43,18 +42,14 @@ func (c Choice) isPackage(word string) bool {
 	return c.Install == "npm install -g "+word
 }
 
-// hasSubcommand looks only at the first argument that cannot be a flag's value.
-func hasSubcommand(h *adapter.Harness, args []string) bool {
-	if h.Syntax != nil && h.Syntax.NoPrompt {
-		_, args = h.Syntax.Split(args)
+// isBatch reports whether the arguments start no session.
+func isBatch(h *adapter.Harness, args []string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
 	}
-	afterFlag := false
-	for _, arg := range args {
-		isFlag := strings.HasPrefix(arg, "-")
-		if arg == "--" || !isFlag && !afterFlag {
-			return slices.Contains(h.Subcommands, arg)
-		}
-		afterFlag = isFlag && !strings.Contains(arg, "=")
-	}
-	return false
+	syntax := cmp.Or(h.Syntax, &adapter.Syntax{})
+	args = syntax.Spaced(args)
+	_, words := syntax.Split(args)
+	return adapter.HasFlag(args, "-h", "--help", "--version") || adapter.HasFlag(args, h.BatchFlags...) ||
+		len(words) > 0 && slices.Contains(h.Subcommands, words[0])
 }

@@ -51,6 +51,10 @@ type Request struct {
 func ReadSetup(name Name, environ []string, cwd string, args ...string) (setup Setup, err error) {
 	now := time.Now()
 	h := name.description()
+	if h.Syntax != nil {
+		args = h.Syntax.Spaced(args)
+		cwd = moveTo(cwd, h.Syntax.Value(args, strings.Fields(h.Syntax.Folder)...))
+	}
 	if h.ReadSetup != nil {
 		setup, err = h.ReadSetup(Disown(environ), cwd)
 	}
@@ -82,6 +86,9 @@ func Plan(request Request) (Launch, error) {
 		b.Note("%s has no key for a provider of the model %s, so it uses its default; pass --model to choose one", b.Harness, b.Model)
 		b.Model, b.ModelLeftOut = "", true
 	}
+	if err := checkScriptsFlags(request); err != nil {
+		return Launch{}, err
+	}
 	b.Add(request.Wrapper...)
 	b.Add(cmp.Or(request.Program, h.Program))
 	b.Patterns = h.Patterns
@@ -89,6 +96,23 @@ func Plan(request Request) (Launch, error) {
 		return Launch{}, err
 	}
 	return b.Launch, nil
+}
+
+// checkScriptsFlags holds the flags that a script is given to the role, as it may pass them on to the agent.
+func checkScriptsFlags(r Request) error {
+	command := append(slices.Clone(r.Wrapper), r.Program)
+	if _, known := Detect(command); known || len(r.Wrapper) == 0 {
+		return nil
+	}
+	r.Wrapper, r.Program, r.Args = nil, "", slices.Concat(command[1:], r.Args)
+	_, err := Plan(r)
+	return err
+}
+
+// Opens reports whether arguments hold a first prompt, or choose a conversation.
+func (d Driver) Opens(args []string) bool {
+	syntax := d.harness().Syntax
+	return syntax != nil && len(syntax.Lasting(args)) < len(args)
 }
 
 // builder works out what is the same for every harness.

@@ -25,7 +25,7 @@ func TestResumeKeepsFlagsAndNothingElse(t *testing.T) {
 		},
 		Codex: {
 			"PROMPT --search": "--search", "-m x resume --last PROMPT": "-m x", "resume OLD PROMPT -c a=b": "-c a=b", "fork OLD": "",
-			"-i a b --search PROMPT": "--search", "-ca=b PROMPT": "-ca=b", "-m resume -- PROMPT": "-m resume",
+			"-i a b --search PROMPT": "--search", "-ca=b PROMPT": "-c a=b", "-m resume -- PROMPT": "-m resume",
 		},
 	} {
 		for args, want := range cases {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"shepherd/internal/config/home"
+	"shepherd/internal/launch/harness/adapter"
 )
 
 // A wrapper runs the command that follows it, on this machine, as this user and with its arguments unchanged.
@@ -17,7 +18,7 @@ type wrapper struct {
 }
 
 var wrappers = []wrapper{
-	{words: "env", valued: "-u --unset"},
+	{words: "env", valued: "-u --unset -C --chdir"},
 	{words: "nice", valued: "-n --adjustment"},
 	{words: "ionice", valued: "-c --class -n --classdata"},
 	{words: "timeout", valued: "-k --kill-after -s --signal", operands: 1},
@@ -119,6 +120,23 @@ func Behind(command, environ []string) []string {
 		}
 	}
 	return environ
+}
+
+// FolderBehind gives the folder that an agent has behind its wrappers.
+func FolderBehind(command []string, dir string) string {
+	envs, _ := unwrap(command)
+	for _, s := range envs {
+		syntax := adapter.Syntax{Switches: "-i", Valued: "-u -C --chdir"}
+		dir = moveTo(dir, syntax.Value(syntax.Spaced(command[s.start:s.end]), "-C", "--chdir"))
+	}
+	return dir
+}
+
+func moveTo(from, to string) string {
+	if filepath.IsAbs(to) {
+		return to
+	}
+	return filepath.Join(from, to)
 }
 
 // Restore has the last env among a command's wrappers set those of the added variables that they would undo.

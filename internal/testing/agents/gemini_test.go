@@ -99,3 +99,15 @@ func TestGeminisDialogsHoldMail(t *testing.T) {
 		t.Errorf("mail went into the trust dialog, and it is %s", fresh.State)
 	}
 }
+
+// It starts itself again with the same arguments.
+func TestGeminiDoesItsTaskOnceItsFolderIsTrusted(t *testing.T) {
+	s := newStage(t, harness.Gemini, finishByShell)
+	s.must(os.Mkdir(s.Root+"/new", 0o700))
+	s.Run("run", "--name", "g", "--harness", "gemini", "--cwd", s.Root+"/new", "just finish")
+	s.Until("Dialog .*Do you trust", "status", "g")
+	s.Run("keys", "g", "Enter")
+	s.Until(`task\.settled`, "events")
+	s.want(s.Run("wait", "g"), "^finished$")
+	s.want(s.heard("just finish").Heard, "\njust finish\n")
+}

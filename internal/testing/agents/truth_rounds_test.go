@@ -221,6 +221,9 @@ func (r *trial) dialog() {
 		r.blame("may have approved a command", tokens...)
 	}
 	r.mustHaveWaited(tokens)
+	if r.harness == harness.Copilot { // whose screen can lag by seconds on a busy machine
+		r.person.See("Do you want to run")
+	}
 	r.Run("keys", "kid", []string{"Enter", "Escape"}[r.random.IntN(2)], "--dialog", r.status("kid").Dialog.ID)
 	r.settle()
 }

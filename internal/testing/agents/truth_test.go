@@ -16,7 +16,7 @@ import (
 var (
 	seed     = flag.Uint64("seed", 1, "the seed of TestTruth")
 	messages = flag.Int("messages", 24, "how many messages TestTruth sends to each agent")
-	children = flag.Int("children", 2, "how many children TestTruth runs at once")
+	children = flag.Int("children", 1, "how many children TestTruth runs at once")
 )
 
 // messagesPerChild keeps conversations short: each request carries the whole of one.
@@ -49,6 +49,9 @@ func TestTruth(t *testing.T) {
 	}
 	running.Wait()
 	for i, total := range totals {
+		if total.sent == 0 { // -run left it out
+			continue
+		}
 		fmt.Printf("%-8s seed %d: %s\n", names[i], *seed, total)
 		// A short run on a busy machine cannot show 99.9%, so it may be late once.
 		if total.wrong > max(1, total.samples/1000) {

@@ -40,7 +40,9 @@ func (s Session) Launch(ctx context.Context, planned wire.LaunchRequest) (wire.L
 
 func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (q wire.LaunchRequest, err error) {
 	if request.Flags.Harness != "" && request.Agent == "" {
-		if _, isAgent := harness.Detect(request.Command); isAgent {
+		choice, err := s.Harnesses().Find(request.Flags.Harness)
+		repeats := err == nil && len(request.Command) > 0 && request.Command[0] == choice.Command[0]
+		if _, isAgent := harness.Detect(request.Command); isAgent || repeats {
 			return q, errors.New("--harness and the command both name the program; after --, give only its arguments")
 		}
 		request.Agent = agentdef.Default
@@ -133,8 +135,8 @@ func (s Session) childSpec(request launch.Request) (tasks.ChildSpec, error) {
 	if role := request.Role; role != nil {
 		spec.Agent, spec.NameHint, spec.RoleCheck = role.Name, cmp.Or(role.Name, spec.NameHint), role.Check
 		spec.Alias, spec.Described = role.Alias, role.Description != nil
-		if role.Name == "" {
-			spec.NameHint = role.Harness
+		if role.Name == "" || request.Nameless && role.Name == agentdef.Default && request.Flags.Harness != "" {
+			spec.NameHint = cmp.Or(role.Alias, role.Harness)
 		}
 		spec.Typed, spec.MaxTurns, spec.GraceTurns = true, role.MaxTurns, s.Settings.GraceTurns
 	}

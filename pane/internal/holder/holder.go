@@ -46,6 +46,7 @@ type holder struct {
 	spec         protocol.Spec
 	patterns     []compiledPattern
 	gateTimer    *time.Timer
+	tookPastes   bool // it has had bracketed paste on
 	lock         *os.File
 	listener     *socket.Listener
 	pty          *tty.Pty

@@ -60,7 +60,10 @@ func (h *holder) readPatterns() claim {
 			return picture.CursorLine(s)
 		}
 	}
-	h.patterns = slices.DeleteFunc(h.patterns, func(p compiledPattern) bool { return p.Gate && p.re.MatchString(textFor(p)) })
+	// A program that no longer takes pastes is starting itself again, below its old screen.
+	restarts := h.tookPastes && !s.Modes().BracketedPaste
+	h.tookPastes = h.tookPastes || s.Modes().BracketedPaste
+	h.patterns = slices.DeleteFunc(h.patterns, func(p compiledPattern) bool { return p.Gate && !restarts && p.re.MatchString(textFor(p)) })
 	c := firstMatch(h.patterns, textFor)
 	if c.state == protocol.Idle && slices.ContainsFunc(h.patterns, isGate) {
 		c.state = protocol.Working

@@ -14,6 +14,8 @@ type Syntax struct {
 	Lists    string // take all the words up to the next flag
 	// Opening are those among them that choose a conversation or add to its first message.
 	Opening string
+	// Folder are those among them that move it to another folder.
+	Folder string
 	// NoValue starts the words that an Optional flag leaves alone.
 	NoValue string
 	// NoPrompt says that the words beside the flags are no prompt, and so last too.
@@ -27,6 +29,24 @@ func (s Syntax) Lasting(args []string) []string {
 		flags = slices.Insert(flags, 0, slices.Collect(slices.Chunk(others, 1))...)
 	}
 	return slices.Concat(slices.DeleteFunc(flags, func(flag []string) bool { return among(s.Opening, nameOf(flag[0])) })...)
+}
+
+// Spaced gives the same arguments with each short flag and its value as words of their own: -ab is -a -b, and -sX is -s X.
+func (s Syntax) Spaced(args []string) (spaced []string) {
+	for len(args) > 0 && args[0] != "--" {
+		word, n := args[0], 1
+		joined := isFlag(word) && word[1] != '-' && !s.knows(word) && len(word) > 2
+		switch {
+		case joined && among(s.Switches, word[:2]):
+			args = slices.Concat([]string{word[:2], "-" + word[2:]}, args[1:])
+		case joined && among(s.Valued, word[:2]):
+			args, n = slices.Concat([]string{word[:2], strings.TrimPrefix(word[2:], "=")}, args[1:]), 2
+		case isFlag(word):
+			n += s.countValues(word, args[1:])
+		}
+		spaced, args = append(spaced, args[:n]...), args[n:]
+	}
+	return append(spaced, args...)
 }
 
 // Value gives that of the last of these flags among the arguments.

@@ -64,10 +64,10 @@ func (t Tool) Scoped() bool { return strings.Contains(string(t), "(") }
 // AgentTypes gives the subagents that Agent(a, b) names, or nil for any other tool.
 func (t Tool) AgentTypes() []string {
 	list, ok := strings.CutPrefix(string(t), string(AgentTool)+"(")
-	if !ok {
-		return nil
+	if types := strings.Fields(strings.ReplaceAll(strings.TrimSuffix(list, ")"), ",", " ")); ok && len(types) > 0 {
+		return types
 	}
-	return strings.Fields(strings.ReplaceAll(strings.TrimSuffix(list, ")"), ",", " "))
+	return nil
 }
 
 // MCP splits an MCP tool's name. A member of "*" stands for the whole server.

@@ -17,7 +17,7 @@ const threadServer = "codex_tui"
 var sandboxFlags = []string{"-s", "--sandbox", "-a", "--ask-for-approval", "--approve-for-me", "--add-dir", "--yolo", "--dangerously-bypass-approvals-and-sandbox"}
 
 func build(b *adapter.Builder) error {
-	_, b.Args = takeSettings(b.Args, instructionsKey, rootsKey) // Setup has them
+	_, b.Args = takeSettings(syntax.Spaced(b.Args), instructionsKey, rootsKey) // Setup has them
 	// The shared server would run its tools under another process's identity.
 	if !adapter.HasFlag(b.Args, "--no-daemon") {
 		b.Add("--no-daemon")
@@ -94,6 +94,11 @@ func checkOverrides(b *adapter.Builder) error {
 	}
 	if clashes, _ := takeSettings(b.Args, guards...); clashes != nil {
 		return b.Cannot("keep this role when it is given -c "+adapter.Clip(clashes[0], 80), "drop one of the two")
+	}
+	if features, _ := syntax.Take(b.Args, func(flag, feature string) bool {
+		return flag == "--enable" && slices.Contains(guards, "features."+feature)
+	}); features != nil {
+		return b.Cannot("keep this role when it is given --enable "+features[0], "drop one of the two")
 	}
 	return b.Refuse(slices.Contains(guards, "web_search"), "tools", "--search")
 }

@@ -11,6 +11,7 @@ var syntax = adapter.Syntax{
 		--worktree --search --no-alt-screen --no-daemon --last --all --include-non-interactive`,
 	Valued: `-c --config --enable --disable --remote-auth-token-env --env -m --model --local-provider -p --profile -s --sandbox
 		-C --cd --add-dir -a --ask-for-approval`,
+	Folder:  "-C --cd",
 	Lists:   "-i --image",
 	Opening: "-i --image --last --all --include-non-interactive --worktree",
 }

@@ -13,6 +13,7 @@ var syntax = adapter.Syntax{
 		--log-level --max-ai-credits --max-autopilot-continues --mcp-github-auth --mode --model -n --name --output-format --plugin-dir
 		--reasoning-effort --session-id --stream --usage-output-file`,
 	Optional: "--bash-env --mouse -r --resume --share -w --worktree",
+	Folder:   "-C",
 	Lists:    "--allow-tool --allow-url --available-tools --deny-tool --deny-url --excluded-tools --secret-env-vars",
 	Opening:  "-i --interactive --attachment --fleet --continue -r --resume --session-id -n --name -w --worktree",
 }
