@@ -309,7 +309,9 @@ func (p *rerunPlan) carryOut() {
 		spec := old.TaskSpec
 		c := p.latest(old.child)
 		starts := c.ID == old.child.Successor && len(c.open) == 0 && !c.Started && p.missedTask(old.child) == old
-		if spec.After, spec.Urgent, spec.AtLaunch = nil, false, spec.AtLaunch && (c.OneShot || starts) && !(p.Lost && c.Described); starts {
+		mustBeTyped := p.Lost && c.Described
+		spec.After, spec.Urgent, spec.AtLaunch = nil, false, spec.AtLaunch && (c.OneShot || starts) && !mustBeTyped
+		if starts {
 			c.Admitted = false
 		}
 		if from := p.Registry.Task(spec.From); from != nil {

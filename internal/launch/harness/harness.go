@@ -43,7 +43,7 @@ const (
 	ConfirmFlag = adapter.ConfirmFlag
 )
 
-// UntoldFile, among a launch's files, is to be typed ahead of the first mail.
+// UntoldFile is the file of a launch that is to be typed ahead of the first mail.
 const UntoldFile = described.UntoldFile
 
 // A Name names a harness.

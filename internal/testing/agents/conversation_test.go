@@ -43,8 +43,8 @@ func (s *stage) awaitOtherConversation(name, old string) {
 	s.Until(`"conversation":"(`+strings.Join(patterns, "|")+")", "status", name, "--json")
 }
 
-func (s *stage) typeCommand(name, command string) {
-	person := s.Terminal(120, 40, "shepherd", "open", name)
+func (s *stage) typeCommand(command string) {
+	person := s.Terminal(120, 40, "shepherd", "open", "kid")
 	person.See(`\S`)
 	if s.harness == harness.OpenCode {
 		chooseCommand(person, command)
@@ -69,7 +69,7 @@ func TestTranscriptSpansClearAndResume(t *testing.T) {
 		s.Run("spawn", "kid", "--", string(s.harness), s.asArgument("please say one"))
 		s.awaitSaid("kid", "Said one")
 		first := s.status("kid").Activity.Conversation
-		s.typeCommand("kid", clearCommand[s.harness])
+		s.typeCommand(clearCommand[s.harness])
 		if s.harness == harness.Copilot { // whose old conversation takes mail until the new one is up
 			s.awaitOtherConversation("kid", first)
 		}
@@ -147,7 +147,7 @@ func TestResumeOfAnEmptyOrRemovedConversation(t *testing.T) {
 		s.awaitSaid("kid", "Said one")
 		if s.harness != harness.Codex { // which shows no sign of a new one before its first turn
 			first := s.status("kid").Activity.Conversation
-			s.typeCommand("kid", clearCommand[s.harness])
+			s.typeCommand(clearCommand[s.harness])
 			s.awaitOtherConversation("kid", first)
 			if strings.Contains(s.resumeAndReport("kid", "two"), "please say one") {
 				s.t.Error("what was cleared came back")
@@ -193,7 +193,7 @@ func TestTranscriptOutlastsCompactionAndTheWorktree(t *testing.T) {
 		s.Exec("sh", "-c", "git init -q && git commit -q --allow-empty -m start")
 		s.Run("spawn", "kid", "--worktree", "--", string(s.harness), s.asArgument("please say one"))
 		s.awaitSaid("kid", "Said one")
-		s.typeCommand("kid", "/compact")
+		s.typeCommand("/compact")
 		s.Run("wait", "kid", "--output", "[Cc]ompact(ed|ion)")
 		s.Run("wait", "kid", "--state", "idle")
 		s.Run("send", "kid", "please say two")

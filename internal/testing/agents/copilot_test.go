@@ -129,14 +129,14 @@ func TestCopilotsMailGoesToTheConversationInFront(t *testing.T) {
 	s.Run("spawn", "kid", "--", "copilot", "-i", "please say one")
 	s.awaitSaid("kid", "Said one")
 	first := s.status("kid").Activity.Conversation
-	s.typeCommand("kid", "/new")
+	s.typeCommand("/new")
 	s.awaitOtherConversation("kid", first)
 	s.Run("send", "kid", "please say two")
 	s.awaitSaid("kid", "Said two")
 	if s.timesHeard("please say one") > 0 || s.timesHeard("shepherd ask parent") != 1 {
 		t.Error("the mail went to the first conversation, or the second has no briefing")
 	}
-	s.typeCommand("kid", "/resume "+first)
+	s.typeCommand("/resume "+first)
 	s.Until(`"conversation":"`+first, "status", "kid", "--json")
 	s.Run("send", "kid", "please say three")
 	s.want(s.heard("please say three").Heard, "please say one")

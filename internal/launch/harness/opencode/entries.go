@@ -14,7 +14,7 @@ func readEntries(data []byte) (entries []adapter.Entry, at string) {
 	}
 	_ = json.Unmarshal(data, &line) // a line of another shape has no kind
 	switch role := adapter.Role(line.Kind); role {
-	case adapter.UserRole, adapter.AssistantRole, adapter.ErrorRole:
+	case adapter.UserRole, adapter.AssistantRole, adapter.ErrorRole, adapter.NoticeRole:
 		entries = []adapter.Entry{{Role: role, Text: line.Text}}
 	case adapter.ToolRole:
 		entries = []adapter.Entry{adapter.ToolCall(line.Text, line.Input)}
