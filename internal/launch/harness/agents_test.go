@@ -21,7 +21,7 @@ on get going
 
 func TestOtherCallsStillNeedApproval(t *testing.T) {
 	eachHarness(t, "on by tool\n shell true\n mcp spawn\non by shell\n shell shepherd spawn x -- sh", func(s *stage) {
-		must(s.T, agents.ConfigureOpenCode(s.home, `"permission": {"bash": "ask"}`)) // by default its shell asks nothing
+		must(s.T, agents.ConfigureOpenCode(s.home, `"permission": {"bash": {"*": "ask", "true": "allow"}}`)) // by default its shell asks nothing
 		a := s.launch(Request{Prompt: "by tool", Lead: true})
 		a.await("blocked")
 		a.wantCalls()
