@@ -5,6 +5,8 @@ import (
 	"io"
 	"testing"
 	"time"
+
+	"shepherd/internal/git/worktree"
 )
 
 func TestWorkLands(t *testing.T) {
@@ -210,3 +212,21 @@ func TestCancelPutsTheWorkBack(t *testing.T) {
 }
 
 func daysAgo(n int) string { return time.Now().UTC().AddDate(0, 0, -n).Format(time.DateOnly) }
+
+func TestCommitOfAFailedCheckIsNotAbandonedWork(t *testing.T) {
+	for name, steps := range map[string]struct{ person, mend string }{
+		"main stood still": {"", "rm bad"},
+		"rebased":          {"echo p >p; commit person", "rm bad"},
+		"mended by edits":  {"", "rm bad; echo more >>b"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, "")
+			f.sh(f.w.Path, "echo b >b; commit b; echo junk >bad")
+			f.sh(f.repo, steps.person)
+			request := Request{Check: f.checker("test ! -e bad"), Mendable: true}
+			f.land(request, CheckFailed)
+			f.sh(f.w.Path, steps.mend)
+			f.must(worktree.CanRetire(f.Context(), f.w, f.land(request, Landed).State, 1<<20))
+		})
+	}
+}

@@ -114,7 +114,8 @@ func (l *landing) leaveUncommitted(p plan) {
 	l.save()
 	// A new file that git ignores is work only while the index has it.
 	ignored := splitZero(l.git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
-	l.git("reset", "--quiet", "--mixed", p.tip.id, "--")
+	// Logged as a reset, this would look as if someone had abandoned the trial's commit.
+	l.run(call{env: []string{"GIT_REFLOG_ACTION=" + reflogMessage}}, "reset", "--quiet", "--mixed", p.tip.id, "--")
 	if len(ignored) > 0 {
 		forced, _ := partition(l.diff(p.tip.tree, p.tree), ignored)
 		l.stage(call{}, forced)
