@@ -230,3 +230,15 @@ func TestCommitOfAFailedCheckIsNotAbandonedWork(t *testing.T) {
 		})
 	}
 }
+
+func TestLandingWaitsOutAWorktreeThatIsBeingAdded(t *testing.T) {
+	f := newFixture(t, "")
+	f.sh(f.w.Path, "echo b >b")
+	// The other git finishes its write only once ours has met the empty file.
+	f.sh(f.repo, `git worktree add -q --detach ../other; : >.git/worktrees/other/commondir
+		printf '%s\n' '#!/bin/sh' 'git "$@" && exit; status=$?' \
+			"case \$* in *for-each-ref*) echo ../.. >'$repo/.git/worktrees/other/commondir';; esac" 'exit $status' >../git
+		chmod +x ../git`)
+	f.w.Git = f.top + "/git"
+	f.land(Request{}, Landed)
+}

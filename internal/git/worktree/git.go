@@ -87,7 +87,20 @@ type gitError struct {
 func (e gitError) Error() string { return fmt.Sprintf("git: %.500s", e.said) }
 func (e gitError) Unwrap() error { return e.cause }
 
+// runGit waits out another git that is adding or removing a worktree. A git that
+// lists them then finds that one's commondir empty, and gives up before it has done anything.
 func (w Worktree) runGit(ctx context.Context, dir string, call Call, args []string) (string, error) {
+	const tries, pause = 50, 100 * time.Millisecond
+	for try := 1; ; try++ {
+		out, err := w.runGitOnce(ctx, dir, call, args)
+		if failure, _ := errors.AsType[gitError](err); try == tries || !strings.Contains(failure.said, "/commondir: ") {
+			return out, err
+		}
+		time.Sleep(pause)
+	}
+}
+
+func (w Worktree) runGitOnce(ctx context.Context, dir string, call Call, args []string) (string, error) {
 	cmd := w.command(append([]string{w.Git, "-C", dir, "-c", noMonitor}, args...))
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = call.Stdin, call.Stdout, &stderr
