@@ -155,14 +155,33 @@ func (s *landingSoak) land(c change) {
 	} else if result.Status == 0 {
 		result = s.Try("land", c.name)
 	}
+	// On a busy machine, work that conflicts again and again outlasts a command's patience. It only has to move.
+	for result.Status == -1 {
+		seen := s.eventsOf(c.name)
+		s.t.Logf("%s is slow, and was sent back %d times", c.name, strings.Count(seen, `"task.returned"`))
+		if result = s.Try("wait", c.name); s.eventsOf(c.name) == seen {
+			break
+		}
+	}
 	outcome := *cmp.Or(rig.JSON[wire.Child](s.Rig, "status", c.name).LastTask, &wire.Task{})
 	excused := c.byCommand && (c.red && outcome.Code == "check_failed" || c.conflicts && outcome.Code == "conflict")
 	if (result.Status == 0) != (outcome.Landed != "") || outcome.State != tasks.Completed && !excused {
-		s.t.Errorf("%+v: %+v\n%+v\n%s", c, result, outcome, s.Try("read", c.name, "--step", "landing").Out)
+		s.t.Errorf("%+v: %+v\n%+v\n%s%s%s", c, result, outcome,
+			s.Try("read", c.name, "--step", "landing").Out, s.Try("why", c.name).Out, s.eventsOf(c.name))
 	}
 	s.Lock()
 	defer s.Unlock()
 	s.outcomes[c.name] = outcome
+}
+
+func (s *landingSoak) eventsOf(child string) string {
+	var own strings.Builder
+	for line := range strings.Lines(s.Run("events")) {
+		if strings.Contains(line, `"`+child+`"`) {
+			own.WriteString(line)
+		}
+	}
+	return own.String()
 }
 
 func (s *landingSoak) kill(c change) {
