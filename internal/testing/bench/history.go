@@ -55,6 +55,8 @@ func measureHistory(s *site) {
 	for _, h := range []shepherd{short, long} {
 		h.run("close", "awaited")
 	}
+	// A row younger than a minute is redrawn every second, which would count against whichever goes first.
+	s.pause(time.Duration(s.size(60, 0)) * time.Second)
 	compare("CPU, an idle top, 100,000 tasks", idleTop(long), "with a hundredth", idleTop(short), noTarget)
 	// This prints all of history, and so follows it.
 	hundredfold("ls in a pipe", 3, noTarget, func(h shepherd) trial { return h.timing(oldResult, "ls") })
