@@ -136,7 +136,7 @@ func TestCopilotsMailGoesToTheConversationInFront(t *testing.T) {
 	if s.timesHeard("please say one") > 0 || s.timesHeard("shepherd ask parent") != 1 {
 		t.Error("the mail went to the first conversation, or the second has no briefing")
 	}
-	s.typeCommand("/resume "+first)
+	s.typeCommand("/resume " + first)
 	s.Until(`"conversation":"`+first, "status", "kid", "--json")
 	s.Run("send", "kid", "please say three")
 	s.want(s.heard("please say three").Heard, "please say one")
