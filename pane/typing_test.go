@@ -207,7 +207,8 @@ func TestScreenPatternFindsADialogAndSaysNothingElse(t *testing.T) {
 
 func TestAGateHoldsBackIdleUntilItHasMatchedOnce(t *testing.T) {
 	t.Parallel()
-	spec := shell(`printf '\033]2;ready\007loading'; read a <gate; echo loaded; read a <gate; printf '\033[2Jcleared'; read a`)
+	// The gate stays open: opened again while the test still held it, it would give an end of file at once.
+	spec := shell(`exec 3<>gate; printf '\033]2;ready\007loading'; read a <&3; echo loaded; read a <&3; printf '\033[2Jcleared'; read a`)
 	spec.Dir = t.TempDir()
 	if err := syscall.Mkfifo(spec.Dir+"/gate", 0o600); err != nil {
 		t.Fatal(err)
