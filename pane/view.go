@@ -27,7 +27,8 @@ func (s Scrollback) Attach(ctx context.Context, dir string, in, out *os.File, he
 }
 
 // Open shows the child on a terminal and passes it the keys, until Ctrl-] or a
-// signal detaches, which gives nil, or until ErrEnded or ErrLost.
+// signal detaches, which gives nil, or until ErrEnded or ErrLost. A child that
+// has ended leaves its last screen on the terminal.
 func Open(ctx context.Context, dir string, in, out *os.File) error {
 	return view.Open(ctx, folder.Dir(dir), in, out)
 }

@@ -109,6 +109,16 @@ func TestOpenTypesAndFollowsTheSize(t *testing.T) {
 	eventually(t, "the view that is left has its size", func() bool { return len(must(Picture(c.dir))) == 5 })
 }
 
+func TestOpenLeavesTheLastScreenOfAChildThatWasGoneAlready(t *testing.T) {
+	t.Parallel()
+	c := start(t, shell(`echo no such flag; echo see the help; exit 3`))
+	c.await("see the help")
+	eventually(t, "the holder has left", func() bool { return !folder.Dir(c.dir).Held() })
+	m := c.view("open", 70, 12)
+	m.awaitRestored(1)
+	m.await(`\Ano such flag\nsee the help\nerror`)
+}
+
 func TestViewsRestoreTheTerminalHoweverTheyEnd(t *testing.T) {
 	t.Parallel()
 	keys := func(text string) func(child, tmux) { return func(_ child, m tmux) { m.run("send", "-l", text) } }

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -102,19 +101,11 @@ func (in *invocation) openNew(child wire.Child, place string) error {
 
 // stayWith works in a child's terminal. If it ends meanwhile, its last screen and its status become ours.
 func (in *invocation) stayWith(child wire.Child) error {
-	opened := time.Now()
-	if !child.Ended() {
-		if ended, err := in.workIn(child, ""); err != nil || !ended {
-			return err
-		}
-	}
-	// A view leaves the last screen behind, but one that ends at once may have drawn nothing.
-	shown := time.Since(opened) > time.Second
-	if err := in.Follow(in.ctx, child.ID, func(now wire.Child) bool { child = now; return now.Ended() }); err != nil {
+	if ended, err := in.workIn(child, ""); err != nil || !ended {
 		return err
 	}
-	if screen, _ := in.Host.Child(child.ID).Read(0); !shown && strings.TrimSpace(screen) != "" {
-		fmt.Println(strings.Trim(screen, "\n"))
+	if err := in.Follow(in.ctx, child.ID, func(now wire.Child) bool { child = now; return now.Ended() }); err != nil {
+		return err
 	}
 	switch hint("[" + child.Name + " has ended]"); {
 	case child.ExitCode == nil:

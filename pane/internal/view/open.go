@@ -55,6 +55,17 @@ func consoleSize(console *tty.Console) protocol.Size {
 
 // Open is pane.Open.
 func Open(ctx context.Context, f folder.Dir, in, out *os.File) error {
+	drawn, err := openLive(ctx, f, in, out)
+	if !drawn && errors.Is(err, protocol.ErrEnded) {
+		// A child that ends at once often says why.
+		if shot, err := client.Snapshot(ctx, f); err == nil {
+			_, _ = out.WriteString(strings.Join(append(picture.PlainLines(shot.Text), ""), "\n"))
+		}
+	}
+	return unlessDetached(err)
+}
+
+func openLive(ctx context.Context, f folder.Dir, in, out *os.File) (drawn bool, err error) {
 	ctx, end, resized := viewContext(ctx)
 	defer end(nil)
 	// Keys that come before the connection wait for it.
@@ -73,13 +84,13 @@ func Open(ctx context.Context, f folder.Dir, in, out *os.File) error {
 		return !detach
 	})
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer console.Release()
 	c, err = client.Dial(ctx, f, protocol.Request{Op: protocol.OpView, Size: consoleSize(console), Viewer: thisViewer()})
 	close(connected)
 	if err != nil {
-		return unlessDetached(err)
+		return false, err
 	}
 	defer c.Close()
 	c.Limit = client.WhileRunning
@@ -93,7 +104,7 @@ func Open(ctx context.Context, f folder.Dir, in, out *os.File) error {
 			}
 		}
 	}()
-	return unlessDetached(showOn(c, out, consoleSize(console).Rows))
+	return showOn(c, out, consoleSize(console).Rows)
 }
 
 // cutAtDetach returns what was typed before Ctrl-], and whether that or the end of input came.
@@ -107,9 +118,9 @@ func cutAtDetach(keys *keyboard.Decoder, typed []byte) (before []byte, detach bo
 	return before, detach
 }
 
-func showOn(c *client.Call, out *os.File, rows int) error {
+func showOn(c *client.Call, out *os.File, rows int) (drawn bool, err error) {
 	// What the terminal showed goes up into its scrollback, and its title is kept for later.
-	_, err := out.WriteString(strings.Repeat("\n", rows) + "\x1b[22;2t")
+	_, err = out.WriteString(strings.Repeat("\n", rows) + "\x1b[22;2t")
 	defer func() {
 		// CAN ends any sequence that was cut short.
 		release := screen.New(1, 1, picture.NopHost{}).AppendRelease([]byte("\x18"))
@@ -120,8 +131,9 @@ func showOn(c *client.Call, out *os.File, rows int) error {
 		if output, err = c.Receive(protocol.KindData); err == nil {
 			// From here on it outwaits a stopped holder: it may be a multiplexer's pane, which would close for good.
 			c.LiftLimit()
+			drawn = true
 			_, err = out.Write(output)
 		}
 	}
-	return err
+	return drawn, err
 }
