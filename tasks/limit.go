@@ -99,8 +99,8 @@ func (r *Registry) followLimit(c *Child) {
 			c.Watch.FailedTurn = c.Report.Turns // the reply will wake it
 			r.touch(c.ID)
 		}
-	case l.Mail == "" && !l.RetryAt.IsZero() && c.Activity.ResetsAt.After(l.RetryAt):
-		// The transcript may state the reset a moment after the report.
+	case l.Mail == "" && !l.RetryAt.IsZero() && c.Activity.ResetsAt.After(r.now):
+		// The transcript may state the reset a moment after the report, whose text rounds it down.
 		if passes, reset := r.readError(c); passes && reset.After(l.RetryAt) {
 			l.RetryAt = reset.UTC()
 			r.touch(t.ID)

@@ -260,6 +260,19 @@ func TestAResetThatComesAfterTheReportCounts(t *testing.T) {
 	equal(t, a.RetryAt().Sub(s.now), 3*time.Hour)
 }
 
+func TestAnExactResetReplacesOneThatTheTextRoundedDown(t *testing.T) {
+	for text, margin := range map[string]time.Duration{"You've hit your 5-hour limit · resets ": ownRetryMargin, "usage limit; try again at ": 0} {
+		s := newScene()
+		a := s.agent("a", "")
+		reset := s.now.Add(time.Hour).Truncate(time.Minute).Add(45 * time.Second).UTC()
+		text += reset.Format("3:04pm (MST)")
+		s.fail(a, text)
+		equal(t, a.RetryAt().Sub(reset), margin-45*time.Second)
+		s.SetActivity(s.now, a.Child, Activity{Error: text, ResetsAt: reset})
+		equal(t, a.RetryAt().Sub(reset), margin)
+	}
+}
+
 func TestAPassingErrorWhileWaitingForAReplyCallsNobody(t *testing.T) {
 	s := newScene()
 	a := s.agent("a", "")

@@ -69,7 +69,12 @@ func TestClaudeCodeGoesOnFirstAfterAUsageLimit(t *testing.T) {
 	s.Run("wait", "a", "--output", "Continuing automatically")
 	s.Until(`task\.limited`, "events")
 	const itsDelay = 90 * time.Second
-	if after := s.status("a").Task.RetryAt.Sub(s.heard("Work all night").At) - 10*time.Minute; after < itsDelay {
+	reset := s.heard("Work all night").At.Add(10 * time.Minute)
+	// The message names only the minute, and the transcript may bring the second later.
+	if s.status("a").Task.RetryAt.Sub(reset) < itsDelay {
+		s.Until(`"retryAt": ?"[^"]*:[1-5]\dZ"`, "status", "a", "--json")
+	}
+	if after := s.status("a").Task.RetryAt.Sub(reset); after < itsDelay {
 		t.Errorf("Shepherd would tell it to go on %s after the reset", after)
 	}
 }
