@@ -17,7 +17,8 @@ import (
 // has the focus, so a pane is known by its process and closed by hanging up on it.
 type zellij struct{}
 
-const zellijPause = 30 * time.Millisecond
+// zellijPause follows each action. A server that gets a new client while it lets go of the last can deadlock.
+const zellijPause = 100 * time.Millisecond
 
 // zellijBusy makes changes one at a time: zellij mixes up tabs that open and
 // close together.
@@ -90,7 +91,7 @@ func (zellij) close(pane Pane) error {
 
 // awaitTabClosed gives up soon, as the user may have put more panes in the tab.
 func awaitTabClosed(target Target, name string) {
-	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(zellijPause) {
+	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); {
 		if tabs, _ := zellijTabs(target); !slices.Contains(tabs, name) {
 			return
 		}
@@ -115,10 +116,10 @@ func zellijAction(target Target, args ...string) (string, error) {
 	session := cmp.Or(target.Session, ownSession)
 	for range 3 {
 		out, err := call(target.Server.Exe, target.Env, append([]string{"--session=" + session, "action"}, args...)...)
+		time.Sleep(zellijPause)
 		if !refusedWith(err, "not found. The following sessions", "no active session") {
 			return out, err
 		}
-		time.Sleep(zellijPause)
 	}
 	return "", fmt.Errorf("the zellij session %q is %w", session, ErrGone)
 }
