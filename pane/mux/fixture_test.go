@@ -101,12 +101,15 @@ func (m *machine) open(target Target, title string, argv ...string) Pane {
 // checkArgv opens a program with an awkward path and arguments.
 func (m *machine) checkArgv(target Target) {
 	const program = "a #{b} $c 'd';"
-	m.write(program, "#!/bin/sh\nprintf '<%s>' start \"$@\" end >\"$HOME/args\"\n")
+	// It stays, as zellij may keep the tab of a program that ends before the tab is laid out.
+	m.write(program, "#!/bin/sh\nprintf '<%s>' start \"$@\" end >\"$HOME/args\"\nexec cat\n")
 	args := func() string { return m.read("args") }
-	m.open(target, "args", append([]string{filepath.Join(m.dir, program)}, awkward...)...)
+	pane := m.open(target, "args", append([]string{filepath.Join(m.dir, program)}, awkward...)...)
 	m.eventually("<start><"+strings.Join(awkward, "><")+"><end>", args)
-	m.open(target, "alone", filepath.Join(m.dir, program))
+	m.must(Close(pane))
+	pane = m.open(target, "alone", filepath.Join(m.dir, program))
 	m.eventually("<start><end>", args)
+	m.must(Close(pane))
 }
 
 func stored[T any](m *machine, value T) (restored T) {

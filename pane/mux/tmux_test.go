@@ -84,6 +84,7 @@ func TestTmuxInterpretsNothing(t *testing.T) {
 	s, env := insideTmux(t)
 	s.checkArgv(s.capture(inTmux, env...))
 	s.checkArgv(s.capture(inTmuxRight, env...))
+	s.open(s.capture(inTmuxRight, env...), "brief", "true")
 	s.eventually("[%0]", s.panes) // despite remain-on-exit
 	for _, title := range []string{"#{pid} #(exit) #S;", "-d", "größe %H"} {
 		s.equal(s.show(s.open(s.capture(inTmux, env...), title), "#W|#T"), title+"|"+title)
