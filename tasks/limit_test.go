@@ -273,6 +273,23 @@ func TestAnExactResetReplacesOneThatTheTextRoundedDown(t *testing.T) {
 	}
 }
 
+func TestAnExactResetCountsWhateverTheTextMadeOfIt(t *testing.T) {
+	for text, ahead := range map[string]time.Duration{
+		"You've hit your weekly limit · resets Jan 2, 12:05pm (UTC)": 9*time.Hour + 59*time.Second,
+		"You've hit your 5-hour limit · resets 3:04am (UTC)":         20 * time.Second, // that minute has begun
+	} {
+		s := newScene()
+		a := s.agent("a", "")
+		reset := s.now.Add(ahead)
+		s.fail(a, text)
+		for range 2 {
+			s.pass(time.Second)
+			s.SetActivity(s.now, a.Child, Activity{Error: text, ResetsAt: reset})
+			equal(t, a.RetryAt().Sub(reset), ownRetryMargin)
+		}
+	}
+}
+
 func TestAPassingErrorWhileWaitingForAReplyCallsNobody(t *testing.T) {
 	s := newScene()
 	a := s.agent("a", "")
