@@ -36,12 +36,16 @@ func (v *supervisor) openNewPane(id string, target mux.Target, exe string, focus
 	if err != nil {
 		return err
 	}
-	return v.apply(func(time.Time) {
+	var server *paneServer
+	err = v.apply(func(time.Time) {
 		if plan, err := v.store.Plan(id); err == nil {
 			plan.Pane = &opened
 			v.plans[id] = plan
 		}
+		server = v.windows.follow(id, opened)
 	})
+	v.windows.tell(server)
+	return err
 }
 
 func (v *supervisor) closePane(s *supervision) {

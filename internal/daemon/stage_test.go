@@ -118,6 +118,9 @@ func (s *stage) endGoroutines() {
 		for _, b := range s.publisher.bars {
 			s.publisher.removeBar(b.Bar)
 		}
+		for _, server := range s.supervisor.windows.servers {
+			clear(server.panes)
+		}
 		s.lifetime.idle.Stop()
 	})
 	s.host.change(func() { s.host.cutOff = false })

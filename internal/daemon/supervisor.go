@@ -31,6 +31,7 @@ type supervisor struct {
 	courier      *courier
 	stepper      *stepper
 	locks        *worktreeLocks
+	windows      windowStates
 	// hearCallers returns once the calls that wait at the socket have been heard.
 	hearCallers func()
 	// room has an element for each child that takes descriptors.
@@ -68,7 +69,7 @@ type supervision struct {
 func newSupervisor(l *ledger, on host.Host, j *jobs, e *environments, c *courier, p *stepper) *supervisor {
 	return &supervisor{
 		ledger: l, host: on, jobs: j, environments: e, courier: c, stepper: p, locks: p.locks,
-		room: make(chan struct{}, capacity()), supervised: map[string]*supervision{},
+		room: make(chan struct{}, capacity()), supervised: map[string]*supervision{}, windows: windowStates{l, map[string]*paneServer{}},
 	}
 }
 
@@ -122,7 +123,9 @@ func (v *supervisor) recover() {
 	var held []string
 	for _, id := range live {
 		if plan, err := v.store.Plan(id); err == nil && v.host.Child(id).Adopt(plan) {
-			held = append(held, id)
+			if held = append(held, id); plan.Pane != nil {
+				v.withLock(func() { v.windows.follow(id, *plan.Pane) })
+			}
 		}
 	}
 	var linking []*supervision
@@ -130,6 +133,7 @@ func (v *supervisor) recover() {
 		for _, c := range v.registry.Live() {
 			v.reconcileChild(c)
 		}
+		v.windows.react(tasks.Changes{})
 		for _, id := range held {
 			if s := v.supervised[id]; s != nil {
 				linking = append(linking, s)

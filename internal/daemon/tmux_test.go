@@ -9,16 +9,17 @@ import (
 	"testing"
 
 	"shepherd/internal/wire"
+	"shepherd/pane"
 	"shepherd/pane/mux"
 	"shepherd/statusline"
 	"shepherd/tasks"
 )
 
-// tmuxScript stands in for tmux. It notes each call beside the socket that it is given, and refuses with what it finds there.
+// tmuxScript stands in for tmux. It notes each call beside its socket, which is named for its instance, and refuses with what it finds there.
 const tmuxScript = `#!/bin/sh
 echo "$*" >>"$4.calls"
 if [ -s "$4.refusal" ]; then read -r words <"$4.refusal"; echo "$words" >&2; exit 1; fi
-case "$*" in *new-window*) printf '\n1-1 %%1\n' ;; *list-clients*) printf '\nclient\n' ;; esac
+case "$*" in *new-window*) printf '\n%s %%1\n' "${4##*/}" ;; *list-panes*) printf '\n@1 %%1 %%1\n' ;; *list-clients*) printf '\nclient\n' ;; esac
 `
 
 var tmuxExe string
@@ -43,7 +44,7 @@ type fakeTmux struct {
 }
 
 func (s *stage) tmux(instance string) fakeTmux {
-	return fakeTmux{mux.Server{Exe: tmuxExe, Socket: filepath.Join(s.t.TempDir(), "tmux"), Instance: instance}, s}
+	return fakeTmux{mux.Server{Exe: tmuxExe, Socket: filepath.Join(s.t.TempDir(), instance), Instance: instance}, s}
 }
 
 func (x fakeTmux) times(words string) int {
@@ -125,6 +126,49 @@ func TestAPaneThatOpensLateStoresNothingForAClearedChild(t *testing.T) {
 		opening.answer()
 		_, err := s.ledger.store.Plan(job.ChildID)
 		equal(s, err != nil, true)
+	})
+}
+
+func TestAWindowIsToldEachStateOnce(t *testing.T) {
+	simulateAlone(t, func(s *stage) {
+		tmux := s.tmux("1-1")
+		job := s.run("job", tmux.inPane)
+		s.tell(job, pane.NeedsInput)
+		calls := tmux.times("list-panes")
+		s.ran("other", 0)
+		equal(s, tmux.times("list-panes"), calls)
+		equal(s, tmux.times("@shepherd_state needs input"), 1)
+		s.crash()
+		equal(s, tmux.times("@shepherd_state needs input"), 2)
+		s.end(job, 0)
+		equal(s, tmux.times("-pqu -t %1 @shepherd_state"), 1)
+		equal(s, len(s.supervisor.windows.servers), 0)
+	})
+}
+
+func TestAWindowsStateOutlastsARefusalButNotItsServer(t *testing.T) {
+	simulateAlone(t, func(s *stage) {
+		tmux := s.tmux("1-1")
+		job := s.run("job", tmux.inPane)
+		s.settle()
+		tmux.refuse("busy")
+		s.tell(job, pane.NeedsInput)
+		equal(s, tmux.times("@shepherd_state needs input"), 1)
+		tmux.refuse("no server running")
+		s.pass(endLimit)
+		equal(s, tmux.times("@shepherd_state needs input"), 2)
+		s.tell(job, pane.Idle)
+		equal(s, tmux.times("@shepherd_state idle"), 0)
+	})
+}
+
+func TestAPaneThatWasReplacedLosesItsState(t *testing.T) {
+	simulateAlone(t, func(s *stage) {
+		tmux, other := s.tmux("1-1"), s.tmux("2-2")
+		job := s.run("job", tmux.inPane)
+		do(s, wire.OpenPane, wire.PaneRequest{Child: "job", Target: other.target()})
+		s.tell(job, pane.Idle)
+		equal(s, [3]int{tmux.times("-pqu"), tmux.times("@shepherd_state idle"), other.times("@shepherd_state idle")}, [3]int{1, 0, 1})
 	})
 }
 

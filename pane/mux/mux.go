@@ -1,6 +1,6 @@
 // Package mux shows a command in a pane of a terminal multiplexer, tmux or
-// zellij. An adapter only opens, focuses and closes a pane: it never reads one
-// or types into one. Every call to a multiplexer has a time limit.
+// zellij. An adapter only opens, focuses, labels and closes a pane: it never
+// reads one or types into one. Every call to a multiplexer has a time limit.
 //
 // Targets, panes and servers are plain values that survive JSON, so one process
 // can capture where a pane belongs and another can open it later.

@@ -19,9 +19,7 @@ func (tmux) capture(place Place, environ []string) (Target, error) {
 	if inside == "" {
 		return target, nil
 	}
-	// $TMUX is SOCKET,PID,SESSION, and the socket's path may hold commas too.
-	parts := strings.Split(inside, ",")
-	target.Server.Socket = strings.Join(parts[:max(1, len(parts)-2)], ",")
+	target.Server.Socket = socketOf(inside)
 	query := command{"display-message", "-p"}
 	if pane := lookup(environ, "TMUX_PANE"); pane != "" {
 		query = append(query, "-t", pane)
@@ -33,6 +31,12 @@ func (tmux) capture(place Place, environ []string) (Target, error) {
 	target.Server.Instance, out, _ = strings.Cut(out, " ")
 	target.Session, target.Beside, _ = strings.Cut(out, " ")
 	return target, nil
+}
+
+// socketOf reads $TMUX, which is SOCKET,PID,SESSION. The socket's path may hold commas too.
+func socketOf(inside string) string {
+	parts := strings.Split(inside, ",")
+	return strings.Join(parts[:max(1, len(parts)-2)], ",")
 }
 
 func (t tmux) open(target Target, title string, argv []string, focus bool) (Pane, error) {
@@ -56,6 +60,7 @@ func (t tmux) open(target Target, title string, argv []string, focus bool) (Pane
 		command{"set-option", "-p", "-t", pane.ID, "remain-on-exit", "off"},
 		command{"set-option", "-p", "-t", pane.ID, "allow-rename", "off"},
 		command{"select-pane", "-t", pane.ID, "-T", opening.title},
+		command{"if-shell", "-F", "-t", pane.ID, "#{==:#{window_panes},1}", "set-option -w -t " + pane.ID + " " + ownerOption + " '" + pane.ID + "'"},
 		command{"if-shell", "-F", "-t", pane.ID, "#{pane_dead}", "kill-pane -t " + pane.ID})
 	if focus {
 		_ = t.focus(pane)
@@ -79,10 +84,14 @@ func (tmux) close(pane Pane) error {
 }
 
 func runOnPane(pane Pane, commands ...command) error {
-	server := pane.Target.Server
-	server.Instance = pane.Instance
-	_, err := server.runGuarded(pane.Target.Env, pane.ID, commands...)
+	_, err := pane.server().runGuarded(pane.Target.Env, pane.ID, commands...)
 	return err
+}
+
+func (p Pane) server() Server {
+	server := p.Target.Server
+	server.Instance = p.Instance
+	return server
 }
 
 // tmuxOpening is a pane about to be made. Its methods return the server's

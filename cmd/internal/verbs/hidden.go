@@ -20,6 +20,7 @@ import (
 	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 	"shepherd/pane"
+	"shepherd/pane/mux"
 )
 
 // hookLimit is how long a hook may keep an agent waiting.
@@ -91,6 +92,7 @@ func revive(args []string) error {
 }
 
 func view(dir string) error {
+	defer mux.LeavePane(os.Environ())
 	if err := pane.Open(context.Background(), dir, os.Stdin, os.Stdout); !errors.Is(err, pane.ErrEnded) {
 		return err
 	}
