@@ -18,6 +18,7 @@ func credentials(fd int) (peer, error) {
 	if err != nil {
 		return peer{}, err
 	}
-	pid, err := unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
-	return peer{pid: pid, uid: int(cred.Uid)}, err
+	// A caller that has hung up has no pid, but what it sent still counts.
+	pid, _ := unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+	return peer{pid: pid, uid: int(cred.Uid)}, nil
 }
