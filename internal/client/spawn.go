@@ -10,6 +10,7 @@ import (
 
 	"shepherd/internal/config/home"
 	"shepherd/internal/sys/socket"
+	"shepherd/internal/sys/system"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 )
@@ -75,7 +76,7 @@ func Spawn(h home.Home) error {
 }
 
 func ownCommand(verb string, h home.Home) (*exec.Cmd, error) {
-	exe, err := os.Executable()
+	exe, err := system.Executable()
 	cmd := exec.Command(exe, verb, string(h))
 	cmd.Dir, cmd.Env = "/", home.Anonymous(os.Environ())
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

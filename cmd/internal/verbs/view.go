@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"shepherd/internal/launch"
+	"shepherd/internal/sys/system"
 	"shepherd/internal/ui/dashboard"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
@@ -102,7 +103,7 @@ func (in *invocation) goTo(child wire.Child, target mux.Target, step launch.Step
 		defer hint(present.Need(child, tasks.Person))
 	}
 	if target.Place != "" {
-		exe, err := os.Executable()
+		exe, err := system.Executable()
 		if err == nil {
 			_, err = call(in, wire.OpenPane, wire.PaneRequest{Child: child.ID, Target: target, Exe: exe})
 		}

@@ -13,6 +13,7 @@ import (
 	"shepherd/internal/launch"
 	"shepherd/internal/launch/harness"
 	"shepherd/internal/sys/disk"
+	"shepherd/internal/sys/system"
 	"shepherd/pane"
 	"shepherd/tasks"
 )
@@ -94,7 +95,7 @@ func (c child) prepare(plan launch.Plan) error {
 // upgrade that installs to a new folder, or is too old to open the store.
 func (c child) link(plan launch.Plan, wanted string) (err error) {
 	if _, gone := os.Stat(wanted); gone != nil || plan.Environment == "" {
-		if wanted, err = os.Executable(); err != nil {
+		if wanted, err = system.Executable(); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"shepherd/internal/host/local/step"
 	"shepherd/internal/launch"
 	"shepherd/internal/sys/disk"
+	"shepherd/internal/sys/system"
 	"shepherd/pane"
 	"shepherd/tasks"
 )
@@ -123,7 +124,7 @@ func (c child) startStep(dir string, plan launch.Plan, who host.Identity, s laun
 
 // ownExe is this shepherd, which alone is sure to understand its orders, unless an upgrade has taken it away.
 func ownExe(plan launch.Plan) string {
-	exe, _ := os.Executable()
+	exe, _ := system.Executable()
 	if _, err := os.Stat(exe); err != nil {
 		return plan.Exe
 	}

@@ -20,6 +20,7 @@ import (
 	"shepherd/internal/config/home"
 	"shepherd/internal/host/local"
 	"shepherd/internal/launch"
+	"shepherd/internal/sys/system"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 	"shepherd/statusline"
@@ -52,7 +53,7 @@ func Play(ctx context.Context, out io.Writer, width int, format statusline.Forma
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	s := &stage{ctx: ctx, out: out, width: width, style: statusline.Style{Format: format}}
-	if s.exe, err = os.Executable(); err != nil {
+	if s.exe, err = system.Executable(); err != nil {
 		return err
 	}
 	if s.dir, err = os.MkdirTemp("", "shepherd-demo-"); err != nil {

@@ -22,6 +22,7 @@ import (
 	"shepherd/internal/daemon/store"
 	"shepherd/internal/launch"
 	"shepherd/internal/launch/harness"
+	"shepherd/internal/sys/system"
 	"shepherd/internal/text/plain"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
@@ -154,7 +155,7 @@ func checkHarnessFiles(s session.Session) (findings []Finding) {
 }
 
 func checkPath() Finding {
-	exe, _ := os.Executable()
+	exe, _ := system.Executable()
 	remedy := "put " + filepath.Dir(exe) + " first on PATH, for tmux.conf and MCP clients"
 	found, err := exec.LookPath("shepherd")
 	if err != nil {

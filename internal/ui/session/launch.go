@@ -17,6 +17,7 @@ import (
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/launch/harness"
 	"shepherd/internal/sys/disk"
+	"shepherd/internal/sys/system"
 	"shepherd/internal/wire"
 	"shepherd/pane/mux"
 	"shepherd/tasks"
@@ -105,7 +106,7 @@ func environment(overrides []string) (env launch.Words, names []string, err erro
 
 func (s Session) addSurroundings(request *launch.Request) (err error) {
 	request.LogLimit, request.CloseGrace, request.Umask = s.Settings.LogLimit, s.Settings.CloseGrace, new(disk.CallersUmask())
-	if request.Exe, err = os.Executable(); err != nil {
+	if request.Exe, err = system.Executable(); err != nil {
 		return err
 	}
 	if request.Dir = filepath.Clean(request.Dir); !filepath.IsAbs(request.Dir) {

@@ -7,6 +7,7 @@ import (
 
 	"shepherd/internal/client"
 	"shepherd/internal/config/home"
+	"shepherd/internal/sys/system"
 	"shepherd/internal/wire"
 	"shepherd/pane/mux"
 	"shepherd/tasks"
@@ -63,7 +64,7 @@ func (s Session) Rerun(ctx context.Context, op wire.Op[wire.RerunRequest, wire.R
 	if err != nil {
 		return wire.Reran{}, err
 	}
-	exe, err := os.Executable()
+	exe, err := system.Executable()
 	if err != nil {
 		return wire.Reran{}, err
 	}

@@ -1,0 +1,5 @@
+//go:build likemacos
+
+package system
+
+const simulated = true
