@@ -132,6 +132,13 @@ func TestWatchFindsOnlyTheChildsTranscripts(t *testing.T) {
 	fmt.Fprintln(file, "{}")
 	file.Close()
 	expect("1-own", "")
+
+	// One that says whose it is only after it has been looked at.
+	writeFile(t, strings.Replace(path, "1-own", "5-late", 1), "")
+	rollout(0, "4-next", `"cli"`, "developer")
+	expect("4-next", "1-own")
+	rollout(0, "5-late", `"cli"`, "developer")
+	expect("5-late", "4-next")
 	rollout(1, "0-tomorrow", `"cli"`, "developer")
-	expect("0-tomorrow", "1-own")
+	expect("0-tomorrow", "5-late")
 }

@@ -8,16 +8,17 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 )
 
 const interval = 100 * time.Millisecond
 
+// anyPath is a notifier's word for a change whose path it does not know.
+const anyPath = ""
+
 // Watcher watches a set of paths.
 type Watcher struct {
 	// notifier is nil if the system refused one.
-	notifier *fsnotify.Watcher
+	notifier *notifier
 	ticker   *time.Ticker
 	closed   chan struct{}
 
@@ -31,16 +32,16 @@ type Watcher struct {
 func New(changed func(path string)) *Watcher {
 	w := &Watcher{ticker: time.NewTicker(time.Hour), closed: make(chan struct{}), paths: map[string]bool{}}
 	w.ticker.Stop()
-	w.notifier, _ = fsnotify.NewWatcher()
+	w.notifier = newNotifier()
 	go w.listen(changed)
 	return w
 }
 
-// Add watches a file, or the entries of a folder.
+// Add watches a file, or the names in a folder. Only Linux also tells of writes to a folder's files.
 func (w *Watcher) Add(path string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.paths[path] = w.notifier == nil || w.notifier.Add(path) != nil; w.paths[path] {
+	if w.paths[path] = w.notifier == nil || w.notifier.add(path) != nil; w.paths[path] {
 		w.ticker.Reset(interval)
 	}
 }
@@ -50,7 +51,7 @@ func (w *Watcher) Remove(path string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.paths[path] && w.notifier != nil {
-		_ = w.notifier.Remove(path)
+		w.notifier.remove(path)
 	}
 	if delete(w.paths, path); !slices.Contains(slices.Collect(maps.Values(w.paths)), true) {
 		w.ticker.Stop()
@@ -62,26 +63,25 @@ func (w *Watcher) Close() {
 	close(w.closed)
 	w.ticker.Stop()
 	if w.notifier != nil {
-		// The kernel takes milliseconds to let go of a watch.
-		go w.notifier.Close()
+		w.notifier.close()
 	}
 }
 
 func (w *Watcher) listen(changed func(string)) {
-	var events <-chan fsnotify.Event
-	var overflows <-chan error
+	events := make(chan string)
 	if w.notifier != nil {
-		events, overflows = w.notifier.Events, w.notifier.Errors
+		go w.notifier.listen(func(path string) {
+			select {
+			case events <- path:
+			case <-w.closed:
+			}
+		})
 	}
 	for {
 		var suspects []string
 		select {
-		case event, open := <-events:
-			if open {
-				changed(event.Name)
-			}
-		case err := <-overflows:
-			if err != nil {
+		case path := <-events:
+			if suspects = []string{path}; path == anyPath {
 				suspects = w.list(false)
 			}
 		case <-w.ticker.C:

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/fsnotify/fsnotify"
 
 	"shepherd/internal/client"
 	"shepherd/internal/config/home"
+	"shepherd/internal/sys/watch"
 	"shepherd/internal/wire"
 )
 
@@ -53,32 +53,13 @@ func followHerd(ctx context.Context, c client.Client, scope wire.Scope, send fun
 
 // awaitFirstUse watches the home, or the nearest folder above it that exists, so as to create nothing.
 func awaitFirstUse(ctx context.Context, h home.Home) error {
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return err
-	}
-	defer watcher.Close()
-	for {
+	for h.Unused() {
 		dir := nearestFolder(string(h))
-		if err := watcher.Add(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := watch.Until(ctx, func() bool { return !h.Unused() || nearestFolder(string(h)) != dir }, dir); err != nil {
 			return err
 		}
-		if !h.Unused() {
-			return nil
-		}
-		if nearestFolder(string(h)) != dir {
-			continue
-		}
-		select {
-		case <-watcher.Events:
-		case err := <-watcher.Errors:
-			if !errors.Is(err, fsnotify.ErrEventOverflow) {
-				return err
-			}
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
 	}
+	return nil
 }
 
 func nearestFolder(dir string) string {

@@ -15,7 +15,6 @@ import (
 func (t *tracker) findReopened() {
 	_ = filepath.WalkDir(t.Folder, func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && t.adoptReopened(path) {
-			t.watcher.Add(filepath.Dir(path))
 			return fs.SkipAll
 		}
 		return nil
@@ -56,7 +55,7 @@ func (t *tracker) adoptReopened(path string) bool {
 		}
 		meta := parseLine(first.Data).Payload
 		if own = own && !strings.HasPrefix(string(meta.Source), "{"); own { // not a subagent's
-			t.current = adapter.Event{Conversation: meta.ID, Transcript: path, Before: adapter.Before{Offset: since}}
+			t.follow(adapter.Event{Conversation: meta.ID, Transcript: path, Before: adapter.Before{Offset: since}})
 		}
 		break
 	}

@@ -77,9 +77,15 @@ func (t *tracker) findResumed() {
 	}
 	found, _ := fs.Glob(os.DirFS(t.Folder), "*/*/*/rollout-*"+t.Conversation+"*.jsonl")
 	if len(found) > 0 {
-		t.current = adapter.Event{Conversation: t.Conversation, Transcript: filepath.Join(t.Folder, found[len(found)-1])}
-		t.watcher.Add(filepath.Dir(t.current.Transcript)) // it may be from an earlier day
+		t.follow(adapter.Event{Conversation: t.Conversation, Transcript: filepath.Join(t.Folder, found[len(found)-1])})
 	}
+}
+
+// follow makes a transcript the current one.
+func (t *tracker) follow(transcript adapter.Event) {
+	t.watcher.Remove(t.current.Transcript)
+	t.watcher.Add(transcript.Transcript)
+	t.current = transcript
 }
 
 // scan watches each folder in which a transcript may appear, and then looks in it.
@@ -132,6 +138,13 @@ func (t *tracker) consider(path string) {
 	if info, err := file.Stat(); err != nil || info.ModTime().Before(t.Since.Add(-time.Minute)) {
 		return
 	}
+	// Until it says whose it is, it is watched by itself: on macOS its folder tells only of new names.
+	t.watcher.Add(path)
+	defer func() {
+		if t.ownerKnown[path] && path != t.current.Transcript {
+			t.watcher.Remove(path)
+		}
+	}()
 	var conversation string
 	for lines := bufio.NewReader(file); !t.ownerKnown[path]; {
 		data, err := lines.ReadBytes('\n')
@@ -143,7 +156,8 @@ func (t *tracker) consider(path string) {
 			// A subagent inherits the mark; its source is an object.
 			conversation, t.ownerKnown[path] = line.Payload.ID, strings.HasPrefix(string(line.Payload.Source), "{")
 		case line.Payload.Role == "developer" && strings.Contains(line.Payload.Content.Text(), t.Mark):
-			t.current, t.ownerKnown[path] = adapter.Event{Conversation: conversation, Transcript: path}, true
+			t.ownerKnown[path] = true
+			t.follow(adapter.Event{Conversation: conversation, Transcript: path})
 		case line.Type == "token_usage_record": // the model has answered, so the instructions are past
 			t.ownerKnown[path] = true
 		}
