@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"shepherd/internal/sys/system"
 )
 
 func TestFiltersGetToFinish(t *testing.T) {
@@ -74,7 +76,10 @@ func TestKilledHolderHangsUpItsChild(t *testing.T) {
 		c := start(t, Spec{Command: []string{"bash", flags, `echo holder $PPID; sh -c 'echo job $$; exec sleep 60'; sleep 60; :`}})
 		pid, job := c.status().PID, c.awaitPID("job")
 		c.check(syscall.Kill(c.awaitPID("holder"), syscall.SIGKILL))
-		c.awaitGone(pid)
 		c.awaitGone(job)
+		if system.LikeMacOS && flags == "-mc" { // only the foreground is hung up
+			c.check(EndLeftovers(t.Context(), c.dir, 0))
+		}
+		c.awaitGone(pid)
 	}
 }

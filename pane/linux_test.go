@@ -38,7 +38,7 @@ func TestEndReachesOrphansButSparesServers(t *testing.T) {
 	}
 	c.check(End(c.dir))
 	c.awaitExit()
-	equal(t, "the orphan lives", alive(orphan), false)
+	equal(t, "the orphan lives", commandLine(orphan) != "", false)
 	equal(t, "the daemon lives", commandLine(daemon) != "", true)
 	equal(t, "tmux's pane lives", commandLine(pane) != "", true)
 }

@@ -163,7 +163,7 @@ func (h *holder) startChild() (err error) {
 	job := &syscall.SysProcAttr{Foreground: true, Ctty: int(terminal)}
 	proc.HangUpWithParent(job) // the kernel hangs up only the foreground, which a shell is not in
 	h.pid, err = syscall.ForkExec(path, protocol.Convert[string](h.spec.Command), &syscall.ProcAttr{
-		Dir: dir, Env: childEnv(h.spec.Env), Files: []uintptr{terminal, terminal, terminal},
+		Dir: dir, Env: proc.Marked(childEnv(h.spec.Env)), Files: []uintptr{terminal, terminal, terminal},
 		Sys: job,
 	})
 	h.spec.Env = nil

@@ -1,6 +1,7 @@
 package holder
 
 import (
+	"context"
 	"math/rand/v2"
 	"os"
 	"os/signal"
@@ -8,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"shepherd/internal/sys/system"
+	"shepherd/internal/sys/watch"
 	"shepherd/pane/internal/proc"
 	"shepherd/pane/internal/protocol"
 )
@@ -27,6 +30,7 @@ type lifecycle struct {
 	ended   *syscall.WaitStatus
 	endedAt time.Time // zero if it is not known
 	evicted bool
+	family  proc.Family
 
 	ending      syscall.Signal // the last signal of those that End sends, or 0
 	killAt      time.Time
@@ -46,6 +50,10 @@ func (h *holder) run() {
 	go h.serve()
 	h.locked(h.watchForPrompt)
 
+	if system.LikeMacOS {
+		go h.watchFolder()
+	}
+
 	l := lifecycle{holder: h}
 	l.scheduleRevive(time.Second)
 	l.awaitEnd()
@@ -64,6 +72,7 @@ func (l *lifecycle) awaitEnd() {
 		select {
 		case <-l.childSignals:
 			l.reap(false)
+		case <-l.orphansDue():
 		case <-l.continues:
 			l.reap(true)
 		case <-l.endAsked:
@@ -84,6 +93,14 @@ func (l *lifecycle) awaitEnd() {
 			l.scheduleRevive(min(2*l.reviveDelay, lastRevive))
 		}
 	}
+}
+
+// orphansDue says when to look again for what an ended child has left, where its end sends the holder no signal.
+func (l *lifecycle) orphansDue() <-chan time.Time {
+	if !system.LikeMacOS || l.ended == nil {
+		return nil
+	}
+	return time.After(hangUpGrace / 2)
 }
 
 // reap collects the processes that have ended. If the child is one and the holder
@@ -136,7 +153,7 @@ func (l *lifecycle) collect() bool {
 
 // processes lists the processes that End ends.
 func (l *lifecycle) processes() []int {
-	pids := proc.Own(l.reviver)
+	pids := l.family.Members(l.reviver)
 	if l.ended == nil && !slices.Contains(pids, l.pid) {
 		pids = append(pids, l.pid)
 	}
@@ -175,6 +192,12 @@ func (l *lifecycle) signalAll(signal syscall.Signal, patience time.Duration) {
 func (h *holder) deleted() bool {
 	var stat syscall.Stat_t
 	return syscall.Fstat(int(h.lock.Fd()), &stat) == nil && stat.Nlink == 0
+}
+
+// watchFolder takes the place of proc.SignalRemovals.
+func (h *holder) watchFolder() {
+	_ = watch.Until(context.Background(), h.deleted, string(h.folder))
+	h.removals <- syscall.SIGIO
 }
 
 func (l *lifecycle) endIfDeleted() {

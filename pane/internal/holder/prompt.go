@@ -1,7 +1,6 @@
 package holder
 
 import (
-	"os"
 	"time"
 
 	"shepherd/pane/internal/picture"
@@ -61,12 +60,11 @@ func (h *holder) dismissPrompt() {
 
 func (h *holder) atPrompt() bool {
 	h.promptSought = time.Now()
-	terminal := h.pty.Child.Name()
 	if h.pty.Unread() {
 		return false
 	}
 	// Programs such as ssh poll their terminal all the while they work, so polling
 	// counts only with something written before the cursor.
 	x, _ := h.screen.Cursor()
-	return proc.BlockedReading(terminal) || x > 0 && proc.Polling(proc.Descendants(os.Getpid(), 0), terminal)
+	return proc.BlockedReading(h.pty) || x > 0 && proc.Polling(h.pty)
 }

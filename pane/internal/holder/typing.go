@@ -10,7 +10,6 @@ import (
 	"shepherd/pane/internal/keyboard"
 	"shepherd/pane/internal/picture"
 	"shepherd/pane/internal/protocol"
-	"shepherd/pane/internal/tty"
 )
 
 const (
@@ -122,7 +121,7 @@ func (d *delivery) typeAndSubmit(text string) protocol.Typed {
 	d.state.person.sentAt = time.Time{}
 	d.before, d.pressesBefore, d.canonical = d.state.report, d.presses, d.pty.Canonical()
 	d.besideWork = len(d.state.background.parts) > 0
-	if err := d.pty.Send(d.keystrokes(text)); err != nil {
+	if err := d.typeText(text); err != nil {
 		return protocol.Typed{Outcome: protocol.Held, Reason: err.Error()}
 	}
 	pasting := make(chan struct{})
@@ -186,19 +185,13 @@ func (d *delivery) judgedByLine() bool {
 		slices.ContainsFunc(d.patterns, func(p compiledPattern) bool { return p.State == protocol.Idle && !p.Title })
 }
 
-func (d *delivery) keystrokes(text string) []byte {
+func (d *delivery) typeText(text string) error {
 	text = typeable(text)
 	if d.screen.Modes().BracketedPaste && !d.canonical {
-		return []byte(keyboard.PasteStart + text + keyboard.PasteEnd)
+		return d.pty.Send([]byte(keyboard.PasteStart + text + keyboard.PasteEnd))
 	}
 	// Outside a paste a newline submits and a tab completes.
-	text = protocol.Printable(text)
-	var keys []byte
-	for d.canonical && len(text) > tty.MaxLine {
-		piece := protocol.FirstBytes(text, tty.MaxLine)
-		keys, text = append(append(keys, piece...), d.pty.EndOfFile()), text[len(piece):]
-	}
-	return append(keys, text...)
+	return d.pty.SendLine([]byte(protocol.Printable(text)))
 }
 
 // typeable keeps text from acting as keys.

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"shepherd/internal/sys/system"
 )
 
 // The first arguments that mark Shepherd's own long-lived processes.
@@ -60,6 +62,9 @@ func HolderOf(pid int) (dir string, ok bool) {
 		}
 		if p.independent() {
 			return p.holds()
+		}
+		if system.LikeMacOS && p.parent == 1 {
+			p.parent = markedHolder(pid)
 		}
 		pid = p.parent
 	}

@@ -14,25 +14,19 @@ import (
 // AdoptOrphans does nothing: macOS gives every orphan to launchd.
 func AdoptOrphans() error { return nil }
 
-// Own lists this process's Descendants, and the orphans in the session that it leads.
-func Own(spared int) []int {
-	return withDescendants(append(children(os.Getpid()), sessionMembers(os.Getpid())...), spared)
-}
+func hasChildren() bool { return len(children(os.Getpid())) > 0 }
 
 // HangUpWithParent does nothing: macOS has no such signal.
 func HangUpWithParent(*syscall.SysProcAttr) {}
 
-// AnyDraining reports false: macOS does not tell.
-func AnyDraining([]int) bool { return false }
-
 // SignalRemovals does nothing: macOS has no such signal.
 func SignalRemovals(string) error { return nil }
 
-// BlockedReading reports false: macOS does not tell.
-func BlockedReading(string) bool { return false }
+// BlockedReading reports whether one of the user's processes sits in read(2) on a terminal.
+func BlockedReading(t Terminal) bool { return wakesReader(t) }
 
-// Polling reports false: macOS does not tell.
-func Polling([]int, string) bool { return false }
+// Polling reports whether a process seems to wait for keys in some other way.
+func Polling(t Terminal) bool { return awaitsKeys(t) }
 
 // AwaitSignalHandlers gives other threads a moment: macOS does not tell what they do.
 func AwaitSignalHandlers() { time.Sleep(time.Millisecond) }
@@ -56,30 +50,45 @@ func statusOf(pid int) (status, error) {
 // start needs no boot's id, since it is a time of day.
 func (s status) start() string { return strconv.FormatInt(s.started, 10) }
 
-func sessionMark(int) string { return "" }
+func sessionMark(pid int) string { return markOf(pid) }
 
 func peer(socket int) int {
 	pid, _ := unix.GetsockoptInt(socket, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
 	return pid
 }
 
-func all() (pids []int) {
-	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+func all() []int                   { return list("kern.proc.all") }
+func groupMembers(group int) []int { return list("kern.proc.pgrp", group) }
+
+func list(name string, args ...int) (pids []int) {
+	processes, _ := unix.SysctlKinfoProcSlice(name, args...)
 	for i := range processes {
 		pids = append(pids, int(processes[i].Proc.P_pid))
 	}
 	return pids
 }
 
-// arguments reads kern.procargs2: a count, the executable's path, padding, then the arguments.
 func arguments(pid int) []string {
+	args, _ := launchOf(pid)
+	return args
+}
+
+func environment(pid int) []string {
+	_, env := launchOf(pid)
+	return env
+}
+
+// launchOf reads kern.procargs2: a count, the executable's path, padding, the arguments,
+// and then the environment, unless the program is one that the system protects.
+func launchOf(pid int) (args, env []string) {
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil || len(raw) < 4 {
-		return nil
+		return nil, nil
 	}
 	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
-	args := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
-	return args[:min(int(binary.NativeEndian.Uint32(raw)), len(args))]
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	count := min(int(binary.NativeEndian.Uint32(raw)), len(words))
+	return words[:count], words[count:]
 }
 
 func children(pid int) []int {

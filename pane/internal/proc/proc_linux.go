@@ -13,26 +13,35 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"shepherd/internal/sys/system"
 )
 
 // AdoptOrphans makes this process the parent of every descendant that loses its own.
-func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
-
-// Own lists this process's Descendants, which include the orphans that it adopted.
-func Own(spared int) []int {
-	// Most children leave nothing, and this keeps /proc out of their exit.
-	if err := unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil); errors.Is(err, unix.ECHILD) {
+func AdoptOrphans() error {
+	if system.LikeMacOS {
 		return nil
 	}
-	return Descendants(os.Getpid(), spared)
+	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+}
+
+func hasChildren() bool {
+	return !errors.Is(unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil), unix.ECHILD)
 }
 
 // HangUpWithParent has a new process sent SIGHUP if this one dies.
-func HangUpWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGHUP }
+func HangUpWithParent(attr *syscall.SysProcAttr) {
+	if !system.LikeMacOS {
+		attr.Pdeathsig = syscall.SIGHUP
+	}
+}
 
 // SignalRemovals has this process sent SIGIO whenever a name is removed from dir.
 // Unlike inotify instances, these watches have no limit for each user.
 func SignalRemovals(dir string) error {
+	if system.LikeMacOS {
+		return nil
+	}
 	const dnDelete, dnMultishot = 0x8, 0x80000000
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -92,6 +101,9 @@ func (s status) start() string { return bootID() + "/" + strconv.FormatInt(s.sta
 
 // sessionMark uses the scheduler's group, which has a new number for every session of a boot.
 func sessionMark(pid int) string {
+	if system.LikeMacOS {
+		return markOf(pid)
+	}
 	line, _ := readSmall(procDir(pid) + "/autogroup")
 	if group, _, ok := bytes.Cut(line, []byte(" ")); ok {
 		return bootID() + string(group)

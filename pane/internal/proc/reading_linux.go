@@ -10,11 +10,16 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"shepherd/internal/sys/system"
 )
 
 // BlockedReading reports whether any process, even a setuid one, sits in read(2) on a terminal.
-func BlockedReading(terminal string) bool {
-	fd, err := unix.Open(terminal, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+func BlockedReading(t Terminal) bool {
+	if system.LikeMacOS {
+		return wakesReader(t)
+	}
+	fd, err := unix.Open(t.Name(), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false
 	}
@@ -59,14 +64,17 @@ func forkEmptyRead(fd uintptr) (pid uintptr, errno syscall.Errno) {
 	return pid, errno
 }
 
-// Polling reports whether one of the processes sits in select, poll or epoll,
+// Polling reports whether a descendant sits in select, poll or epoll,
 // waiting for input from a terminal, as line editors do.
-func Polling(pids []int, terminal string) bool {
-	for _, pid := range pids {
+func Polling(t Terminal) bool {
+	if system.LikeMacOS {
+		return awaitsKeys(t)
+	}
+	for _, pid := range Descendants(os.Getpid(), 0) {
 		for _, thread := range threadDirs(pid) {
 			if slices.ContainsFunc(awaitedDescriptors(thread), func(fd int) bool {
 				target, _ := os.Readlink(thread + "/fd/" + strconv.Itoa(fd))
-				return target == terminal || target == "/dev/tty"
+				return target == t.Name() || target == "/dev/tty"
 			}) {
 				return true
 			}

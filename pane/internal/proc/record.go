@@ -26,15 +26,19 @@ func identifyLiving(pids []int) (ids []Identity) {
 	return ids
 }
 
-// Living returns those of the recorded processes and of the session's that still
-// run, with their Descendants, parents first.
-func (r Record) Living() []Identity {
-	var pids []int
-	for _, id := range r.Processes {
+func living(ids []Identity) (pids []int) {
+	for _, id := range ids {
 		if id.Alive() {
 			pids = append(pids, id.PID)
 		}
 	}
+	return pids
+}
+
+// Living returns those of the recorded processes and of the session's that still
+// run, with their Descendants, parents first.
+func (r Record) Living() []Identity {
+	pids := living(r.Processes)
 	// A session's number is not reused while it has a member, so one that is known vouches for all.
 	members := sessionMembers(r.Session)
 	if slices.ContainsFunc(members, func(pid int) bool {

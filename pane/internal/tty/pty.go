@@ -32,6 +32,8 @@ type Pty struct {
 
 	mu     sync.Mutex
 	queued []byte
+	// editing is the child's own settings, while SendLine has changed them.
+	editing *unix.Termios
 }
 
 // Open makes a terminal.
@@ -53,7 +55,7 @@ func Open(cols, rows int) (*Pty, error) {
 	p.output = direct.NewStream(p.master)
 	settings := p.settings()
 	settings.Iflag |= unix.IUTF8
-	return p, errors.Join(unix.IoctlSetTermios(int(child.Fd()), setTermios, &settings), p.Resize(cols, rows))
+	return p, errors.Join(p.set(settings), p.Resize(cols, rows))
 }
 
 // Resize sets the size, which sends the child SIGWINCH.
@@ -68,11 +70,12 @@ func (p *Pty) settings() unix.Termios {
 	return unix.Termios{}
 }
 
-// Canonical reports whether the kernel edits lines, and hands them over whole.
-func (p *Pty) Canonical() bool { return p.settings().Lflag&unix.ICANON != 0 }
+func (p *Pty) set(settings unix.Termios) error {
+	return unix.IoctlSetTermios(int(p.Child.Fd()), setTermios, &settings)
+}
 
-// EndOfFile is the character that, in canonical mode, hands over an unfinished line.
-func (p *Pty) EndOfFile() byte { return p.settings().Cc[unix.VEOF] }
+// Name is the path of the child's side.
+func (p *Pty) Name() string { return p.Child.Name() }
 
 // Pump hands the child's output to take until StopPump, and then what is left of it.
 func (p *Pty) Pump(take func([]byte)) {
@@ -106,9 +109,15 @@ func (p *Pty) SetForeground(group int) error {
 	return unix.IoctlSetPointerInt(int(p.Child.Fd()), unix.TIOCSPGRP, group)
 }
 
+// Foreground is the process group that has the terminal, or 0.
+func (p *Pty) Foreground() int {
+	group, _ := unix.IoctlGetInt(p.fd, unix.TIOCGPGRP)
+	return group
+}
+
 // SignalForeground signals the process group that has the terminal.
 func (p *Pty) SignalForeground(signal syscall.Signal) {
-	if group, err := unix.IoctlGetInt(p.fd, unix.TIOCGPGRP); err == nil && group > 1 && group != unix.Getpgrp() {
+	if group := p.Foreground(); group > 1 && group != unix.Getpgrp() {
 		_ = unix.Kill(-group, signal)
 	}
 }
@@ -131,6 +140,11 @@ func (p *Pty) HangUp() error {
 func (p *Pty) Send(input []byte) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.resumeEditing()
+	return p.send(input)
+}
+
+func (p *Pty) send(input []byte) error {
 	if len(p.queued)+len(input) > maxQueued {
 		return errFull
 	}
@@ -166,8 +180,17 @@ func (p *Pty) Queued() int {
 
 // Unread reports whether there is input that the child could read and has not.
 func (p *Pty) Unread() bool {
-	// Polling, unlike asking for a count, first moves along what was just written.
-	ready := []unix.PollFd{{Fd: int32(p.Child.Fd()), Events: unix.POLLIN}}
-	_, _ = unix.Poll(ready, 0)
-	return ready[0].Revents&unix.POLLIN != 0 || p.Queued() > 0
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.resumeEditing()
+	return p.editing != nil || p.unread()
+}
+
+func (p *Pty) unread() bool {
+	// Unlike asking for a count, this first moves along what was just written. And macOS's poll does not promise to work on a device.
+	var ready unix.FdSet
+	fd := int(p.Child.Fd())
+	ready.Set(fd)
+	n, _ := unix.Select(fd+1, &ready, nil, nil, &unix.Timeval{})
+	return n > 0 || len(p.queued) > 0
 }

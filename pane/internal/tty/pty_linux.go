@@ -2,7 +2,7 @@ package tty
 
 import "golang.org/x/sys/unix"
 
-// MaxLine is a length of line that canonical mode does not cut.
-const MaxLine = 4000
-
 const getTermios, setTermios = unix.TCGETS, unix.TCSETS
+
+// WakeReaders wakes those that wait for input, and gives them nothing. Only the build tag likemacos needs it.
+func (p *Pty) WakeReaders() { _ = p.set(p.settings()) }
