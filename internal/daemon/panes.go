@@ -9,6 +9,7 @@ import (
 	"shepherd/internal/launch"
 	"shepherd/internal/wire"
 	"shepherd/pane/mux"
+	"shepherd/tasks"
 )
 
 func (v *supervisor) routes() []route {
@@ -23,16 +24,21 @@ func (v *supervisor) show(s *supervision, plan launch.Plan, justStarted bool) {
 	if !justStarted || plan.Target.Place == "" || plan.Target.Place == mux.PTY || plan.Pane != nil {
 		return
 	}
-	if err := v.openNewPane(s.id, plan.Target, plan.Exe, false); err != nil {
+	var byPerson bool
+	v.withLock(func() {
+		c := v.registry.Child(s.id)
+		byPerson = c != nil && c.Parent == tasks.Person
+	})
+	if err := v.openNewPane(s.id, plan.Target, s.ViewCommand(plan.Exe, byPerson), false); err != nil {
 		s.warning = fmt.Sprintf("it runs without a pane: %v", err)
 		log.Printf("%s: %v", s.id, err)
 	}
 }
 
-func (v *supervisor) openNewPane(id string, target mux.Target, exe string, focus bool) error {
+func (v *supervisor) openNewPane(id string, target mux.Target, view []string, focus bool) error {
 	var name string
 	v.withLock(func() { name = v.registry.NameOf(id) })
-	opened, err := mux.Open(target, name, v.host.Child(id).ViewCommand(exe), focus)
+	opened, err := mux.Open(target, name, view, focus)
 	if err != nil {
 		return err
 	}
@@ -76,5 +82,5 @@ func (v *supervisor) openPane(c *call, q wire.PaneRequest) (wire.None, error) {
 			return wire.None{}, err
 		}
 	}
-	return wire.None{}, v.openNewPane(id, q.Target, q.Exe, true)
+	return wire.None{}, v.openNewPane(id, q.Target, v.host.Child(id).ViewCommand(q.Exe, !c.child), true)
 }

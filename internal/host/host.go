@@ -117,7 +117,11 @@ type Terminal interface {
 	Attach(ctx context.Context, in, out *os.File, header <-chan string) error
 	Open(ctx context.Context, in, out *os.File) error
 	// ViewCommand is what a multiplexer's pane runs to open it.
-	ViewCommand(exe string) []string
+	ViewCommand(exe string, byPerson bool) []string
+	// LendSSHAgent gives the child the calling person's agent if its own is gone, or goes before ctx ends. Open does that too.
+	LendSSHAgent(ctx context.Context)
+	// FollowFolder changes the working folder of the whole process, so Open leaves it to a caller that does nothing else.
+	FollowFolder() (stop func())
 	InSight() (seen, viewed bool, err error)
 	// IsCaller reports whether this process runs on that very terminal.
 	IsCaller() bool

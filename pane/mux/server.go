@@ -37,6 +37,26 @@ func CurrentServer(environ []string) (Server, error) {
 	return target.Server, err
 }
 
+// SessionVariable returns a variable of the tmux session whose pane has this environment, or "".
+func SessionVariable(environ []string, name string) string {
+	server, pane, ok := paneOf(environ)
+	if !ok {
+		return ""
+	}
+	out, _ := server.run(serverEnv(environ), command{"show-environment", "-t", pane, name})
+	return lookup([]string{out}, name)
+}
+
+// paneOf finds the tmux pane that has this environment, without asking its server.
+func paneOf(environ []string) (_ Server, pane string, ok bool) {
+	socket, pane := socketOf(lookup(environ, "TMUX")), lookup(environ, "TMUX_PANE")
+	if socket == "" || pane == "" {
+		return Server{}, "", false
+	}
+	exe, err := findProgram("tmux", environ)
+	return Server{Exe: exe, Socket: socket}, pane, err == nil
+}
+
 // SetOptions sets global user options, named with their "@", in one call. Each
 // value is plain text that #{@name} shows as it is; an empty one unsets its option.
 func (s Server) SetOptions(values map[string]string) error {

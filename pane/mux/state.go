@@ -54,10 +54,9 @@ func (s PaneState) commands() []command {
 // LeavePane is for the command of a pane to call as it ends, with its
 // environment. It takes the state off the pane, and off a window that other panes keep open.
 func LeavePane(environ []string) {
-	socket, pane := socketOf(lookup(environ, "TMUX")), lookup(environ, "TMUX_PANE")
-	if exe, err := findProgram("tmux", environ); err == nil && socket != "" && pane != "" {
+	if server, pane, ok := paneOf(environ); ok {
 		// tmux does not redraw its bar when a pane ends, but does when an option changes.
-		_, _ = Server{Exe: exe, Socket: socket}.runAndTidy(serverEnv(environ), pane, PaneState{Pane: Pane{ID: pane}}.commands()...)
+		_, _ = server.runAndTidy(serverEnv(environ), pane, PaneState{Pane: Pane{ID: pane}}.commands()...)
 	}
 }
 

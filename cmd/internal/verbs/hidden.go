@@ -20,7 +20,6 @@ import (
 	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 	"shepherd/pane"
-	"shepherd/pane/mux"
 )
 
 // hookLimit is how long a hook may keep an agent waiting.
@@ -45,7 +44,7 @@ func hiddenCommand(name string) func(args []string) error {
 	case client.SpawnVerb:
 		return withOne(spawnDaemon)
 	case local.ViewVerb:
-		return withOne(view)
+		return view
 	case local.StepVerb:
 		return withOne(step.Run)
 	case harness.HookVerb:
@@ -91,12 +90,11 @@ func revive(args []string) error {
 	return client.Revive(home.Home(args[0]))
 }
 
-func view(dir string) error {
-	defer mux.LeavePane(os.Environ())
-	if err := pane.Open(context.Background(), dir, os.Stdin, os.Stdout); !errors.Is(err, pane.ErrEnded) {
-		return err
+func view(args []string) error {
+	if len(args) == 0 {
+		return wire.Misuse("%s is for Shepherd's own use", local.ViewVerb)
 	}
-	return nil
+	return local.View(args[0], args[1:])
 }
 
 // hook never fails, as an agent would show that to its model or stop.

@@ -103,6 +103,7 @@ func (in *invocation) goTo(child wire.Child, target mux.Target, step launch.Step
 		defer hint(present.Need(child, tasks.Person))
 	}
 	if target.Place != "" {
+		in.Host.Child(child.ID).LendSSHAgent(in.ctx)
 		exe, err := system.Executable()
 		if err == nil {
 			_, err = call(in, wire.OpenPane, wire.PaneRequest{Child: child.ID, Target: target, Exe: exe})
@@ -124,6 +125,7 @@ func (in *invocation) workIn(child wire.Child, step launch.StepKind) (ended bool
 	if err := cmp.Or(in.checkViewer(child), in.Permit(in.ctx, tasks.Type, child.ID)); err != nil {
 		return false, err
 	}
+	defer in.Host.Child(child.ID).FollowFolder()()
 	switch err := in.Host.Child(child.ID).Step(step).Open(in.ctx, os.Stdin, os.Stdout); {
 	case errors.Is(err, pane.ErrEnded):
 		return true, nil

@@ -177,7 +177,7 @@ func Without(environ []string, names ...string) []string {
 
 // Anonymous returns environ without a child's identity or a pane's.
 func Anonymous(environ []string) []string {
-	return Without(environ, ChildVar, HerdVar, OutboxVar, ProjectVar, WorktreeVar, PortVar,
+	return Without(WithRealSSHAgent(environ), ChildVar, HerdVar, OutboxVar, ProjectVar, WorktreeVar, PortVar,
 		"TMUX", "TMUX_PANE", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "STY", "WINDOW",
 		"WEZTERM_PANE", "KITTY_WINDOW_ID", "ITERM_SESSION_ID", "TERM_SESSION_ID",
 		"TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES")

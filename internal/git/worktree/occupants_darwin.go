@@ -29,8 +29,10 @@ func workingFolders() map[int]string {
 	return folders
 }
 
-// arguments also has the program's path and its environment, which do no harm here.
+// arguments also has the environment, which does no harm here.
 func arguments(pid int) []string {
 	data, _ := unix.SysctlRaw("kern.procargs2", pid)
-	return splitNonEmpty(string(data), "\x00")
+	// A count of four bytes and the program's path come first.
+	words := splitNonEmpty(string(data[min(4, len(data)):]), "\x00")
+	return words[min(1, len(words)):]
 }

@@ -3,6 +3,7 @@ package worktree
 import (
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -31,5 +32,16 @@ func TestOccupants(t *testing.T) {
 	}
 	if got := Occupants(Worktree{}, nil); got != nil {
 		t.Errorf("got %v with no folder", got)
+	}
+}
+
+func TestOnlyShepherdsViewsAreNoOccupants(t *testing.T) {
+	for command, want := range map[string]bool{
+		"/bin/shepherd _view /home": true, "shepherd --herd x open cart": true, "shepherd new --open": true,
+		"shepherd wait cart": false, "vim open": false, "xargs shepherd open": false,
+	} {
+		if got := isView(strings.Fields(command)); got != want {
+			t.Errorf("%s: got %v", command, got)
+		}
 	}
 }

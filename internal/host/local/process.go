@@ -84,6 +84,7 @@ func (c child) prepare(plan launch.Plan) error {
 		}
 	}
 	disk.RemoveDrafts(c.dir)
+	plan.Process.Env = c.linkSSHAgent(plan)
 	if err := pane.Prepare(c.dir, plan.Process); err != nil {
 		return err
 	}
@@ -102,12 +103,7 @@ func (c child) link(plan launch.Plan, wanted string) (err error) {
 	if now, _ := os.Readlink(c.exe()); now == wanted {
 		return nil
 	}
-	draft := c.exe() + ".new"
-	_ = os.Remove(draft)
-	if err := os.Symlink(wanted, draft); err != nil {
-		return err
-	}
-	return os.Rename(draft, c.exe())
+	return replaceLink(c.exe(), wanted)
 }
 
 func (c child) Adopt(plan launch.Plan) bool {

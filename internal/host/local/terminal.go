@@ -51,10 +51,11 @@ func (c child) Attach(ctx context.Context, in, out *os.File, header <-chan strin
 }
 
 func (c child) Open(ctx context.Context, in, out *os.File) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c.LendSSHAgent(ctx)
 	return pane.Open(ctx, c.dir, in, out)
 }
-
-func (c child) ViewCommand(exe string) []string { return []string{exe, ViewVerb, c.dir} }
 
 func (c child) IsCaller() bool { return c.home.OwnChild() == c.id }
 

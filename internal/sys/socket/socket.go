@@ -12,8 +12,8 @@ import (
 	"syscall"
 )
 
-// maxPath is the longest path that a socket address holds on macOS, the stricter system.
-const maxPath = 103
+// MaxPath is the longest path that a socket address holds on macOS, the stricter system.
+const MaxPath = 103
 
 // Listener accepts connections from the user's own processes.
 type Listener struct{ unix *net.UnixListener }
@@ -84,7 +84,7 @@ func Absent(err error) bool {
 }
 
 func at[T any](path string, use func(*net.UnixAddr) (*T, error)) (*T, error) {
-	if len(path) <= maxPath {
+	if len(path) <= MaxPath {
 		return use(&net.UnixAddr{Name: path})
 	}
 	alias, release, err := shortAlias(filepath.Dir(path))
