@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shepherd/internal/host"
+	"shepherd/internal/sys/system"
 	"shepherd/internal/wire"
 	"shepherd/statusline"
 	"shepherd/tasks"
@@ -273,6 +274,7 @@ func (k lookDesk) panes(c *call, _ wire.None) (panes []wire.ChildPane, _ error) 
 }
 
 func (k lookDesk) examine(c *call, _ wire.None) (found wire.Examination, _ error) {
+	found.NoKeychain = system.LacksKeychain()
 	var live []string
 	k.withLock(func() { live = idsOf(k.registry.Live()) })
 	if found.Silent = k.supervisor.silent(c.ctx, live); k.store != nil {

@@ -300,6 +300,8 @@ type ChildPane struct {
 type Examination struct {
 	Silent []string `json:"silent,omitempty"`
 	Damage string   `json:"damage,omitempty"`
+	// NoKeychain means that the daemon runs in a remote login of macOS.
+	NoKeychain bool `json:"no_keychain,omitempty"`
 }
 
 // Daemon describes the running daemon.

@@ -2,8 +2,11 @@ package verbs
 
 import (
 	"cmp"
+	"errors"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"shepherd/internal/ui/demo"
 	"shepherd/internal/ui/doctor"
@@ -15,12 +18,18 @@ func doctorVerb() verb {
 	return verb{
 		name: "doctor", needs: needsHome,
 		summary:  "Check the home, daemon, settings, tmux and agents",
-		details:  "It says how to mend each fault, and exits 1 if there is one. A program that is merely absent is a note. It starts no daemon.",
+		details:  "It says how to mend each fault, and exits 1 if there is one. A program that is merely absent is a note. It starts no daemon in your home, but tries a start, a prompt and a close in a throwaway one.",
 		examples: []string{"shepherd doctor"},
 		run: func(in *invocation) error {
 			s, err := session.Open(in.settingFlags()...)
 			s.Home = cmp.Or(s.Home, in.Home)
-			findings := doctor.Examine(in.ctx, s, err)
+			// An interrupt must not leave the throwaway home's child waiting for ever.
+			ctx, stop := signal.NotifyContext(in.ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+			defer stop()
+			findings := doctor.Examine(ctx, s, err)
+			if ctx.Err() != nil {
+				return errors.New("doctor was interrupted")
+			}
 			err = showTable(in, findings, func(f doctor.Finding) []string {
 				if f.Remedy != "" {
 					f.Detail += "; " + f.Remedy

@@ -17,6 +17,7 @@ import (
 	"shepherd/internal/host/local/step"
 	"shepherd/internal/launch/harness"
 	"shepherd/internal/sys/disk"
+	"shepherd/internal/ui/doctor"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 	"shepherd/pane"
@@ -53,6 +54,8 @@ func hiddenCommand(name string) func(args []string) error {
 		return feed
 	case local.ReviveVerb:
 		return revive
+	case doctor.StrayVerb:
+		return withOne(doctor.Stray)
 	case completeVerb:
 		return complete
 	default:

@@ -1,4 +1,4 @@
-// Package doctor checks what Shepherd depends on, and says how to mend it. It changes nothing.
+// Package doctor checks what Shepherd depends on, and says how to mend it. It changes nothing of the person's.
 package doctor
 
 import (
@@ -55,6 +55,7 @@ type Finding struct {
 // Examine makes every check. If the settings could not be read, unread says why, and s has only its home.
 func Examine(ctx context.Context, s session.Session, unread error) []Finding {
 	findings := append([]Finding{checkHome(s.Home)}, checkDaemon(ctx, s.Client)...)
+	findings = append(findings, checkChild(ctx)...)
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	findings = append(findings, checkSettings(s, unread)...)
@@ -109,6 +110,10 @@ func checkDaemon(ctx context.Context, c client.Client) []Finding {
 		findings = append(findings, Finding{Subject: "daemon", Verdict: Fault, Detail: err.Error()})
 	} else if found.Damage != "" {
 		findings = append(findings, Finding{Subject: "store", Verdict: Fault, Detail: found.Damage})
+	}
+	if found.NoKeychain {
+		findings = append(findings, Finding{"daemon", Note, "it was started over ssh, so its children cannot use the Keychain, where agents keep their logins",
+			"in a terminal on the Mac's own screen, run: shepherd daemon stop && shepherd ls"})
 	}
 	for _, name := range found.Silent {
 		findings = append(findings, Finding{"holder", Fault, name + "'s holder does not answer, and may be stopped", "continue its process, or run: shepherd close " + name})
