@@ -33,6 +33,12 @@ type Child struct {
 	// Activity is the last thing that it did, or its result.
 	Activity                      string
 	Turns, Tokens, ContextPercent *int
+	// Cost is in its currency, as in "$0.42".
+	Harness, Branch, Cost string
+	// Changed is the size of its work, and Passed whether that passed its check, if it has had one.
+	Changed   *tasks.Size
+	Passed    *bool
+	Conflicts bool
 }
 
 // Counts sums up a herd.

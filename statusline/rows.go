@@ -1,6 +1,7 @@
 package statusline
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -19,6 +20,11 @@ const (
 	taskColumn
 	processColumn
 	elapsedColumn
+	harnessColumn
+	branchColumn
+	linesColumn
+	marksColumn
+	costColumn
 	usageColumn
 	activityColumn
 	columns
@@ -27,6 +33,7 @@ const (
 const (
 	gap         = 2
 	maxLabel    = 40
+	maxBranch   = 32
 	maxActivity = 100
 	maxIndent   = 4
 )
@@ -38,6 +45,8 @@ type cell struct {
 
 type row struct {
 	cells [columns]cell
+	// painted takes the place of a cell that has several colours. Its column is whole or absent.
+	painted [columns]string
 	// waitForms are the task cell's text from the fullest to the state alone.
 	waitForms [4]string
 }
@@ -80,16 +89,16 @@ func fit(rows []row, limit int) (widths [columns]int) {
 		}
 	}
 	widths[labelColumn], widths[activityColumn] = min(widths[labelColumn], maxLabel), min(widths[activityColumn], maxActivity)
-	widths[taskColumn] = formWidths[0]
+	widths[taskColumn], widths[branchColumn] = formWidths[0], min(widths[branchColumn], maxBranch)
 	if limit <= 0 {
 		return widths
 	}
 	wanted := widths
 	for _, cut := range []struct{ column, floor int }{
-		{activityColumn, 30}, {labelColumn, 24}, {usageColumn, 0}, {activityColumn, 20}, {taskColumn, formWidths[1]},
-		{labelColumn, 16}, {activityColumn, 12}, {nameColumn, 20}, {labelColumn, 12}, {activityColumn, 0}, {elapsedColumn, 0},
-		{labelColumn, 0}, {nameColumn, 12}, {taskColumn, formWidths[2]}, {taskColumn, formWidths[3]},
-		{nameColumn, 4}, {processColumn, 0}, {taskColumn, 1},
+		{activityColumn, 30}, {labelColumn, 24}, {usageColumn, 0}, {branchColumn, 0}, {activityColumn, 20}, {taskColumn, formWidths[1]},
+		{labelColumn, 16}, {costColumn, 0}, {harnessColumn, 0}, {activityColumn, 12}, {nameColumn, 20}, {labelColumn, 12},
+		{activityColumn, 0}, {elapsedColumn, 0}, {linesColumn, 0}, {labelColumn, 0}, {nameColumn, 12}, {taskColumn, formWidths[2]},
+		{marksColumn, 0}, {taskColumn, formWidths[3]}, {nameColumn, 4}, {processColumn, 0}, {taskColumn, 1},
 	} {
 		excess := total(widths) - limit
 		if excess <= 0 {
@@ -137,11 +146,11 @@ func (s Style) draw(r row, widths [columns]int) string {
 		}
 		text := displaywidth.TruncateString(c.text, widths[i], s.Ellipsis())
 		slack := widths[i] - displaywidth.String(text)
-		if i == elapsedColumn {
+		if i == elapsedColumn || i == linesColumn || i == costColumn {
 			owed, slack = owed+slack, 0
 		}
 		if text != "" {
-			line.WriteString(strings.Repeat(" ", owed) + s.Paint(c.tone, text))
+			line.WriteString(strings.Repeat(" ", owed) + cmp.Or(r.painted[i], s.Paint(c.tone, text)))
 			owed = 0
 		}
 		owed += slack + gap
@@ -164,7 +173,9 @@ func (s Style) row(c Child) (r row) {
 		nameColumn: {name, Strong}, labelColumn: {s.clean(c.Label), Neutral}, taskColumn: {"", taskTone(c)},
 		processColumn: process, elapsedColumn: {age(c.Elapsed), Faint}, usageColumn: {usage(c), Faint},
 		activityColumn: {s.marker(c.Task) + s.clean(c.Activity), Faint},
+		harnessColumn:  {s.clean(c.Harness), Faint}, branchColumn: {s.clean(c.Branch), Faint}, costColumn: {s.clean(c.Cost), Faint},
 	}
+	s.addWork(&r, c)
 	state := words(string(c.Task))
 	if c.Stale {
 		state += " (stale)"
@@ -188,6 +199,29 @@ func (s Style) row(c Child) (r row) {
 		r.waitForms = [...]string{timed + arrow + displaywidth.TruncateString(on, 2*maxLabel, s.Ellipsis()), timed + arrow + recipient, timed, state}
 	}
 	return r
+}
+
+// addWork fills in the lines that a child has changed, and the marks of its check and its conflicts.
+func (s Style) addWork(r *row, c Child) {
+	add := func(column int, text string, tone Tone) {
+		if r.cells[column].text != "" {
+			text = " " + text
+		}
+		r.cells[column].text += text
+		r.painted[column] += s.Paint(tone, text)
+	}
+	if c.Changed != nil {
+		add(linesColumn, "+"+strconv.Itoa(c.Changed.Added), Good)
+		add(linesColumn, "-"+strconv.Itoa(c.Changed.Removed), Bad)
+	}
+	if c.Passed != nil && *c.Passed {
+		add(marksColumn, s.Glyph("✓", "+"), Good)
+	} else if c.Passed != nil {
+		add(marksColumn, s.Glyph("✗", "x"), Bad)
+	}
+	if c.Conflicts {
+		add(marksColumn, s.Glyph("≠", "#"), Urgent)
+	}
 }
 
 func (s Style) clean(text string) string {

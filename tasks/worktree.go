@@ -31,6 +31,8 @@ type Worktree struct {
 	Landed       string `json:"landed,omitempty"`
 	BaseLandedOn string `json:"baseLandedOn,omitempty"`
 	Removed      bool   `json:"removed,omitempty"`
+	// Size is how far its work was from its base when that was last measured.
+	Size Size `json:"size,omitzero"`
 }
 
 // Work names, by git's ids, what a worktree holds at one moment.
@@ -85,6 +87,13 @@ func (r *Registry) Looked(child string, work Work) {
 	if c := r.Child(child); c != nil && c.Worktree != nil {
 		r.setWork(c, work)
 		r.judgePass(c)
+	}
+}
+
+// MeasuredWorktree records the size of all the work in a child's worktree.
+func (r *Registry) MeasuredWorktree(child string, size Size) {
+	if c := r.Child(child); c != nil {
+		r.editWorktree(c, func(w *Worktree) { w.Size = size })
 	}
 }
 

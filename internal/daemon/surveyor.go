@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"shepherd/internal/git/review"
 	"shepherd/internal/host"
 	"shepherd/internal/launch"
 	"shepherd/tasks"
@@ -34,12 +35,16 @@ type survey struct {
 	work      tasks.Work
 	conflicts []tasks.Conflict
 	compared  bool
+	size      *tasks.Size
 	err       error
 }
 
 func (s survey) record(registry *tasks.Registry, now time.Time) {
 	if s.child != "" {
 		registry.Looked(s.child, s.work)
+	}
+	if s.size != nil {
+		registry.MeasuredWorktree(s.child, *s.size)
 	}
 	if s.compared {
 		registry.SetConflicts(now, s.child, s.conflicts)
@@ -145,7 +150,10 @@ func (y *surveyor) survey(ctx context.Context, id string, plan launch.Plan) surv
 	}
 	ctx, cancel := withPatience(ctx, jobLimit)
 	defer cancel()
-	var err error
+	files, err := y.host.Child(id).ChangedFiles(ctx, plan, found.work, nil)
+	if err == nil {
+		found.size = new(review.Sum(files))
+	}
 	found.conflicts, err = y.host.Child(id).FindConflicts(ctx, plan, found.work, y.siblingsOf(ctx, id, plan))
 	found.compared = err == nil
 	return found

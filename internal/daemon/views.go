@@ -66,6 +66,9 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 	}
 	if w := c.Worktree; w != nil {
 		view.Worktree, view.Branch, view.Dir, view.Target = w.Path, w.Branch, cmp.Or(w.Dir, w.Path), w.Target
+		if !w.Empty && w.Size.Files > 0 {
+			view.Changed = new(w.Size)
+		}
 	}
 	if unread := v.registry.Unread(addressOf(c)); len(unread) > 0 {
 		view.Mail = &wire.HeldMail{Unread: len(unread), Reason: v.registry.HeldFor(unread[0])}

@@ -56,6 +56,8 @@ type Child struct {
 	Conflicts  []Conflict `json:"conflicts,omitempty"`
 	Dir        string     `json:"cwd,omitempty"`
 	Command    []string   `json:"command,omitempty"`
+	// Changed sums up its diff, as of the end of its last turn or task.
+	Changed *tasks.Size `json:"changed,omitempty"`
 	// Step is the set-up, check, landing or tear-down that runs now, or the set-up that failed.
 	Step launch.StepKind `json:"step,omitempty"`
 	// OwnTurn is the turn of a prompt that a person typed, if no task is later, and Unseen means that one ended out of sight.

@@ -171,6 +171,13 @@ func (r Row) Glance(now time.Time) statusline.Child {
 	glance.Label, glance.Elapsed = withoutIDs(glance.Label), until.Sub(from)
 	if a := r.Activity; a != nil {
 		glance.Turns, glance.Tokens, glance.ContextPercent = a.Turns, a.Tokens, a.ContextPercent
+		if a.CostUSD != nil {
+			glance.Cost = dollars(a.CostUSD)
+		}
+	}
+	glance.Harness, glance.Branch, glance.Changed, glance.Conflicts = r.Harness, r.Branch, r.Changed, len(r.Conflicts) > 0
+	if check := latestCheck(r.Child); check != nil && !check.Voided {
+		glance.Passed = &check.Passed
 	}
 	return glance
 }

@@ -23,7 +23,7 @@ func Status(c wire.Child) string {
 	} else if t != nil && t.Reason != "" {
 		add("Queued: %s.", t.Reason)
 	}
-	if check := checkClause(c); check != "" {
+	if check := CheckFailure(c); check != "" {
 		add("%s", check)
 	}
 	if conflicts := Conflicts(c); conflicts != "" {
@@ -88,13 +88,20 @@ func taskClause(c wire.Child) string {
 	}
 }
 
-func checkClause(c wire.Child) string {
-	var check *wire.Check
-	if c.Task != nil {
-		check = c.Task.Check
-	} else if c.LastTask != nil {
-		check = c.LastTask.Check
+func latestCheck(c wire.Child) *wire.Check {
+	switch {
+	case c.Task != nil:
+		return c.Task.Check
+	case c.LastTask != nil:
+		return c.LastTask.Check
+	default:
+		return nil
 	}
+}
+
+// CheckFailure says in a sentence that a child's latest check failed, or is empty.
+func CheckFailure(c wire.Child) string {
+	check := latestCheck(c)
 	if check == nil || check.Passed || check.Voided {
 		return ""
 	}
