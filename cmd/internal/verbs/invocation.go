@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -159,13 +158,6 @@ func hintLines(text string) {
 }
 
 // absolute takes a path from the working folder.
-func (in *invocation) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(in.Dir, path)
-}
-
 func (in *invocation) style(out *os.File) statusline.Style {
 	return statusline.Style{Format: format(out), ASCII: in.Settings.ASCII}
 }

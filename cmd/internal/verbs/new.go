@@ -2,16 +2,13 @@ package verbs
 
 import (
 	"cmp"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/config/settings"
 	"shepherd/internal/launch"
-	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/ui/session"
+	"shepherd/pane/mux"
 )
 
 func newVerb() verb {
@@ -35,17 +32,11 @@ func startNew(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if len(in.command) == 0 || strings.HasPrefix(in.command[0], "-") {
-		request.Agent = cmp.Or(request.Agent, agentdef.Default)
+	if in.flags.IsSet("in") {
+		request.Place = cmp.Or(request.Place, string(mux.PTY))
 	}
-	if !in.flags.IsSet("in") && os.Getenv("TMUX") != "" {
-		request.Place = "tmux"
-	} else if !in.flags.IsSet("in") && os.Getenv("ZELLIJ") != "" {
-		request.Place = "zellij"
-	}
-	if request.Flags.NoWorktree = in.on("no-worktree"); !request.Flags.NoWorktree {
-		request.Flags.Worktree = request.Flags.Worktree || settings.Checkout(in.absolute(request.Dir), os.Getenv) != ""
-	} else if in.on("worktree") || work.Land || work.From != "" {
+	request.Flags.NoWorktree = in.on("no-worktree")
+	if request = in.AsNew(request); request.Flags.NoWorktree && (in.on("worktree") || work.Land || work.From != "") {
 		return in.misuse("--worktree, --land and --from need a worktree")
 	}
 	if len(in.args) == 1 && work.HasTerms() {

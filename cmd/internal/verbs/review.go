@@ -51,13 +51,10 @@ func diff(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	name, place, paths := reviewed.Child.Name, in.Host.Child(reviewed.Child.ID), in.pathsIn(reviewed.Child)
+	place, paths := in.Host.Child(reviewed.Child.ID), in.pathsIn(reviewed.Child)
 	files := []review.File{}
 	switch {
-	case !session.HasWork(reviewed) && reviewed.Task != nil && reviewed.Task.Landed != "":
-		hint(fmt.Sprintf("%s's work has landed; see it with: git show %.12s", name, reviewed.Task.Landed))
 	case !session.HasWork(reviewed):
-		hint(name + " has changed nothing")
 	case in.on("json"):
 		files, err = place.ChangedFiles(in.ctx, reviewed.Plan, reviewed.Work, paths)
 	default:
@@ -66,12 +63,7 @@ func diff(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if from := reviewed.StartedFrom; from != "" {
-		hint(fmt.Sprintf("%s started from %s's work, which lands with it; see that with: shepherd diff %s", name, from, from))
-	}
-	if conflicts := present.Conflicts(reviewed.Child); conflicts != "" {
-		hint(name + " " + conflicts)
-	}
+	hint(session.DiffNotes(reviewed)...)
 	return show(in, append([]review.File{}, files...), "")
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"shepherd/internal/launch"
-	"shepherd/internal/sys/system"
 	"shepherd/internal/ui/dashboard"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
@@ -103,11 +102,7 @@ func (in *invocation) goTo(child wire.Child, target mux.Target, step launch.Step
 		defer hint(present.Need(child, tasks.Person))
 	}
 	if target.Place != "" {
-		in.Host.Child(child.ID).LendSSHAgent(in.ctx)
-		exe, err := system.Executable()
-		if err == nil {
-			_, err = call(in, wire.OpenPane, wire.PaneRequest{Child: child.ID, Target: target, Exe: exe})
-		}
+		err := in.GoToPane(in.ctx, child.ID, target)
 		if way := target.Hint(); err == nil && way != "" {
 			hint("see it with: " + way)
 		}

@@ -65,6 +65,16 @@ func open(load func(dir string, getenv func(string) string) (settings.Settings, 
 	}, nil
 }
 
+// In is the session as it would be in another folder, with that folder's settings but the same herd.
+func (s Session) In(dir string) (Session, error) {
+	s.Dir = s.Absolute(dir)
+	theirs, err := settings.Load(s.Dir, os.Getenv)
+	if s.Settings = &theirs; err == nil {
+		err = theirs.ApplyTrust(trust.In(string(s.Home)))
+	}
+	return s, err
+}
+
 // InChild reports whether the daemon may take this process for a child.
 func (s Session) InChild() bool {
 	return s.Home.OwnChild() != "" || s.Host.ChildAbove(os.Getpid()) != ""

@@ -3,6 +3,7 @@ package main
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"html"
 	"io"
@@ -16,11 +17,18 @@ import (
 
 const (
 	cellWidth, cellHeight, margin = 9, 20, 14
-	foreground, background        = "#d5d9e2", "#171a21"
 	fonts                         = "'DejaVu Sans Mono', Menlo, Consolas, monospace"
 )
 
-var colours = [...]string{"#171a21", "#f0717a", "#8fd18a", "#e8c46f", "#6faaf5", "#dc8ff0", "#62c9d6", "#d5d9e2"}
+type theme struct {
+	foreground, background string
+	colours                [8]string
+}
+
+var themes = map[string]theme{
+	"dark":  {"#d5d9e2", "#171a21", [...]string{"#171a21", "#f0717a", "#8fd18a", "#e8c46f", "#6faaf5", "#dc8ff0", "#62c9d6", "#d5d9e2"}},
+	"light": {"#24292f", "#ffffff", [...]string{"#24292f", "#cc0000", "#4e9a06", "#c4a000", "#729fcf", "#75507b", "#06989a", "#d3d7cf"}},
+}
 
 type pen struct {
 	ink, paper           string
@@ -28,7 +36,7 @@ type pen struct {
 }
 
 // apply knows the eight colours, which are all that the picture has.
-func (p *pen) apply(parameters string) {
+func (p *pen) apply(parameters string, t theme) {
 	for parameter := range strings.SplitSeq(parameters, ";") {
 		switch n, _ := strconv.Atoi(parameter); {
 		case n == 0:
@@ -42,9 +50,9 @@ func (p *pen) apply(parameters string) {
 		case n == 7, n == 27:
 			p.reverse = n == 7
 		case n >= 30 && n <= 37:
-			p.ink = colours[n-30]
+			p.ink = t.colours[n-30]
 		case n >= 40 && n <= 47:
-			p.paper = colours[n-40]
+			p.paper = t.colours[n-40]
 		case n == 39:
 			p.ink = ""
 		case n == 49:
@@ -61,7 +69,7 @@ type run struct {
 }
 
 // runs gives a character beyond ASCII a run to itself, as its font may be of another width.
-func runs(screen string) (all []run) {
+func runs(screen string, t theme) (all []run) {
 	var now pen
 	x, y := 0, 0
 	for screen != "" {
@@ -72,7 +80,7 @@ func runs(screen string) (all []run) {
 		case piece == "\n":
 			x, y = 0, y+1
 		case ansi.HasCsiPrefix(piece) && strings.HasSuffix(piece, "m"):
-			now.apply(piece[2 : size-1])
+			now.apply(piece[2:size-1], t)
 		case width == 0:
 		case x > 0 && all[last].pen == now && (size == 1 && len(all[last].text) == all[last].width || piece == "─" && strings.HasPrefix(all[last].text, piece)):
 			all[last].text, all[last].width = all[last].text+piece, all[last].width+width
@@ -84,11 +92,11 @@ func runs(screen string) (all []run) {
 	return all
 }
 
-func (r run) draw(w io.Writer) {
+func (r run) draw(w io.Writer, t theme) {
 	x, y := margin+r.x*cellWidth, margin+r.y*cellHeight
-	ink, paper := cmp.Or(r.ink, foreground), r.paper
+	ink, paper := cmp.Or(r.ink, t.foreground), r.paper
 	if r.reverse {
-		ink, paper = cmp.Or(paper, background), ink
+		ink, paper = cmp.Or(paper, t.background), ink
 	}
 	if paper != "" {
 		fmt.Fprintf(w, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`+"\n", x, y, r.width*cellWidth, cellHeight, paper)
@@ -110,16 +118,22 @@ func (r run) draw(w io.Writer) {
 }
 
 func main() {
+	name := flag.String("theme", "dark", "dark or light")
+	flag.Parse()
+	t, known := themes[*name]
+	if !known {
+		log.Fatalf("no theme %q; use dark or light", *name)
+	}
 	screen, err := io.ReadAll(os.Stdin)
 	if err != nil {
 		log.Fatal(err)
 	}
 	var body strings.Builder
 	width, height := 0, 0
-	for _, r := range runs(string(screen)) {
-		r.draw(&body)
+	for _, r := range runs(string(screen), t) {
+		r.draw(&body, t)
 		width, height = max(width, 2*margin+(r.x+r.width)*cellWidth), 2*margin+(r.y+1)*cellHeight
 	}
 	fmt.Printf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" font-family="%[3]s" font-size="14.95">`+"\n"+
-		`<rect width="100%%" height="100%%" rx="10" fill="%[4]s"/>`+"\n%[5]s</svg>\n", width, height, fonts, background, &body)
+		`<rect width="100%%" height="100%%" rx="10" fill="%[4]s"/>`+"\n%[5]s</svg>\n", width, height, fonts, t.background, &body)
 }

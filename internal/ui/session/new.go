@@ -1,0 +1,32 @@
+package session
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"shepherd/internal/config/settings"
+	"shepherd/internal/launch"
+	"shepherd/internal/launch/agentdef"
+)
+
+// AsNew fills in what new takes for granted: an agent, a worktree in a git checkout, and a window inside a multiplexer.
+func (s Session) AsNew(request launch.Request) launch.Request {
+	if len(request.Command) == 0 || strings.HasPrefix(request.Command[0], "-") {
+		request.Agent = cmp.Or(request.Agent, agentdef.Default)
+	}
+	request.Place = cmp.Or(request.Place, Multiplexer())
+	if !request.Flags.NoWorktree && !request.Flags.Worktree {
+		request.Flags.Worktree = settings.Checkout(s.Absolute(request.Dir), os.Getenv) != ""
+	}
+	return request
+}
+
+// Absolute takes a path from the working folder.
+func (s Session) Absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(s.Dir, path)
+}
