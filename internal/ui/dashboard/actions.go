@@ -2,9 +2,6 @@ package dashboard
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,7 +11,6 @@ import (
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
-	"shepherd/pane"
 	"shepherd/statusline"
 	"shepherd/tasks"
 )
@@ -36,8 +32,8 @@ func outcome(success string, err error) remark {
 
 // consent is a question that only y answers with yes.
 type consent struct {
-	question string
-	then     tea.Cmd
+	question, doing string
+	then            tea.Cmd
 }
 
 func (m *model) in(herd string) session.Session {
@@ -46,99 +42,88 @@ func (m *model) in(herd string) session.Session {
 	return s
 }
 
-func (m *model) answer(row present.Row) tea.Cmd {
-	return m.compose("answer "+row.Name, row.Herd, wire.Reply, row.Question.ID, "answered "+row.Name)
+// decline says why a key does nothing.
+func (m *model) decline(why string) tea.Cmd {
+	m.remark = remark{why, statusline.Patient}
+	return nil
 }
 
-func (m *model) sendNote(row present.Row) tea.Cmd {
-	return m.compose("note to "+row.Name, row.Herd, wire.Send, row.ID, "note to "+row.Name)
+// work says what is going on until a request, which runs in the background, says how it went.
+func (m *model) work(doing string, request tea.Cmd) tea.Cmd {
+	m.remark = remark{doing + m.style.Ellipsis(), statusline.Faint}
+	return request
 }
 
-func (m *model) compose(label, herd string, op wire.Op[tasks.Letter, wire.Message], to, success string) tea.Cmd {
-	m.prompt = &prompt{label: label, submit: func(text string) tea.Msg {
-		receipt, err := client.Call(m.ctx, m.in(herd).Client, op, tasks.Letter{To: to, Text: text})
-		if err != nil {
-			return refusedText{text, err}
-		}
-		return outcome(success+m.style.Separator()+present.Receipt(receipt), nil)
-	}}
-	m.prompt.insert(m.unsent)
+func (m *model) confirm(question, doing string, then tea.Cmd) tea.Cmd {
+	m.consent = &consent{question, doing, then}
+	return nil
+}
+
+// askText opens the input line, with the text that was last refused.
+func (m *model) askText(p *prompt, submit func(text string) tea.Cmd) tea.Cmd {
+	m.prompt, p.submit = p, submit
+	p.insert(m.unsent)
 	m.unsent = ""
 	return nil
 }
 
-// refusedText is an answer or a note that was not taken.
-type refusedText struct {
-	text  string
-	cause error
-}
-
-func (m *model) readResult(row present.Row) tea.Cmd {
-	s := m.in(row.Herd)
-	return func() tea.Msg {
-		unread, err := client.Call(m.ctx, s.Client, wire.Tasks, wire.TasksRequest{Uncollected: true})
-		if err != nil {
-			return outcome("", err)
-		}
-		newest := row.LastTask.ID
-		for _, t := range unread {
-			if t.ChildID == row.ID {
-				newest = t.ID
+// compose asks for a text and sends it. If that is refused, keys says which bring it back.
+func (m *model) compose(p *prompt, keys string, send func(text string) (success string, err error)) tea.Cmd {
+	return m.askText(p, func(text string) tea.Cmd {
+		return m.work(p.label, func() tea.Msg {
+			success, err := send(text)
+			if err == nil || text == "" {
+				return outcome(success, err)
 			}
-		}
-		t, err := client.Call(m.ctx, s.Client, wire.Result, wire.Ref{Ref: newest})
-		if err != nil {
-			return outcome("", err)
-		}
-		text := t.Result
-		if strings.TrimSpace(text) == "" {
-			text = "It left no result."
-		}
-		if where := present.Worktree(t); where != "" {
-			text = where + "\n\n" + text
-		}
-		result := &page{title: present.Verdict(t), text: text, shown: func() tea.Msg { return outcome("", s.Collect(m.ctx, t)) }}
-		// What a command prints last tells most.
-		if t.ExitCode != nil {
-			result.top = len(text)
-		}
-		return result
-	}
+			return update(func(m *model) tea.Cmd {
+				m.keep(text, remark{"not sent, and kept for " + keys + ": " + err.Error(), statusline.Bad})
+				return nil
+			})
+		})
+	})
 }
 
-func (m *model) why(row present.Row) tea.Cmd {
-	return func() tea.Msg {
-		chain, err := client.Call(m.ctx, m.in(row.Herd).Client, wire.Why, wire.Ref{Ref: row.ID})
-		if err != nil {
-			return outcome("", err)
-		}
-		if chain.Remedy != "" {
-			chain.Links = append(chain.Links, chain.Remedy)
-		}
-		return &page{title: "why " + row.Name, text: strings.Join(chain.Links, m.style.Glyph("\n→ ", "\n-> "))}
+// keep holds on to a refused text, behind any that is waiting already.
+func (m *model) keep(text string, why remark) {
+	if m.unsent != "" && text != "" {
+		m.unsent += "\n"
 	}
+	m.unsent, m.remark = m.unsent+text, why
+}
+
+func (m *model) answer(row present.Row) tea.Cmd {
+	return m.write("answer "+row.Name, row.Herd, wire.Reply, row.Question.ID, "answered "+row.Name)
+}
+
+func (m *model) sendNote(row present.Row) tea.Cmd {
+	return m.write("note to "+row.Name, row.Herd, wire.Send, row.ID, "note to "+row.Name)
+}
+
+func (m *model) write(label, herd string, op wire.Op[tasks.Letter, wire.Message], to, success string) tea.Cmd {
+	return m.compose(&prompt{label: label}, "a or s", func(text string) (string, error) {
+		receipt, err := client.Call(m.ctx, m.in(herd).Client, op, tasks.Letter{To: to, Text: text})
+		return m.joined(success, present.Receipt(receipt)), err
+	})
 }
 
 func (m *model) cancel(row present.Row) tea.Cmd {
-	m.consent = &consent{"Cancel the task of " + row.Name + "?", func() tea.Msg {
+	return m.confirm("Cancel the task of "+row.Name+"?", "cancelling", func() tea.Msg {
 		_, err := client.Call(m.ctx, m.in(row.Herd).Client, wire.Cancel, wire.Refs{Refs: []string{row.Task.ID}})
 		return outcome("cancelled the task of "+row.Name, err)
-	}}
-	return nil
+	})
 }
 
 func (m *model) close(row present.Row) tea.Cmd {
-	m.consent = &consent{"Close " + row.Name + unless(row.Task == nil, ", and cancel its task") + "?", func() tea.Msg {
+	return m.confirm("Close "+row.Name+unless(row.Task == nil, ", and cancel its task")+"?", "closing "+row.Name, func() tea.Msg {
 		_, err := client.Call(m.ctx, m.in(row.Herd).Client, wire.Close, wire.Selection{Refs: []string{row.ID}})
 		return outcome("closed "+row.Name, err)
-	}}
-	return nil
+	})
 }
 
 func (m *model) clear(row present.Row) tea.Cmd {
 	what := unless(row.Ended(), "the results of ") + row.Name
 	unread := unless(row.LastTask == nil || row.LastTask.Collected, ", unread")
-	m.consent = &consent{"Clear " + what + unread + "?", func() tea.Msg {
+	return m.confirm("Clear "+what+unread+"?", "clearing", func() tea.Msg {
 		all, err := client.Call(m.ctx, m.in(row.Herd).Client, wire.Tasks, wire.TasksRequest{Child: row.ID})
 		if err != nil {
 			return outcome("", err)
@@ -154,11 +139,10 @@ func (m *model) clear(row present.Row) tea.Cmd {
 			}
 		}
 		return outcome("cleared "+what, m.forget(row.Herd, which))
-	}}
-	return nil
+	})
 }
 
-func (m *model) clearAll() {
+func (m *model) clearAll() tea.Cmd {
 	var herds []string
 	for _, row := range m.list.all {
 		if !slices.Contains(herds, row.Herd) {
@@ -166,16 +150,15 @@ func (m *model) clearAll() {
 		}
 	}
 	if m.list.filter != "" {
-		m.remark = remark{"D would also clear what the filter hides; Esc ends the filter", statusline.Patient}
-		return
+		return m.decline("D would also clear what the filter hides; Esc ends the filter")
 	}
-	m.consent = &consent{"Clear all that has finished, read or not?", func() tea.Msg {
+	return m.confirm("Clear all that has finished, read or not?", "clearing", func() tea.Msg {
 		var err error
 		for _, herd := range herds {
 			err = errors.Join(err, m.forget(herd, wire.Selection{All: true}))
 		}
 		return outcome("cleared all that had finished", err)
-	}}
+	})
 }
 
 func (m *model) forget(herd string, which wire.Selection) error {
@@ -185,45 +168,3 @@ func (m *model) forget(herd string, which wire.Selection) error {
 	}
 	return err
 }
-
-func (m *model) attach(row present.Row) tea.Cmd {
-	return m.handOver(row, func() error {
-		m.session.Saw(m.ctx, row.Child)
-		return Attach(m.ctx, m.session, row.Child, row.Step)
-	})
-}
-
-func (m *model) open(row present.Row) tea.Cmd {
-	return m.handOver(row, func() error {
-		if err := m.session.Permit(m.ctx, tasks.Type, row.ID); err != nil {
-			return err
-		}
-		m.session.Saw(m.ctx, row.Child)
-		return m.session.Host.Child(row.ID).Open(m.ctx, os.Stdin, os.Stdout)
-	})
-}
-
-func (m *model) handOver(row present.Row, show view) tea.Cmd {
-	if m.screens.isOwn(row) {
-		m.remark = outcome("", fmt.Errorf("%s cannot be shown on its own screen", row.Name))
-		return nil
-	}
-	m.away = true
-	return tea.Exec(show, func(err error) tea.Msg {
-		if errors.Is(err, pane.ErrEnded) {
-			return back{row.Name + " has ended", statusline.Neutral}
-		}
-		return back(outcome("", err))
-	})
-}
-
-// back says that a view has returned the terminal.
-type back remark
-
-// view has the process's terminal until it returns.
-type view func() error
-
-func (v view) Run() error        { return v() }
-func (view) SetStdin(io.Reader)  {}
-func (view) SetStdout(io.Writer) {}
-func (view) SetStderr(io.Writer) {}

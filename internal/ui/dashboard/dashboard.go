@@ -48,10 +48,14 @@ type model struct {
 	counts  statusline.Counts
 	screens *screens
 	// lines are the list's rows as drawn, or nil if they must be drawn again.
-	lines   []string
-	stopped bool
-	ticking bool
-	failure error
+	lines []string
+	// preview and room are as last drawn, and so is sighting, which is nil unless a dialog was.
+	preview  preview
+	room     layout
+	sighting *sighting
+	stopped  bool
+	ticking  bool
+	failure  error
 
 	// away drops the keys that were meant for a child, but came before its view had the terminal.
 	away bool
@@ -61,9 +65,14 @@ type model struct {
 	page    *page
 	// remark stands in for the key hints until the next key.
 	remark remark
-	// unsent is a refused text, with which the next answer or note starts.
-	unsent string
+	// unsent is a refused text, with which the next one starts, and unstarted the name and flags of a refused agent.
+	unsent, unstarted string
+	// presses counts the keys, so that a slow action can tell whether the person has moved on.
+	presses int
 }
+
+// update is how work in the background changes the model.
+type update func(*model) tea.Cmd
 
 type tick struct{}
 
@@ -74,7 +83,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if m.width == 0 {
 		return m, cmd
 	}
-	m.refresh()
+	cmd = tea.Batch(cmd, m.refresh())
 	if !m.ticking && m.list.anyLive() {
 		m.ticking = true
 		cmd = tea.Batch(cmd, tea.Every(time.Second, func(time.Time) tea.Msg { return tick{} }))
@@ -90,8 +99,8 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		if !m.away {
 			return m.press(msg)
 		}
-	case back:
-		m.away, m.remark = false, remark(msg)
+	case tea.ResumeMsg:
+		m.sighting = nil
 	case tea.PasteMsg:
 		if m.prompt != nil {
 			m.prompt.insert(msg.Content)
@@ -112,11 +121,8 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		m.screens.take(msg)
 	case remark:
 		m.remark = msg
-	case refusedText:
-		m.unsent, m.remark = msg.text, remark{"not sent, and kept for a or s: " + msg.cause.Error(), statusline.Bad}
-	case *page:
-		m.page = msg
-		return msg.shown
+	case update:
+		return msg(m)
 	}
 	return nil
 }
@@ -128,15 +134,32 @@ func (m *model) take(snapshot wire.Snapshot) {
 }
 
 // refresh brings what is drawn and followed into line with the state.
-func (m *model) refresh() {
+func (m *model) refresh() (cmd tea.Cmd) {
 	if m.lines == nil {
 		m.lines = statusline.Rows(m.list.glances(time.Now()), max(m.width-gutter, 1), m.style)
 	}
-	room := m.layout()
-	m.list.scroll(room.rows)
-	previewed, _ := m.list.selected()
-	m.screens.follow(m.list.visible(room.rows), previewed, room.preview > 0 && m.page == nil)
-	if m.page != nil {
-		m.page.fit(m.width-2, room.page)
+	selected, _ := m.list.selected()
+	if m.page != nil && m.page.isPreview && m.page.child != selected.ID {
+		m.closePage()
 	}
+	previewed := m.page == nil || m.page.isPreview
+	if m.preview = (preview{}); previewed {
+		m.preview = m.previewOf(selected)
+	}
+	m.room = m.layout()
+	m.list.scroll(m.room.rows)
+	m.screens.follow(m.list.visible(m.room.rows), selected, previewed && (m.room.preview > 0 || m.page != nil || selected.Dialog != nil))
+	_, whole := m.preview.fit(m.room.preview-1, m.style)
+	if p := m.page; p != nil {
+		if p.isPreview {
+			p.lines = m.preview.all()
+		}
+		p.fit(m.width-2, m.room.page)
+		cmd, whole = p.readAhead(m.room.page), p.top+m.room.page >= len(p.lines)
+	}
+	var shown question
+	if whole && !m.away && m.prompt == nil && m.consent == nil {
+		shown = m.preview.question
+	}
+	return tea.Batch(cmd, m.notice(shown))
 }

@@ -27,14 +27,11 @@ type herdLost struct{ err error }
 // followHerd sends each snapshot. It starts a daemon that crashed, and waits
 // for one that was stopped on purpose or has never run.
 func followHerd(ctx context.Context, c client.Client, scope wire.Scope, send func(tea.Msg)) {
-	c.Passive = true
+	c.Passive, c.Stalled = true, func() { send(daemonStopped{}) }
 	for request := (wire.WatchRequest{Scope: scope}); ctx.Err() == nil; time.Sleep(snapshotPace) {
 		snapshot, err := client.CallRunning(ctx, c, wire.Watch, request)
 		// Only a refusal is final: Call starts a daemon, and waits for a busy one.
 		if _, refused := errors.AsType[*wire.Error](err); err != nil && !refused {
-			if c.Home.Stopped() {
-				send(daemonStopped{})
-			}
 			snapshot, err = client.Call(ctx, c, wire.List, wire.ListRequest{Scope: scope, Recent: true})
 		}
 		if err != nil && c.Home.Unused() {

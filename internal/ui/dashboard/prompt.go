@@ -14,11 +14,13 @@ import (
 
 // prompt is the input line. Either changed hears of every edit, or submit of the finished text.
 type prompt struct {
-	label string
+	// hint stands above the line, and optional lets it be sent empty.
+	label, hint string
+	optional    bool
 	// The text lies on both sides of the cursor.
 	before, after string
 	changed       func(text string)
-	submit        func(text string) tea.Msg
+	submit        func(text string) tea.Cmd
 }
 
 // insert keeps a paste's line ends, so that it cannot send itself.
@@ -30,18 +32,17 @@ func (p *prompt) set(before, after string) {
 	}
 }
 
-func (p *prompt) press(key tea.KeyPressMsg) (cmd tea.Cmd, over bool) {
+// press reports whether the key ends the input.
+func (p *prompt) press(key tea.KeyPressMsg) (over bool) {
 	text := p.before + p.after
 	previous, next := lastCluster(p.before), graphemes.FromString(p.after).First()
 	switch key.String() {
 	case "enter":
-		if p.submit != nil && strings.TrimSpace(text) != "" {
-			cmd = func() tea.Msg { return p.submit(text) }
-		}
-		return cmd, true
+		return true
 	case "esc", "ctrl+c":
 		p.set("", "")
-		return nil, true
+		p.submit = nil
+		return true
 	case "left", "ctrl+b":
 		p.set(strings.TrimSuffix(p.before, previous), previous+p.after)
 	case "right", "ctrl+f":
@@ -64,7 +65,18 @@ func (p *prompt) press(key tea.KeyPressMsg) (cmd tea.Cmd, over bool) {
 	default:
 		p.insert(key.Text)
 	}
-	return nil, false
+	return false
+}
+
+func (p *prompt) finish() tea.Cmd {
+	text := p.before + p.after
+	if strings.TrimSpace(text) == "" {
+		text = ""
+	}
+	if p.submit == nil || text == "" && !p.optional {
+		return nil
+	}
+	return p.submit(text)
 }
 
 func lastCluster(text string) (last string) {

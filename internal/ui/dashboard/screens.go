@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,9 +22,11 @@ const (
 
 type lastLine struct{ child, text string }
 
+// picture is a screen without its blank rows, or the dialog that is on it.
 type picture struct {
 	interest
-	rows []string
+	rows   []string
+	dialog dialog
 }
 
 // interest is a child's whole screen, or its last line.
@@ -31,6 +34,16 @@ type interest struct {
 	child string
 	step  launch.StepKind
 	whole bool
+	// dialogID is that of the dialog which the child was at before the screen was first looked at. Ids
+	// only rise, so if the holder still has it when a key comes, each look since has been at that dialog.
+	dialogID string
+}
+
+func wholeScreen(row present.Row) interest {
+	if row.Dialog != nil {
+		return interest{child: row.ID, whole: true, dialogID: row.Dialog.ID}
+	}
+	return interest{child: row.ID, step: row.Step, whole: true}
 }
 
 // screens follows the screens that are in sight, and no others.
@@ -53,8 +66,11 @@ func (s *screens) follow(visible []present.Row, selected present.Row, previewed 
 			wanted[interest{child: row.ID, step: row.Step}] = true
 		}
 	}
-	if previewed && (selected.Started() || selected.Step != "") && !s.isOwn(selected) {
-		wanted[interest{child: selected.ID, step: selected.Step, whole: true}] = true
+	if previewed && (selected.Started() || selected.Step != "") && response(selected) == "" && !s.isOwn(selected) {
+		wanted[wholeScreen(selected)] = true
+	}
+	if !wanted[s.picture.interest] {
+		s.picture = picture{}
 	}
 	for old, stop := range s.following {
 		if !wanted[old] {
@@ -96,11 +112,16 @@ func (s *screens) look(terminal host.Terminal, in interest) (pace time.Duration)
 		}
 		return lastLinePace
 	}
-	if rows, err := terminal.Picture(); err == nil {
-		for len(rows) > 0 && strings.TrimSpace(ansi.Strip(rows[len(rows)-1])) == "" {
-			rows = rows[:len(rows)-1]
+	if in.dialogID != "" {
+		if found, err := readDialog(terminal); err == nil {
+			s.send(picture{interest: in, dialog: found})
 		}
-		s.send(picture{in, rows})
+	} else if rows, err := terminal.Picture(); err == nil {
+		rows = slices.DeleteFunc(rows, isBlank)
+		for i, row := range rows {
+			rows[i] = ansi.Truncate(row, ansi.StringWidth(strings.TrimRight(ansi.Strip(row), "│┃─ ")), "")
+		}
+		s.send(picture{interest: in, rows: rows})
 	}
 	return picturePace
 }
@@ -109,4 +130,12 @@ func (s *screens) take(p picture) {
 	if s.following[p.interest] != nil {
 		s.picture = p
 	}
+}
+
+// pictureOf is zero until the child's screen, as its row now stands, has been looked at.
+func (s *screens) pictureOf(row present.Row) picture {
+	if s.picture.interest != wholeScreen(row) {
+		return picture{}
+	}
+	return s.picture
 }

@@ -12,7 +12,6 @@ import (
 	"shepherd/internal/text/plain"
 	"shepherd/internal/ui/present"
 	"shepherd/statusline"
-	"shepherd/tasks"
 )
 
 const (
@@ -20,6 +19,8 @@ const (
 	gutter = 3
 	// leastPreview is the fewest lines worth giving a preview, with its rule.
 	leastPreview = 5
+	// leastRows is how many rows a long dialog leaves in sight.
+	leastRows = 3
 	// roomyHeight is the height from which the header has a rule below it.
 	roomyHeight = 10
 )
@@ -33,19 +34,26 @@ type layout struct {
 func (m *model) layout() layout {
 	header := m.header()
 	header = header[:min(len(header), m.height/3)]
-	body := max(m.height-len(header)-1, 1)
+	footer, _ := m.footer()
+	body := max(m.height-len(header)-len(footer), 1)
 	room := layout{header: header, page: max(body-1, 1)}
 	if m.height >= roomyHeight {
-		room.header = append(room.header, m.rule("", m.position()))
 		body--
 	}
 	room.rows = body
-	if rows := min(len(m.list.rows), body*2/3); rows > 0 && body-rows >= leastPreview {
-		// A spare line sets the preview off from the rows.
-		if body-rows > 2*leastPreview && rows == len(m.list.rows) {
-			rows++
-		}
+	slots := len(m.list.slots)
+	rows := min(slots, body*2/3)
+	// A spare line sets the preview off from the rows.
+	if body-rows > 2*leastPreview && rows == slots {
+		rows++
+	}
+	// The rows give way to a dialog or a question.
+	rows = min(rows, max(body-1-m.preview.essential(), min(slots, leastRows)))
+	if slots > 0 && body-rows >= leastPreview {
 		room.rows, room.preview = rows, body-rows
+	}
+	if m.height >= roomyHeight {
+		room.header = append(room.header, m.rule("", m.position(room.rows)))
 	}
 	return room
 }
@@ -55,29 +63,34 @@ func (m *model) View() tea.View {
 	if m.width == 0 {
 		return view
 	}
-	room := m.layout()
-	lines := room.header
+	room := m.room
+	footer, cursor := m.footer()
+	lines := slices.Clone(room.header)
 	switch {
 	case m.page != nil:
-		lines = append(lines[:min(len(lines), max(m.height-room.page-2, 0))], m.pageLines(room.page)...)
+		lines = append(lines[:min(len(lines), max(m.height-room.page-1-len(footer), 0))], m.pageLines(room.page)...)
 	case len(m.list.rows) == 0:
 		lines = append(lines, m.nothing()...)
 	default:
-		lines = slices.Concat(lines, m.rowLines(room.rows), m.preview(room.preview))
+		lines = slices.Concat(lines, m.rowLines(room.rows), m.previewLines(room.preview))
 	}
-	lines = append(lines, make([]string, m.height)...)[:max(m.height-1, 0)]
-	footer := m.footer()
+	lines = append(append(lines, make([]string, m.height)...)[:max(m.height-len(footer), 0)], footer...)
 	if m.prompt != nil {
-		var column int
-		footer, column = m.prompt.draw(m.width, m.style)
-		view.Cursor = tea.NewCursor(column, m.height-1)
+		view.Cursor = tea.NewCursor(cursor, m.height-1)
 	}
-	lines = append(lines, footer)
 	for i, line := range lines {
 		lines[i] = statusline.Steady(m.cut(line, m.width))
 	}
 	view.Content = strings.Join(lines, "\n")
 	return view
+}
+
+func (m *model) painted(tone statusline.Tone, lines []string) []string {
+	painted := make([]string, len(lines))
+	for i, line := range lines {
+		painted[i] = m.style.Paint(tone, line)
+	}
+	return painted
 }
 
 func (m *model) cut(text string, width int) string {
@@ -113,7 +126,7 @@ func (m *model) header() []string {
 }
 
 // position says what the filter hides, and where the selection is in a list that scrolls.
-func (m *model) position() string {
+func (m *model) position(height int) string {
 	switch l := m.list; {
 	case l.filter != "" && l.older > 0:
 		return fmt.Sprintf("%d of the latest %d match %s", len(l.rows), len(l.all), m.cut(plain.Line(l.filter), m.width/3))
@@ -121,7 +134,7 @@ func (m *model) position() string {
 		return fmt.Sprintf("%d of %d match %s", len(l.rows), len(l.all), m.cut(plain.Line(l.filter), m.width/3))
 	case l.older > 0:
 		return fmt.Sprintf("%d/%d, and %d that ended earlier", l.cursor+1, len(l.rows), l.older)
-	case len(l.rows) > m.height/2:
+	case len(l.slots) > height:
 		return fmt.Sprintf("%d/%d", l.cursor+1, len(l.rows))
 	default:
 		return ""
@@ -142,8 +155,12 @@ func (m *model) rule(title, aside string) string {
 
 func (m *model) rowLines(height int) []string {
 	lines := make([]string, height)
-	for i, row := range m.list.visible(height) {
-		at, mark := m.list.top+i, " "
+	for i, slot := range m.list.slotsInSight(height) {
+		at, row, mark := slot.row, m.list.rows[slot.row], " "
+		if slot.isHeading {
+			lines[i] = " " + m.list.groups[row.ID].heading(m.style)
+			continue
+		}
 		if row.WantsPerson() {
 			mark = m.style.Paint(statusline.Urgent, "!")
 		}
@@ -157,54 +174,41 @@ func (m *model) rowLines(height int) []string {
 	return lines
 }
 
-// preview is the end of the selected child's screen, under what it wants of the person.
-func (m *model) preview(height int) []string {
+func (m *model) previewLines(height int) []string {
 	if height == 0 {
 		return nil
 	}
-	row, _ := m.list.selected()
-	lines := []string{m.rule(present.Headline(row.Child, time.Now(), m.style.ASCII), "")}
-	if text, tone := concern(row); text != "" {
-		wrapped := wrap(text, m.width-3)
-		for _, line := range wrapped[:min(len(wrapped), height/2)] {
-			lines = append(lines, " "+m.style.Paint(tone, m.style.Glyph("┃ ", "| ")+line))
-		}
-	}
-	if shot := m.screens.picture; shot.child == row.ID {
-		for _, line := range shot.rows[max(len(shot.rows)-(height-len(lines)), 0):] {
-			if m.style.Format == statusline.Plain {
-				line = ansi.Strip(line)
-			} else {
-				line += ansi.ResetStyle
-			}
-			lines = append(lines, " "+ansi.Truncate(line, m.width-1, ""))
-		}
-	}
-	return lines
+	lines, _ := m.preview.fit(height-1, m.style)
+	return under(m.previewRule(), lines)
 }
 
-func concern(row present.Row) (string, statusline.Tone) {
-	switch {
-	case row.NeedsPerson():
-		return strings.TrimSuffix("needs input: "+row.Glance(time.Time{}).Activity, ": "), statusline.Urgent
-	case row.Question != nil && row.Question.To == tasks.Person:
-		return "asks you: " + row.Question.Text, statusline.Urgent
-	case row.Question != nil:
-		return "asks " + row.Question.To + ": " + row.Question.Text, statusline.Patient
-	case row.Task != nil && row.Task.Reason != "":
-		return "queued: " + row.Task.Reason, statusline.Faint
-	case row.LastTask != nil && row.LastTask.Reason != "":
-		return present.Verdict(*row.LastTask), statusline.Bad
-	default:
-		return "", statusline.Neutral
+// previewRule names the selected child, and adds as many facts as fit.
+func (m *model) previewRule() string {
+	row, _ := m.list.selected()
+	title, aside := present.Headline(row.Child, time.Now(), m.style.ASCII), facts(row, row.Glance(time.Now()), m.style)
+	const strokes = 8
+	for len(aside) > 0 && ansi.StringWidth(title+strings.Join(aside, m.style.Separator()))+strokes > m.width {
+		aside = aside[:len(aside)-1]
 	}
+	return m.rule(title, strings.Join(aside, m.style.Separator()))
 }
 
 func (m *model) pageLines(height int) []string {
 	p := m.page
 	end := min(p.top+height, len(p.lines))
-	lines := []string{m.rule(plain.Line(p.title), unless(len(p.lines) <= height, fmt.Sprintf("%d/%d", end, len(p.lines))))}
-	for _, line := range p.lines[p.top:end] {
+	title, place := plain.Line(p.title), unless(len(p.lines) <= height, fmt.Sprintf("%d/%d", end, len(p.lines)))
+	if p.isPreview {
+		row, _ := m.list.selected()
+		title = present.Headline(row.Child, time.Now(), m.style.ASCII)
+	} else if r := p.reading; r != nil && (r.hasOlder || r.hasNewer) {
+		place = "" // its length is not known
+	}
+	return under(m.rule(title, place), p.lines[p.top:end])
+}
+
+func under(rule string, text []string) []string {
+	lines := []string{rule}
+	for _, line := range text {
 		lines = append(lines, " "+line)
 	}
 	return lines
@@ -216,44 +220,8 @@ func (m *model) nothing() []string {
 	}
 	example := func(command string) string { return "  " + m.style.Paint(statusline.Busy, command) }
 	return []string{
-		"", "  No children yet. Start one:", "",
+		"", "  No children yet. Press N to start an agent, or in a shell:", "",
 		example("shepherd run -- make test"), example("shepherd spawn scout --agent explore"), example("shepherd spawn shell -- bash"),
 		"", "  Or take the tour:", "", example("shepherd demo"),
 	}
-}
-
-func (m *model) footer() string {
-	switch {
-	case m.consent != nil:
-		const choice = " y/N"
-		return " " + m.style.Paint(statusline.Urgent, m.cut(m.consent.question, m.width-1-len(choice))) + choice
-	case m.remark.text != "":
-		return " " + m.style.Paint(m.remark.tone, plain.Line(m.remark.text))
-	case m.page != nil:
-		return m.hint("j k", "scroll") + m.hint("q", "back")
-	}
-	var hints []string
-	row, selected := m.list.selected()
-	if !row.WantsPerson() && slices.ContainsFunc(m.list.rows, present.Row.WantsPerson) {
-		hints = append(hints, m.hint("n", "needs you"))
-	}
-	for _, b := range bindings() {
-		if selected && b.refusal(row) == "" {
-			hints = append(hints, m.hint(b.key, b.name))
-		}
-	}
-	if m.list.filter != "" {
-		hints = append([]string{m.hint("esc", "show all")}, hints...)
-	} else if selected {
-		hints = append(hints, m.hint("/", "filter"))
-	}
-	always := m.hint("?", "help") + m.hint("q", "quit")
-	for len(hints) > 0 && ansi.StringWidth(strings.Join(hints, "")+always) > m.width {
-		hints = hints[:len(hints)-1]
-	}
-	return strings.Join(hints, "") + always
-}
-
-func (m *model) hint(key, name string) string {
-	return " " + m.style.Paint(statusline.Strong, key) + " " + m.style.Paint(statusline.Faint, name) + " "
 }
