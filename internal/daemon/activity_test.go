@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -128,5 +129,32 @@ func TestOnlyAStartedChildReportsAndOnlyALiveState(t *testing.T) {
 		refused(s, wire.Report, wire.ReportRequest{State: tasks.Idle}, "only inside a child")
 		do(s.by(s.run("queued", after("child")).id), wire.Report, wire.ReportRequest{State: tasks.Idle})
 		equal(s, s.status("queued").State, tasks.Starting)
+	})
+}
+
+// A commit is two syncs, which take 5 ms or more each on macOS.
+func TestAToolCallCostsNoCommit(t *testing.T) {
+	simulate(t, func(s *stage) {
+		child := s.run("child", lasting, agent)
+		report := func(state pane.State, text string) {
+			s.change(func() {
+				child.status.Report = pane.Report{Seq: child.status.Report.Seq + 1, State: state, Source: pane.FromOSC, Text: text}
+			})
+			s.settle()
+		}
+		report(pane.Working, "")
+		before := s.stored()
+		do(s.by(child.id), wire.Hook, harness.Event{ToolStarted: "Bash"})
+		report(pane.Working, "Running make")
+		do(s.by(child.id), wire.Hook, harness.Event{ToolEnded: "Bash"})
+		equal(s, reflect.DeepEqual(s.stored(), before), true)
+		s.ledger.withLock(func() { equal(s, s.ledger.registry.Child(child.id).Report.Text, "Running make") })
+
+		s.crash() // the holder tells the next daemon
+		s.settle()
+		s.ledger.withLock(func() { equal(s, s.ledger.registry.Child(child.id).Report.Text, "Running make") })
+		report(pane.NeedsInput, "Allow?")
+		report(pane.NeedsInput, "And this?")
+		equal(s, s.stored().Report.Text, "And this?")
 	})
 }

@@ -313,10 +313,29 @@ func (v *supervisor) recordStatus(s *supervision, status pane.Status) {
 		v.recordActivity(s, harness.Event{ToolsEnded: true})
 		v.readResponse(s, status.Report)
 	}
-	v.record(func(now time.Time) { v.registry.Observe(now, s.id, status.PID, reportOf(status.Report)) })
+	report := reportOf(status.Report)
+	observe := func(now time.Time) { v.registry.Observe(now, s.id, status.PID, report) }
+	// An agent may name each tool call. That is worth no sync, as the holder would tell the next daemon.
+	v.count(func(now time.Time) bool {
+		reworded := status.Report.Source == pane.FromOSC && isSameWork(v.registry.Child(s.id), report)
+		if reworded {
+			observe(now)
+		}
+		return reworded
+	})
+	v.record(observe)
 	if status.Exit == nil {
 		v.withLock(func() { v.courier.noteStatus(s.id) })
 	}
+}
+
+// isSameWork reports whether a child is working, and a report differs from its last only in its text.
+func isSameWork(c *tasks.Child, report tasks.Report) bool {
+	if c == nil || c.Report.State != tasks.Working {
+		return false
+	}
+	report.Seq, report.Text = c.Report.Seq, c.Report.Text
+	return report == c.Report
 }
 
 func reportOf(r pane.Report) tasks.Report {
