@@ -93,11 +93,15 @@ func fit(rows []row, limit int) (widths [columns]int) {
 	if limit <= 0 {
 		return widths
 	}
-	wanted := widths
+	// What the rows say of the work is worth more than the longer forms of a state.
+	wanted, besideWork := widths, formWidths[1]
+	if widths[linesColumn]+widths[marksColumn] > 0 {
+		besideWork = formWidths[2]
+	}
 	for _, cut := range []struct{ column, floor int }{
 		{activityColumn, 30}, {labelColumn, 24}, {usageColumn, 0}, {branchColumn, 0}, {activityColumn, 20}, {taskColumn, formWidths[1]},
 		{labelColumn, 16}, {costColumn, 0}, {harnessColumn, 0}, {activityColumn, 12}, {nameColumn, 20}, {labelColumn, 12},
-		{activityColumn, 0}, {elapsedColumn, 0}, {linesColumn, 0}, {labelColumn, 0}, {nameColumn, 12}, {taskColumn, formWidths[2]},
+		{activityColumn, 0}, {taskColumn, besideWork}, {elapsedColumn, 0}, {labelColumn, 12}, {linesColumn, 0}, {labelColumn, 0}, {nameColumn, 12}, {taskColumn, formWidths[2]},
 		{marksColumn, 0}, {taskColumn, formWidths[3]}, {nameColumn, 4}, {processColumn, 0}, {taskColumn, 1},
 	} {
 		excess := total(widths) - limit
@@ -106,6 +110,10 @@ func fit(rows []row, limit int) (widths [columns]int) {
 		}
 		if cut.floor == 0 {
 			widths[cut.column] = 0
+		}
+		// Without the activity, the label is all that says what a child does.
+		if cut.column == activityColumn && cut.floor == 0 {
+			widths[labelColumn] = min(wanted[labelColumn], 16)
 		}
 		widths[cut.column] = max(widths[cut.column]-excess, min(widths[cut.column], cut.floor))
 	}

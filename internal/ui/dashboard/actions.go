@@ -44,7 +44,7 @@ func (m *model) in(herd string) session.Session {
 
 // decline says why a key does nothing.
 func (m *model) decline(why string) tea.Cmd {
-	m.remark = remark{why, statusline.Patient}
+	m.remark = remark{why, statusline.Strong}
 	return nil
 }
 

@@ -210,7 +210,12 @@ func (m *model) pressOnChild(key string) tea.Cmd {
 		if refusal := b.refusal(row); refusal != "" {
 			return m.decline(row.Name + " " + refusal)
 		}
-		return b.act(m, row)
+		was := m.page
+		cmd := b.act(m, row)
+		if m.page != was && m.page != nil {
+			m.page.key = key
+		}
+		return cmd
 	}
 	return nil
 }

@@ -13,8 +13,8 @@ import (
 // page is a text that takes the place of the rows until it is closed.
 type page struct {
 	title string
-	// child is the id of the one that it is about, if any.
-	child string
+	// child is the id of the one that it is about, if any, and key is what opened it.
+	child, key string
 	// text is harmless, and lines is text wrapped to width.
 	text, lines []string
 	width, top  int

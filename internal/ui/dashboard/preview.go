@@ -26,7 +26,8 @@ func (m *model) previewOf(row present.Row) (p preview) {
 	width, shot := m.width-2, m.screens.pictureOf(row)
 	for _, note := range concerns(row, shot.dialog) {
 		for _, line := range wrap(slices.DeleteFunc(harmless(note.text), isBlank), width-2) {
-			p.notes = append(p.notes, m.style.Paint(note.tone, m.style.Glyph("┃ ", "| ")+line))
+			// Only the bar has the colour, as long text in yellow or green is hard to read on a light background.
+			p.notes = append(p.notes, m.style.Paint(note.tone, m.style.Glyph("┃ ", "| "))+m.style.Paint(statusline.Strong, line))
 		}
 	}
 	switch d := shot.dialog; {

@@ -82,7 +82,7 @@ func (m *model) readDiff(row present.Row) tea.Cmd {
 		}
 		text := slices.Concat(m.diffSummary(work), m.paintPatch(patch.text))
 		if patch.full {
-			text, err = append(text, m.style.Paint(statusline.Patient, "The rest is left out; see all with: shepherd diff "+row.Name)), nil
+			text, err = append(text, m.style.Paint(statusline.Strong, "The rest is left out; see all with: shepherd diff "+row.Name)), nil
 		}
 		return func(*model) tea.Cmd {
 			if p.set(text, 0); len(work.Files) > 0 {
@@ -95,7 +95,7 @@ func (m *model) readDiff(row present.Row) tea.Cmd {
 }
 
 func (m *model) diffSummary(work present.Attempt) []string {
-	lines := m.painted(statusline.Patient, session.DiffNotes(work.Reviewed))
+	lines := m.painted(statusline.Strong, session.DiffNotes(work.Reviewed))
 	for _, file := range work.Files {
 		added, removed := fmt.Sprintf("%6s", fmt.Sprint("+", file.Added)), fmt.Sprintf(" %-6s", fmt.Sprint("-", file.Removed))
 		lines = append(lines, m.style.Paint(statusline.Good, added)+m.style.Paint(statusline.Bad, removed)+plain.Line(file.Path))
