@@ -42,6 +42,10 @@ func TestMain(m *testing.M) {
 		err = Press(args[1], Keys{})
 	case "open":
 		err = Open(context.Background(), args[1], os.Stdin, os.Stdout)
+	case "pane":
+		err = Terminal{Dedicated: true}.Open(context.Background(), args[1], os.Stdin, os.Stdout)
+	case "learn":
+		Terminal{Memory: args[1]}.Learn(os.Stdin, os.Stdout)
 	case "attach":
 		header := make(chan string, 1)
 		header <- "scout · idle"

@@ -18,7 +18,7 @@ type Spec struct {
 	Command       []string
 	Path          string // the executable, resolved
 	Dir           string
-	Env           []string // complete, but for TERM and COLORTERM, which the holder sets
+	Env           []string // complete, but for TERM, and COLORTERM if it names no terminal
 	Umask         *int     // the holder's if nil
 	Cols, Rows    int      // 120x40 if zero
 	LogLimit      int64    // 64 MiB if zero
@@ -26,6 +26,7 @@ type Spec struct {
 	Revive        []string // a command that brings a supervisor back, and returns at once
 	Patterns      []Pattern
 	DetectPrompts bool
+	Terminal      Terminal // what the child is told of until a view opens
 }
 
 // Pattern gives a state to a program that reports none. The first that matches
@@ -63,5 +64,6 @@ func Prepare(dir string, spec Spec) error {
 		Command: protocol.Convert[[]byte](spec.Command), Env: protocol.Convert[[]byte](spec.Env), Revive: protocol.Convert[[]byte](spec.Revive),
 		Path: []byte(spec.Path), Dir: []byte(spec.Dir), Umask: spec.Umask, Cols: spec.Cols, Rows: spec.Rows,
 		LogLimit: spec.LogLimit, CloseGrace: spec.CloseGrace, Patterns: patterns, DetectPrompts: spec.DetectPrompts,
+		Terminal: spec.Terminal.recall(),
 	})
 }

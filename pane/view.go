@@ -30,5 +30,5 @@ func (s Scrollback) Attach(ctx context.Context, dir string, in, out *os.File, he
 // signal detaches, which gives nil, or until ErrEnded or ErrLost. A child that
 // has ended leaves its last screen on the terminal.
 func Open(ctx context.Context, dir string, in, out *os.File) error {
-	return view.Open(ctx, folder.Dir(dir), in, out)
+	return Terminal{}.Open(ctx, dir, in, out)
 }

@@ -296,7 +296,7 @@ func (c *fakeChild) Read(int) (screen string, _ error) {
 
 func (c *fakeChild) Press(pane.Keys) error { return c.enter(context.Background(), "press") }
 
-func (c *fakeChild) ViewCommand(exe string, _ bool) []string {
+func (c *fakeChild) ViewCommand(exe string, _ pane.Terminal, _ bool) []string {
 	_ = c.enter(context.Background(), "view")
 	return []string{exe}
 }

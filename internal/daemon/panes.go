@@ -29,7 +29,7 @@ func (v *supervisor) show(s *supervision, plan launch.Plan, justStarted bool) {
 		c := v.registry.Child(s.id)
 		byPerson = c != nil && c.Parent == tasks.Person
 	})
-	if err := v.openNewPane(s.id, plan.Target, s.ViewCommand(plan.Exe, byPerson), false); err != nil {
+	if err := v.openNewPane(s.id, plan.Target, s.ViewCommand(plan.Exe, plan.Terminal, byPerson), false); err != nil {
 		s.warning = fmt.Sprintf("it runs without a pane: %v", err)
 		log.Printf("%s: %v", s.id, err)
 	}
@@ -82,5 +82,5 @@ func (v *supervisor) openPane(c *call, q wire.PaneRequest) (wire.None, error) {
 			return wire.None{}, err
 		}
 	}
-	return wire.None{}, v.openNewPane(id, q.Target, v.host.Child(id).ViewCommand(q.Exe, !c.child), true)
+	return wire.None{}, v.openNewPane(id, q.Target, v.host.Child(id).ViewCommand(q.Exe, q.Terminal, !c.child), true)
 }

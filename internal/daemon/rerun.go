@@ -178,6 +178,7 @@ func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (e
 			r.plan.Overrides = append(r.plan.Overrides, name)
 		}
 	}
+	r.plan.Terminal = q.Terminal
 	r.plan.Exe, r.plan.Pane, r.plan.Trail, r.plan.Differences = q.Exe, nil, nil, nil
 	r.account = r.plan.Account(env)
 	r.zone, _ = env.Lookup("TZ")

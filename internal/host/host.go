@@ -115,9 +115,9 @@ type Terminal interface {
 	Type(ctx context.Context, typing pane.Typing) (pane.Typed, error)
 
 	Attach(ctx context.Context, in, out *os.File, header <-chan string) error
-	Open(ctx context.Context, in, out *os.File) error
+	Open(ctx context.Context, on pane.Terminal, in, out *os.File) error
 	// ViewCommand is what a multiplexer's pane runs to open it.
-	ViewCommand(exe string, byPerson bool) []string
+	ViewCommand(exe string, on pane.Terminal, byPerson bool) []string
 	// LendSSHAgent gives the child the calling person's agent if its own is gone, or goes before ctx ends. Open does that too.
 	LendSSHAgent(ctx context.Context)
 	// FollowFolder changes the working folder of the whole process, so Open leaves it to a caller that does nothing else.

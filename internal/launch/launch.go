@@ -41,8 +41,9 @@ type Request struct {
 	Patterns []pane.Pattern `json:"patterns,omitempty"`
 
 	// The rest comes from the caller's settings, definitions and process.
-	Role   *agentdef.Role `json:"role,omitempty"`
-	Target mux.Target     `json:"target,omitzero"`
+	Role     *agentdef.Role `json:"role,omitempty"`
+	Target   mux.Target     `json:"target,omitzero"`
+	Terminal pane.Terminal  `json:"terminal,omitzero"`
 	// Exe is the shepherd that the child and its holder use.
 	Exe        string        `json:"exe"`
 	Umask      *int          `json:"umask,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"shepherd/internal/launch"
 	"shepherd/internal/launch/harness"
 	"shepherd/mailbox"
+	"shepherd/pane"
 	"shepherd/pane/mux"
 	"shepherd/statusline"
 	"shepherd/tasks"
@@ -184,6 +185,7 @@ type ClearRequest struct {
 // RerunRequest retries tasks or resumes children, in the caller's environment.
 type RerunRequest struct {
 	Selection
+	Terminal pane.Terminal `json:"terminal,omitzero"`
 	// Task is the new task of a resumed child, if it has text.
 	Task tasks.TaskSpec `json:"task"`
 	Exe  string         `json:"exe"`
@@ -217,9 +219,10 @@ type StateRequest struct {
 
 // PaneRequest shows a child in a multiplexer.
 type PaneRequest struct {
-	Child  string     `json:"child"`
-	Target mux.Target `json:"target"`
-	Exe    string     `json:"exe"`
+	Child    string        `json:"child"`
+	Target   mux.Target    `json:"target"`
+	Exe      string        `json:"exe"`
+	Terminal pane.Terminal `json:"terminal,omitzero"`
 }
 
 // AskRequest is a question.

@@ -9,6 +9,8 @@ import (
 
 type tmux struct{}
 
+const titleOption = "@shepherd_title"
+
 func (tmux) capture(place Place, environ []string) (Target, error) {
 	exe, err := findProgram("tmux", environ)
 	if err != nil {
@@ -59,7 +61,10 @@ func (t tmux) open(target Target, title string, argv []string, focus bool) (Pane
 	_ = runOnPane(pane,
 		command{"set-option", "-p", "-t", pane.ID, "remain-on-exit", "off"},
 		command{"set-option", "-p", "-t", pane.ID, "allow-rename", "off"},
-		command{"select-pane", "-t", pane.ID, "-T", opening.title},
+		// Its program may have set a title already.
+		command{"set-option", "-p", "-t", pane.ID, titleOption, title},
+		command{"select-pane", "-t", pane.ID, "-T", "#{?#{==:#{pane_title},#{host}},#{" + titleOption + "},#{pane_title}}"},
+		command{"set-option", "-pu", "-t", pane.ID, titleOption},
 		command{"if-shell", "-F", "-t", pane.ID, "#{==:#{window_panes},1}", "set-option -w -t " + pane.ID + " " + ownerOption + " '" + pane.ID + "'"},
 		command{"if-shell", "-F", "-t", pane.ID, "#{pane_dead}", "kill-pane -t " + pane.ID})
 	if focus {

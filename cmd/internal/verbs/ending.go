@@ -100,6 +100,7 @@ func retryVerb() verb {
 		examples: []string{"shepherd retry tests"},
 		flags:    rerunFlags(),
 		run: func(in *invocation) error {
+			in.LearnTerminal()
 			reran, err := in.Rerun(in.ctx, wire.Retry, wire.Selection{Refs: in.args}, session.Work{}, in.list("env"), "")
 			if err != nil {
 				return err
@@ -145,6 +146,7 @@ func resume(in *invocation) error {
 		return err
 	}
 	which.Refs = which.Refs[:min(len(which.Refs), 1)]
+	in.LearnTerminal()
 	reran, err := in.Rerun(in.ctx, wire.Resume, which, work, in.list("env"), in.text("in"))
 	if err != nil {
 		return err

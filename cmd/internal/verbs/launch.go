@@ -222,6 +222,7 @@ func (in *invocation) launch(request launch.Request, work *session.Work) (*wire.
 	if hint(planned.Plan.Notes()...); in.on("dry-run") {
 		return nil, in.showPlan(planned.Plan)
 	}
+	in.LearnTerminal()
 	launched, err := in.Launch(in.ctx, planned)
 	if err != nil {
 		return nil, err

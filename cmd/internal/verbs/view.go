@@ -121,7 +121,7 @@ func (in *invocation) workIn(child wire.Child, step launch.StepKind) (ended bool
 		return false, err
 	}
 	defer in.Host.Child(child.ID).FollowFolder()()
-	switch err := in.Host.Child(child.ID).Step(step).Open(in.ctx, os.Stdin, os.Stdout); {
+	switch err := in.Host.Child(child.ID).Step(step).Open(in.ctx, in.Settings.Terminal, os.Stdin, os.Stdout); {
 	case errors.Is(err, pane.ErrEnded):
 		return true, nil
 	case err != nil:
@@ -164,6 +164,9 @@ func topVerb() verb {
 		run: func(in *invocation) error {
 			if !atTerminal() {
 				return wire.Misuse("top needs a terminal; for the rows as text, use: shepherd ls")
+			}
+			if !in.Home.Unused() {
+				in.LearnTerminal()
 			}
 			return dashboard.Run(in.ctx, in.Session, in.scope(), in.style(os.Stdout))
 		},

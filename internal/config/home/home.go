@@ -84,6 +84,9 @@ func (h Home) Log() string { return h.file("daemon.log") }
 // StopMark exists while the daemon is down on purpose.
 func (h Home) StopMark() string { return h.file("stopped") }
 
+// Terminal has the colours and abilities of the terminal that was last seen.
+func (h Home) Terminal() string { return h.file("terminal.json") }
+
 // Children holds a folder for each child.
 func (h Home) Children() string { return h.file("children") }
 
@@ -175,10 +178,12 @@ func Without(environ []string, names ...string) []string {
 	})
 }
 
-// Anonymous returns environ without a child's identity or a pane's.
+// Anonymous returns environ without a child's identity or a pane's, and
+// without what tells a program that its terminal shows images.
 func Anonymous(environ []string) []string {
 	return Without(WithRealSSHAgent(environ), ChildVar, HerdVar, OutboxVar, ProjectVar, WorktreeVar, PortVar,
-		"TMUX", "TMUX_PANE", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "STY", "WINDOW",
-		"WEZTERM_PANE", "KITTY_WINDOW_ID", "ITERM_SESSION_ID", "TERM_SESSION_ID",
-		"TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES")
+		"TMUX", "TMUX_PANE", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "STY", "WINDOW", "TERM_SESSION_ID", "COLUMNS", "LINES",
+		"TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_FEATURES", "LC_TERMINAL", "LC_TERMINAL_VERSION",
+		"KITTY_WINDOW_ID", "KITTY_PID", "GHOSTTY_RESOURCES_DIR", "GHOSTTY_BIN_DIR", "WEZTERM_PANE", "WEZTERM_EXECUTABLE",
+		"WARP_SESSION_ID", "WARP_TERMINAL_SESSION_UUID", "ITERM_SESSION_ID", "ITERM_PROFILE", "KONSOLE_VERSION", "MLTERM", "TERMINOLOGY")
 }

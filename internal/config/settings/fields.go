@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math"
@@ -10,10 +11,11 @@ import (
 	"unicode"
 
 	"shepherd/internal/text/suggest"
+	"shepherd/pane"
 	"shepherd/tasks"
 )
 
-const fieldCount = 17
+const fieldCount = 19
 
 // fields declares each setting once. All layers give values as text.
 var fields = [fieldCount]struct {
@@ -37,6 +39,8 @@ var fields = [fieldCount]struct {
 	{"error_backoff", func(s *Settings) flag.Value { return (*duration)(&s.ErrorBackoff) }},
 	{"error_patience", func(s *Settings) flag.Value { return (*duration)(&s.ErrorPatience) }},
 	{"ascii", func(s *Settings) flag.Value { return (*toggle)(&s.ASCII) }},
+	{"theme", func(s *Settings) flag.Value { return (*theme)(&s.Terminal.Theme) }},
+	{"detach_key", func(s *Settings) flag.Value { return (*detachKey)(&s.Terminal.DetachKey) }},
 }
 
 func fieldIndex(name string) (int, error) {
@@ -67,6 +71,32 @@ func (h *herdName) Set(text string) error {
 		return err
 	}
 	*h = herdName(text)
+	return nil
+}
+
+type theme string
+
+func (t *theme) String() string { return string(*t) }
+
+func (t *theme) Set(text string) error {
+	lower := strings.ToLower(text)
+	if lower != "auto" && lower != "light" && lower != "dark" {
+		return fmt.Errorf("cannot be %.80q; use auto, light or dark", text)
+	}
+	*t = theme(lower)
+	return nil
+}
+
+type detachKey string
+
+func (k *detachKey) String() string { return string(*k) }
+
+func (k *detachKey) Set(text string) error {
+	text = cmp.Or(text, Defaults().Terminal.DetachKey)
+	if err := (pane.Terminal{DetachKey: text}).Check(); err != nil {
+		return err
+	}
+	*k = detachKey(text)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"shepherd/internal/config/trust"
+	"shepherd/pane"
 )
 
 // Settings are the values in force for one command.
@@ -26,6 +27,7 @@ type Settings struct {
 	Harness    string // "": the first installed
 	Notify     string // a shell line, or ""
 	ASCII      bool
+	Terminal   pane.Terminal // its theme and detach key
 	// Setup, Teardown and Check are shell lines, or "".
 	Setup, Teardown, Check      string
 	CheckAttempts               int
@@ -83,7 +85,7 @@ func Defaults() Settings {
 	return Settings{
 		Herd: "default", StaleAfter: 5 * time.Minute, MaxRunning: 4, MaxDepth: 5,
 		GraceTurns: 5, CloseGrace: 5 * time.Second, LogLimit: 64 << 20, CheckAttempts: 3, MaxChecks: 2,
-		ErrorBackoff: 30 * time.Second, ErrorPatience: 12 * time.Hour,
+		ErrorBackoff: 30 * time.Second, ErrorPatience: 12 * time.Hour, Terminal: pane.Terminal{Theme: "auto", DetachKey: "C-]"},
 	}
 }
 

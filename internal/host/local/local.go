@@ -18,7 +18,7 @@ import (
 const (
 	// ReviveVerb is what a holder runs to bring the daemon back: _revive HOME [KEY=VALUE...].
 	ReviveVerb = "_revive"
-	// ViewVerb is what a multiplexer's pane runs: _view DIR [--person].
+	// ViewVerb is what a multiplexer's pane runs: _view DIR [FLAG...].
 	ViewVerb = "_view"
 	// StepVerb is what the holder of a set-up, check, landing or tear-down runs: _step DIR.
 	StepVerb = "_step"

@@ -149,7 +149,7 @@ func (c child) prepareStep(dir string, plan launch.Plan, who host.Identity, s la
 	env = env.With(c.identity(who)...).With(c.worktreeVariables(plan)...).With("PAGER=cat", "GIT_PAGER=cat")
 	return pane.Prepare(dir, pane.Spec{
 		Command: []string{exe, StepVerb, dir}, Path: exe, Dir: "/", Env: env, Cols: plan.Cols, Rows: plan.Rows, Umask: plan.Umask,
-		LogLimit: plan.LogLimit, CloseGrace: plan.CloseGrace, Revive: c.revival(exe, env),
+		LogLimit: plan.LogLimit, CloseGrace: plan.CloseGrace, Revive: c.revival(exe, env), Terminal: c.remembering(plan.Terminal),
 	})
 }
 

@@ -50,11 +50,19 @@ func (c child) Attach(ctx context.Context, in, out *os.File, header <-chan strin
 	return pane.Attach(ctx, c.dir, in, out, header)
 }
 
-func (c child) Open(ctx context.Context, in, out *os.File) error {
+func (c child) Open(ctx context.Context, on pane.Terminal, in, out *os.File) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c.LendSSHAgent(ctx)
-	return pane.Open(ctx, c.dir, in, out)
+	if c.home.OwnChild() == "" { // a child's terminal only repeats what is remembered
+		on = c.remembering(on)
+	}
+	return on.Open(ctx, c.dir, in, out)
+}
+
+func (c child) remembering(terminal pane.Terminal) pane.Terminal {
+	terminal.Memory = c.home.Terminal()
+	return terminal
 }
 
 func (c child) IsCaller() bool { return c.home.OwnChild() == c.id }

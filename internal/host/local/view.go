@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"shepherd/pane"
 	"shepherd/pane/mux"
@@ -13,11 +14,12 @@ import (
 // personsView marks the view of a pane that the person asked for. One that a child asked for lends nobody their ssh agent.
 const personsView = "--person"
 
-func (c child) ViewCommand(exe string, byPerson bool) []string {
+func (c child) ViewCommand(exe string, on pane.Terminal, byPerson bool) []string {
+	command := []string{exe, ViewVerb, c.dir, "--memory=" + c.home.Terminal(), "--theme=" + on.Theme, "--detach-key=" + on.DetachKey}
 	if byPerson {
-		return []string{exe, ViewVerb, c.dir, personsView}
+		command = append(command, personsView)
 	}
-	return []string{exe, ViewVerb, c.dir}
+	return command
 }
 
 func (c child) FollowFolder() (stop func()) { return pane.FollowFolder(c.dir) }
@@ -31,7 +33,18 @@ func View(dir string, flags []string) error {
 		lendSSHAgent(ctx, sshAgentLink(dir))
 	}
 	defer pane.FollowFolder(dir)()
-	if err := pane.Open(ctx, dir, os.Stdin, os.Stdout); !errors.Is(err, pane.ErrEnded) {
+	terminal := pane.Terminal{Dedicated: true}
+	for _, flag := range flags {
+		switch name, value, _ := strings.Cut(flag, "="); name {
+		case "--memory":
+			terminal.Memory = value
+		case "--theme":
+			terminal.Theme = value
+		case "--detach-key":
+			terminal.DetachKey = value
+		}
+	}
+	if err := terminal.Open(ctx, dir, os.Stdin, os.Stdout); !errors.Is(err, pane.ErrEnded) {
 		return err
 	}
 	return nil

@@ -26,7 +26,7 @@ func (c child) workOut(p launch.Plan, who host.Identity, env launch.Words) (laun
 	p.Process = pane.Spec{
 		Command: p.Command, Path: p.Path, Dir: p.WorkDir(), Cols: p.Cols, Rows: p.Rows, Umask: p.Umask,
 		LogLimit: p.LogLimit, CloseGrace: p.CloseGrace, Patterns: p.Patterns, DetectPrompts: p.Unattended,
-		Revive: c.revival(c.exe(), env),
+		Revive: c.revival(c.exe(), env), Terminal: c.remembering(p.Terminal),
 	}
 	p.Added = slices.Concat([]string{"PATH=" + path, "PWD=" + p.WorkDir()}, identity, c.worktreeVariables(p))
 	env = home.Without(env, promptVar)

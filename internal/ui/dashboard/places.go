@@ -34,7 +34,7 @@ func (m *model) open(row present.Row) tea.Cmd {
 			return err
 		}
 		m.session.Saw(m.ctx, row.Child)
-		return m.session.Host.Child(row.ID).Open(m.ctx, os.Stdin, os.Stdout)
+		return m.session.Host.Child(row.ID).Open(m.ctx, m.session.Settings.Terminal, os.Stdin, os.Stdout)
 	})
 }
 

@@ -105,6 +105,7 @@ func environment(overrides []string) (env launch.Words, names []string, err erro
 }
 
 func (s Session) addSurroundings(request *launch.Request) (err error) {
+	request.Terminal = s.Settings.Terminal
 	request.LogLimit, request.CloseGrace, request.Umask = s.Settings.LogLimit, s.Settings.CloseGrace, new(disk.CallersUmask())
 	if request.Exe, err = system.Executable(); err != nil {
 		return err

@@ -6,6 +6,8 @@ package session
 import (
 	"os"
 
+	"golang.org/x/term"
+
 	"shepherd/internal/client"
 	"shepherd/internal/config/home"
 	"shepherd/internal/config/settings"
@@ -14,6 +16,7 @@ import (
 	"shepherd/internal/host/local"
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/wire"
+	"shepherd/pane"
 )
 
 // Session is a client with the settings of the folder that it runs in.
@@ -78,6 +81,13 @@ func (s Session) In(dir string) (Session, error) {
 // InChild reports whether the daemon may take this process for a child.
 func (s Session) InChild() bool {
 	return s.Home.OwnChild() != "" || s.Host.ChildAbove(os.Getpid()) != ""
+}
+
+// LearnTerminal asks the person's terminal, if this process is at it, what the next children are to be told.
+func (s Session) LearnTerminal() {
+	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && !s.InChild() && s.Home.Claim() == nil {
+		pane.Terminal{Memory: s.Home.Terminal()}.Learn(os.Stdin, os.Stdout)
+	}
 }
 
 // Catalog reads the definitions that the caller can name.

@@ -32,7 +32,7 @@ func (s Session) GoToPane(ctx context.Context, child string, target mux.Target) 
 	s.Host.Child(child).LendSSHAgent(ctx)
 	exe, err := system.Executable()
 	if err == nil {
-		_, err = client.Call(ctx, s.Client, wire.OpenPane, wire.PaneRequest{Child: child, Target: target, Exe: exe})
+		_, err = client.Call(ctx, s.Client, wire.OpenPane, wire.PaneRequest{Child: child, Target: target, Exe: exe, Terminal: s.Settings.Terminal})
 	}
 	return err
 }

@@ -71,7 +71,7 @@ func (s Session) Rerun(ctx context.Context, op wire.Op[wire.RerunRequest, wire.R
 	request := wire.RerunRequest{
 		Selection: which, Task: s.taskSpec(work), Exe: exe, Env: env, Overrides: overrides, Limits: s.limits(true), MaxDepth: s.Settings.MaxDepth,
 	}
-	if place != "" {
+	if request.Terminal = s.Settings.Terminal; place != "" {
 		request.Target = new(mux.Target)
 		*request.Target, err = Target(place)
 	}

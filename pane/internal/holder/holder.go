@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -23,6 +22,7 @@ import (
 	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/keyboard"
 	"shepherd/pane/internal/proc"
+	"shepherd/pane/internal/profile"
 	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/screen"
 	"shepherd/pane/internal/spool"
@@ -64,6 +64,7 @@ type holder struct {
 	output       *spool.Writer
 	history      *spool.Writer
 	scrolled     []byte // rows not yet in the history
+	erasedUntil  int64  // the child has erased the history before this
 	scratch      struct{ output, line, summary []byte }
 	views        []*view
 	outputs      uint64 // how many reads of output there have been
@@ -136,6 +137,10 @@ func launch(f folder.Dir) (h *holder, err error) {
 		return nil, fmt.Errorf("cannot take control of the terminal: %w", err)
 	}
 	h.screen = screen.New(h.spec.Cols, h.spec.Rows, h)
+	if h.spec.Terminal == nil {
+		h.spec.Terminal = new(profile.Guess())
+	}
+	h.screen.SetTerminal(*h.spec.Terminal)
 	h.output = spool.NewWriter(f.Path(folder.OutputFile), h.spec.LogLimit)
 	h.history = spool.NewWriter(f.Path(folder.HistoryFile), h.spec.LogLimit/2)
 	h.scrolled = make([]byte, 0, maxScrolled+4<<10)
@@ -163,7 +168,7 @@ func (h *holder) startChild() (err error) {
 	job := &syscall.SysProcAttr{Foreground: true, Ctty: int(terminal)}
 	proc.HangUpWithParent(job) // the kernel hangs up only the foreground, which a shell is not in
 	h.pid, err = syscall.ForkExec(path, protocol.Convert[string](h.spec.Command), &syscall.ProcAttr{
-		Dir: dir, Env: proc.Marked(childEnv(h.spec.Env)), Files: []uintptr{terminal, terminal, terminal},
+		Dir: dir, Env: proc.Marked(childEnv(h.spec.Env, h.spec.Terminal.TrueColor)), Files: []uintptr{terminal, terminal, terminal},
 		Sys: job,
 	})
 	h.spec.Env = nil
@@ -237,11 +242,4 @@ func (h *holder) subscribe(list *watchers, w wakeup) (cancel func()) {
 	return func() {
 		h.locked(func() { *list = slices.DeleteFunc(*list, func(other wakeup) bool { return other == w }) })
 	}
-}
-
-func childEnv(given [][]byte) []string {
-	env := slices.DeleteFunc(protocol.Convert[string](given), func(entry string) bool {
-		return strings.HasPrefix(entry, "TERM=") || strings.HasPrefix(entry, "COLORTERM=")
-	})
-	return append(env, "TERM=xterm-256color", "COLORTERM=truecolor")
 }

@@ -18,8 +18,7 @@ func (h *holder) press(r protocol.Request) error {
 	defer h.mu.Unlock()
 	h.awaitTypist()
 	untouched := h.awaitDialogGuard()
-	modes := h.screen.Modes()
-	encoding := keyboard.Encoding{AppCursorKeys: modes.AppCursorKeys, Kitty: modes.KittyFlags&1 != 0}
+	encoding := h.screen.Keyboard()
 	pieces := [][]byte{r.Text}
 	input := slices.Clone(r.Text)
 	for _, name := range r.Keys {

@@ -19,7 +19,7 @@ const (
 	maxQueuedAnswers = 16 << 10
 )
 
-// takeOutput and settleScreen allocate nothing, so a flood leaves the holder as small as it was.
+// takeOutput and settleScreen allocate nothing but for links and colour queries, so a flood leaves the holder as small as it was.
 func (h *holder) takeOutput(p []byte) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

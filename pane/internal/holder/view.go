@@ -8,6 +8,7 @@ import (
 	"shepherd/pane/internal/frame"
 	"shepherd/pane/internal/keyboard"
 	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/profile"
 	"shepherd/pane/internal/protocol"
 )
 
@@ -16,15 +17,22 @@ const maxBacklog = 128 << 10
 
 // view is a writable view, as the holder knows it.
 //
-// The screen has the size of the view that last opened, resized or typed. That
-// view gets the child's output as it comes; any of another size gets pictures.
+// The view that last opened, resized or typed leads: the child has its size,
+// its colours and its clipboard. Views of that size get the child's output as
+// it comes, and any of another size gets pictures.
 type view struct {
-	size    protocol.Size
-	viewer  protocol.Viewer
-	keys    keyboard.Decoder
-	backlog []byte
-	stale   bool // the backlog was dropped, and the whole screen is due
-	due     wakeup
+	size     protocol.Size
+	viewer   protocol.Viewer
+	terminal *profile.Profile // nil until it has said
+
+	keys, untranslated keyboard.Decoder
+	translating        bool // its terminal was last asked for other keys than the child's
+
+	backlog    []byte
+	stale      bool // the backlog was dropped, and the whole screen is due
+	scrollback scrollback
+	copied     []byte
+	due        wakeup
 }
 
 func (v *view) show(output []byte) {
@@ -44,19 +52,28 @@ func (v *view) redraw() {
 func (h *holder) addView(terminal protocol.Size, viewer protocol.Viewer) *view {
 	v := &view{viewer: viewer, due: newWakeup()}
 	h.locked(func() {
-		h.views = append(h.views, v)
-		h.resizeView(v, terminal)
+		v.size = withinLimits(terminal)
+		h.lead(v)
+		v.redraw()
 	})
 	return v
 }
 
 func (h *holder) removeView(v *view) {
 	h.locked(func() {
-		h.views = slices.DeleteFunc(h.views, func(other *view) bool { return other == v })
-		if len(h.views) > 0 && !slices.ContainsFunc(h.views, h.fits) {
-			h.resize(h.views[len(h.views)-1].size)
+		if h.views = slices.DeleteFunc(h.views, func(other *view) bool { return other == v }); len(h.views) > 0 {
+			h.lead(h.views[len(h.views)-1])
 		}
 	})
+}
+
+// lead puts a view last, and gives the child its terminal.
+func (h *holder) lead(v *view) {
+	h.views = append(slices.DeleteFunc(h.views, func(other *view) bool { return other == v }), v)
+	h.resize(v.size)
+	if v.terminal != nil {
+		h.screen.SetTerminal(v.terminal.After(h.screen.Terminal()))
+	}
 }
 
 func (h *holder) fits(v *view) bool {
@@ -64,10 +81,8 @@ func (h *holder) fits(v *view) bool {
 	return v.size == protocol.Size{Cols: cols, Rows: rows}
 }
 
-func (h *holder) resizeView(v *view, terminal protocol.Size) {
-	v.size = protocol.Size{Cols: max(min(terminal.Cols, protocol.MaxSide), 1), Rows: max(min(terminal.Rows, protocol.MaxSide), 1)}
-	h.resize(v.size)
-	v.redraw()
+func withinLimits(size protocol.Size) protocol.Size {
+	return protocol.Size{Cols: max(min(size.Cols, protocol.MaxSide), 1), Rows: max(min(size.Rows, protocol.MaxSide), 1)}
 }
 
 func (h *holder) resize(to protocol.Size) {
@@ -86,43 +101,97 @@ func (h *holder) resize(to protocol.Size) {
 func (h *holder) fromView(v *view, kind frame.Kind, payload []byte) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if kind == protocol.KindResize {
-		var terminal protocol.Size
-		if err := json.Unmarshal(payload, &terminal); err != nil {
-			return err
-		}
-		h.resizeView(v, terminal)
+	h.awaitTypist()
+	if !slices.Contains(h.views, v) {
 		return nil
 	}
-	h.awaitTypist()
+	if kind == protocol.KindResize {
+		var change protocol.TerminalChange
+		err := json.Unmarshal(payload, &change)
+		if err == nil {
+			h.changeTerminal(v, change)
+		}
+		return err
+	}
+	payload = h.translation(v).Append(nil, &v.untranslated, payload)
 	// As at any terminal, what a child leaves unread for long enough is lost.
 	if h.pty.Send(payload) == nil && h.noteKeys(&v.keys, payload) {
-		h.resize(v.size)
+		h.lead(v)
 		v.viewer.Away = false
 	}
 	v.noteFocus(payload)
 	return nil
 }
 
+func (h *holder) changeTerminal(v *view, change protocol.TerminalChange) {
+	if change.Profile != nil {
+		if v.terminal = change.Profile; h.views[len(h.views)-1] == v {
+			h.lead(v)
+		}
+		v.due.wake()
+		return
+	}
+	inStep := v.scrollback.end == h.historyEnd()
+	v.size = withinLimits(change.Size)
+	h.lead(v)
+	// A terminal moves rows in and out of its scrollback by rules of its own as it is resized.
+	if v.viewer.Dedicated {
+		v.scrollback.erase = true
+	} else if inStep {
+		v.scrollback.end = h.historyEnd()
+	}
+	v.redraw()
+}
+
+func (h *holder) translation(v *view) keyboard.Translation {
+	if v.terminal == nil {
+		return keyboard.Translate(h.screen.Keyboard(), keyboard.NotAsked, false)
+	}
+	return h.screen.Translation(v.terminal)
+}
+
+// Copied is part of screen.Host. With no view there is no clipboard.
+func (h *holder) Copied(payload []byte) {
+	if len(h.views) > 0 {
+		h.views[len(h.views)-1].copied = slices.Concat([]byte(protocol.CopyPrefix), payload, []byte("\a"))
+	}
+}
+
 func (h *holder) serveView(c *client, v *view) error {
 	var output, frames []byte
 	for c.await(v.due) {
+		var missed missedRows
 		h.mu.Lock()
-		fits, ended := h.fits(v), h.exit != nil
+		fits, ended, copied := h.fits(v), h.exit != nil, v.copied
 		switch {
 		case !fits:
-			output = picture.Append(output[:0], h.snapshot(), v.size)
+			output = h.screen.AppendInputModes(picture.Append(output[:0], h.snapshot(), v.size))
 		case v.stale:
-			output = h.screen.AppendRedraw(output[:0])
+			missed, output = h.missedBy(v), h.screen.AppendRedraw(output[:0])
 		default:
 			output, v.backlog = v.backlog, output
 		}
-		v.stale, v.backlog = !fits, v.backlog[:0]
+		// The output may hold the child's own request, so this follows each part of it.
+		if translation := h.translation(v); translation.Needed() || v.translating || !fits && v.terminal != nil {
+			output, v.translating = translation.AppendRequest(output), translation.Needed()
+		}
+		if v.stale, v.backlog, v.copied = !fits, v.backlog[:0], nil; fits {
+			v.scrollback = scrollback{end: h.historyEnd()}
+		}
 		h.mu.Unlock()
 
+		if err := h.sendRows(c, missed); err != nil {
+			return err
+		}
 		frames = frame.AppendStream(frames[:0], protocol.KindData, output)
 		if _, err := c.conn.Write(frames); err != nil {
 			return err
+		}
+		if copied != nil {
+			if _, err := c.conn.Write(frame.Append(nil, protocol.KindData, copied)); err != nil {
+				return err
+			}
+			h.locked(h.scheduleSweep)
 		}
 		if ended {
 			return protocol.ErrEnded

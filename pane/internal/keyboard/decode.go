@@ -51,6 +51,9 @@ const (
 	PasteEnd   = "\x1b[201~"
 )
 
+// otherKeysNumber starts a key in the modifyOtherKeys encoding.
+const otherKeysNumber = 27
+
 // maxSequence bounds how much of an unfinished sequence a Decoder keeps.
 const maxSequence = 1 << 16
 
@@ -58,6 +61,16 @@ const maxSequence = 1 << 16
 type Key struct {
 	Code rune
 	With Modifiers
+}
+
+// stroke is a key with all else that its bytes say.
+type stroke struct {
+	Key
+	// shifted is the character that Shift makes of it, and base the one at its place on a US keyboard. Either may be 0.
+	shifted, base rune
+	// number and final are those of its control sequence, if it is one.
+	number int
+	final  byte
 }
 
 // Decoder finds the keys in what a terminal sends.
@@ -68,19 +81,26 @@ type Decoder struct {
 
 // Feed calls press for each key that p completes, with how many bytes of p come before it.
 func (d *Decoder) Feed(p []byte, press func(key Key, offset int)) {
+	d.split(p, func(s stroke, _ []byte, offset int) {
+		if s.Code != notAKey {
+			press(s.Key, offset)
+		}
+	})
+}
+
+// split is Feed for every piece of input, key or not, with its bytes.
+func (d *Decoder) split(p []byte, take func(s stroke, raw []byte, offset int)) {
 	carried := len(d.pending)
 	if carried > 0 {
 		p = append(d.pending, p...)
 	}
 	at := 0
 	for at < len(p) {
-		key, size := d.next(p[at:])
+		s, size := d.next(p[at:])
 		if size == 0 {
 			break
 		}
-		if key.Code != notAKey {
-			press(key, max(at-carried, 0))
-		}
+		take(s, p[at:at+size], max(at-carried, 0))
 		at += size
 	}
 	d.pending = nil
@@ -90,31 +110,34 @@ func (d *Decoder) Feed(p []byte, press func(key Key, offset int)) {
 }
 
 // next decodes the start of p. A size of 0 means that more must come.
-func (d *Decoder) next(p []byte) (Key, int) {
+func (d *Decoder) next(p []byte) (s stroke, size int) {
 	switch {
 	case d.pasting:
-		return d.paste(p)
+		s.Key, size = d.paste(p)
 	case p[0] != byte(Escape):
-		return character(p)
+		s.Key, size = character(p)
 	case len(p) == 1 || p[1] == byte(Escape):
 		// A terminal writes a key's bytes together, so this one stands alone.
-		return Key{Code: Escape}, 1
-	case len(p) == 2:
+		s.Code, size = Escape, 1
 	case bytes.HasPrefix(p, []byte(PasteStart)):
-		d.pasting = true
-		return Key{Code: notAKey}, len(PasteStart)
-	case p[1] == '[':
+		s.Code, size, d.pasting = notAKey, len(PasteStart), true
+	case len(p) > 2 && p[1] == '[':
 		return controlSequence(p)
-	case p[1] == 'O':
-		return Key{Code: letterKey(p[2])}, 3
-	case p[1] == ']' || p[1] == 'P' || p[1] == '_':
-		return Key{Code: notAKey}, stringSize(p)
+	case len(p) > 2 && p[1] == 'O':
+		s.Code, size = letterKey(p[2]), 3
+	case startsString(p):
+		s.Code, size = notAKey, stringSize(p)
+	default:
+		if s.Key, size = character(p[1:]); size > 0 {
+			s.With, size = s.With|Alt, size+1
+		}
 	}
-	key, size := character(p[1:])
-	if size == 0 {
-		return key, 0
-	}
-	return Key{key.Code, key.With | Alt}, size + 1
+	return s, size
+}
+
+// startsString tells a terminal's answer from Alt-], Alt-P or Alt-_ and the text that was typed after it.
+func startsString(p []byte) bool {
+	return len(p) > 2 && ((p[1] == ']' || p[1] == 'P') && strings.IndexByte("0123456789>!", p[2]) >= 0 || p[1] == '_' && p[2] == 'G')
 }
 
 func (d *Decoder) paste(p []byte) (Key, int) {
@@ -137,9 +160,11 @@ func character(p []byte) (Key, int) {
 	}
 	code, size := utf8.DecodeRune(p)
 	switch {
-	case code == Tab || code == Enter || code >= ' ':
+	case code == Tab || code == Enter || code == Escape || code >= ' ':
 		return Key{Code: code}, size
-	case code >= 1 && code <= 26:
+	case code == 0:
+		return Key{' ', Ctrl}, size
+	case code <= 26:
 		return Key{code - 1 + 'a', Ctrl}, size
 	}
 	return Key{code + '@', Ctrl}, size
@@ -157,45 +182,47 @@ func stringSize(p []byte) int {
 	return 0
 }
 
-func controlSequence(p []byte) (Key, int) {
+func controlSequence(p []byte) (stroke, int) {
 	if p[2] == 'M' { // the oldest mouse encoding: three raw bytes follow
 		if len(p) < 6 {
-			return Key{}, 0
+			return stroke{}, 0
 		}
-		return Key{Code: wheel(int(p[3]) - ' ')}, 6
+		return stroke{Key: Key{Code: wheel(int(p[3]) - ' ')}}, 6
 	}
 	for i := 2; i < len(p); i++ {
 		if p[i] < ' ' || p[i] > '~' {
-			return Key{Code: notAKey}, i
+			return stroke{Key: Key{Code: notAKey}}, i
 		}
 		if p[i] >= '@' {
-			return sequenceKey(string(p[2:i]), p[i]), i + 1
+			return sequenceStroke(string(p[2:i]), p[i]), i + 1
 		}
 	}
-	return Key{}, 0
+	return stroke{}, 0
 }
 
-func sequenceKey(parameters string, final byte) Key {
+func sequenceStroke(parameters string, final byte) stroke {
+	s := stroke{Key: Key{Code: notAKey}}
 	if button, ok := strings.CutPrefix(parameters, "<"); ok && final == 'M' {
-		return Key{Code: wheel(parameter(button, 0, 0))}
+		s.Code = wheel(parameter(button, 0, 0))
 	}
+	if strings.ContainsAny(parameters, "<=>?$") {
+		return s
+	}
+	s.number, s.final = parameter(parameters, 0, 0), final
+	s.With = Modifiers(max(parameter(parameters, 1, 0)-1, 0)) &^ locks
 	const released = 3
-	if strings.ContainsAny(parameters, "<=>?$") || parameter(parameters, 1, 1) == released {
-		return Key{Code: notAKey}
-	}
-	first := parameter(parameters, 0, 0)
-	with := Modifiers(max(parameter(parameters, 1, 0)-1, 0)) &^ locks
 	switch {
+	case parameter(parameters, 1, 1) == released:
 	case final == 'u':
-		return Key{kittyKey(rune(first)), with}
-	case final == '~' && first == 27:
-		return Key{rune(parameter(parameters, 2, 0)), with}
+		s.Code, s.shifted, s.base = kittyKey(rune(s.number)), rune(parameter(parameters, 0, 1)), rune(parameter(parameters, 0, 2))
+	case final == '~' && s.number == otherKeysNumber:
+		s.Code = rune(parameter(parameters, 2, 0))
 	case final == '~':
-		return Key{numberedKey(first), with}
+		s.Code = numberedKey(s.number)
 	case strings.IndexByte("ABCDHFPQSZ", final) >= 0:
-		return Key{letterKey(final), with}
+		s.Code = letterKey(final)
 	}
-	return Key{Code: notAKey}
+	return s
 }
 
 // parameter returns one colon-separated part of one semicolon-separated field, or 0.
@@ -213,12 +240,14 @@ func parameter(parameters string, field, part int) int {
 }
 
 func kittyKey(code rune) rune {
-	const firstFunctional, firstKeypad, keypadEnter, lastKeypad, lastFunctional = 57344, 57399, 57414, 57427, 63743
+	const firstFunctional, firstKeypad, lastFunctional = 57344, 57399, 63743
+	keypad := [...]rune{
+		'0', '1', '2', '3', '4', '5', '6', '7', '8', '9', '.', '/', '*', '-', '+', Enter, '=', ',',
+		Left, Right, Up, Down, PageUp, PageDown, Home, End, Other, Other, Other,
+	}
 	switch {
-	case code == keypadEnter:
-		return Enter
-	case code >= firstKeypad && code <= lastKeypad:
-		return code
+	case code >= firstKeypad && int(code-firstKeypad) < len(keypad):
+		return keypad[code-firstKeypad]
 	case code >= firstFunctional && code <= lastFunctional:
 		return notAKey // modifiers by themselves, locks, media keys
 	}

@@ -10,33 +10,56 @@ import (
 
 // Encoding is what a program has asked of its terminal's keyboard.
 type Encoding struct {
-	AppCursorKeys bool
-	Kitty         bool
+	AppCursorKeys   bool
+	KittyFlags      int
+	ModifyOtherKeys int
 }
+
+// The flags of the kitty protocol.
+const (
+	disambiguate  = 1
+	alternateKeys = 4
+	allKeys       = 8
+	withText      = 16
+)
 
 // Append adds the bytes for a key, named as tmux names it: "y", "Enter", "C-c",
 // "M-Left", "F5". It reports whether there is such a key.
 func (e Encoding) Append(dst []byte, name string) ([]byte, bool) {
+	if key, ok := Named(name); ok {
+		return e.appendCharacter(dst, key), true
+	}
 	name, with := cutModifiers(name)
-	if code, size := utf8.DecodeRuneInString(name); size == len(name) && code != utf8.RuneError {
-		return e.appendCharacter(dst, code, with), true
-	}
-	name = strings.ToLower(name)
-	if code := namedCharacter(name); code != 0 {
-		return e.appendCharacter(dst, code, with), true
-	}
-	number, final := namedSequence(name)
-	switch {
-	case final == 0:
+	number, final := namedSequence(strings.ToLower(name))
+	if final == 0 {
 		return dst, false
-	case with != 0:
-		return fmt.Appendf(dst, "\x1b[%d;%d%c", number, with+1, final), true
-	case final == '~':
-		return fmt.Appendf(dst, "\x1b[%d~", number), true
-	case final >= 'P' && final <= 'S' || e.AppCursorKeys && final != 'Z':
-		return append(dst, byte(Escape), 'O', final), true
 	}
-	return append(dst, byte(Escape), '[', final), true
+	return e.appendSequence(dst, number, final, with), true
+}
+
+// Named reads the name of a key that is a character.
+func Named(name string) (key Key, ok bool) {
+	name, key.With = cutModifiers(name)
+	if code, size := utf8.DecodeRuneInString(name); size == len(name) && code != utf8.RuneError {
+		if key.Code = code; key.With&Ctrl != 0 {
+			key.Code = unicode.ToLower(code)
+		}
+		return key, true
+	}
+	key.Code = namedCharacter(strings.ToLower(name))
+	return key, key.Code != 0
+}
+
+func (e Encoding) appendSequence(dst []byte, number int, final byte, with Modifiers) []byte {
+	switch {
+	case with != 0:
+		return fmt.Appendf(dst, "\x1b[%d;%d%c", max(number, 1), with+1, final)
+	case final == '~':
+		return fmt.Appendf(dst, "\x1b[%d~", number)
+	case final >= 'P' && final <= 'S' || e.AppCursorKeys && final != 'Z':
+		return append(dst, byte(Escape), 'O', final)
+	}
+	return append(dst, byte(Escape), '[', final)
 }
 
 func cutModifiers(name string) (string, Modifiers) {
@@ -54,34 +77,82 @@ func cutModifiers(name string) (string, Modifiers) {
 	return name, with
 }
 
-func (e Encoding) appendCharacter(dst []byte, code rune, with Modifiers) []byte {
-	if with&Shift != 0 && with&Ctrl == 0 && unicode.IsLetter(code) {
-		code, with = unicode.ToUpper(code), with&^Shift
-	}
-	if e.Kitty && with != 0 {
-		if with&Ctrl != 0 {
-			code = unicode.ToLower(code)
-		}
-		return fmt.Appendf(dst, "\x1b[%d;%du", code, with+1)
-	}
-	if e.Kitty && code == Escape {
-		return append(dst, "\x1b[27u"...)
-	}
-	if with&Alt != 0 {
-		dst = append(dst, byte(Escape))
+func (e Encoding) appendCharacter(dst []byte, key Key) []byte {
+	if key.With&(Shift|Ctrl) == Shift && unicode.IsLetter(key.Code) {
+		key = Key{unicode.ToUpper(key.Code), key.With &^ Shift}
 	}
 	switch {
-	case with&Shift != 0 && code == Tab:
-		return append(dst, "\x1b[Z"...)
-	case with&Ctrl == 0:
-	case code == '?':
-		code = Backspace
-	case code == '/':
-		code = 0x1f
-	case code == ' ' || code >= '@' && code <= '~':
-		code &= 0x1f
+	case e.KittyFlags&allKeys != 0, e.KittyFlags&disambiguate != 0 && (key.With != 0 && !key.isText() || key.Code == Escape):
+		return e.appendKitty(dst, key)
+	case e.ModifyOtherKeys > 0 && !key.hasLegacyForm():
+		// A program cannot know that its terminal obeyed, so it takes the legacy form of the other keys too.
+		return fmt.Appendf(dst, "\x1b[%d;%d;%d~", otherKeysNumber, key.With+1, key.Code)
+	default:
+		return appendLegacy(dst, key)
 	}
-	return utf8.AppendRune(dst, code)
+}
+
+func (k Key) isText() bool { return k.With&^Shift == 0 && k.Code >= ' ' && k.Code != Backspace }
+
+func (e Encoding) appendKitty(dst []byte, key Key) []byte {
+	code, with := unicode.ToLower(key.Code), key.With
+	dst = fmt.Appendf(dst, "\x1b[%d", code)
+	if code != key.Code {
+		if with |= Shift; e.KittyFlags&alternateKeys != 0 {
+			dst = fmt.Appendf(dst, ":%d", key.Code)
+		}
+	}
+	switch {
+	case e.KittyFlags&withText != 0 && key.isText():
+		dst = fmt.Appendf(dst, ";%d;%d", with+1, key.Code)
+	case with != 0:
+		dst = fmt.Appendf(dst, ";%d", with+1)
+	}
+	return append(dst, 'u')
+}
+
+// hasLegacyForm reports whether appendLegacy loses none of the modifiers.
+func (k Key) hasLegacyForm() bool {
+	switch k.With &^ Alt {
+	case 0:
+		return true
+	case Shift:
+		return k.Code == Tab || k.Code > ' ' && k.Code != Backspace
+	case Ctrl:
+		_, ok := controlCode(k.Code)
+		return ok
+	default:
+		return false
+	}
+}
+
+func appendLegacy(dst []byte, key Key) []byte {
+	if key.With&Alt != 0 {
+		dst = append(dst, byte(Escape))
+	}
+	if key.With&Shift != 0 && key.Code == Tab {
+		return append(dst, "\x1b[Z"...)
+	}
+	if code, ok := controlCode(key.Code); ok && key.With&Ctrl != 0 {
+		return append(dst, code)
+	}
+	return utf8.AppendRune(dst, key.Code)
+}
+
+// controlCode is what Ctrl makes of a character on a plain terminal.
+func controlCode(code rune) (byte, bool) {
+	switch {
+	case code == '?' || code == '8':
+		return byte(Backspace), true
+	case code == '/':
+		return 0x1f, true
+	case code == '2':
+		return 0, true
+	case code >= '3' && code <= '7':
+		return byte(code-'3') + 0x1b, true
+	default:
+		return byte(code & 0x1f), code == ' ' || code >= '@' && code <= '~'
+	}
 }
 
 func namedCharacter(name string) rune {

@@ -32,7 +32,7 @@ func TestNamesEncodeAndDecode(t *testing.T) {
 		{"F1", "\x1bOP", "\x1bOP", Key{Code: Other}},
 		{"F12", "\x1b[24~", "\x1b[24~", Key{Code: Other}},
 	} {
-		for encoding, want := range map[Encoding]string{{}: test.legacy, {Kitty: true}: test.kitty} {
+		for encoding, want := range map[Encoding]string{{}: test.legacy, {KittyFlags: 1}: test.kitty} {
 			if got, ok := encoding.Append(nil, test.name); !ok || string(got) != want {
 				t.Errorf("%s in %+v is %q, want %q", test.name, encoding, got, want)
 			}

@@ -57,5 +57,11 @@ func (NopHost) Answer([]byte) {}
 // ScrolledOff does nothing.
 func (NopHost) ScrolledOff([]byte, bool) {}
 
+// Copied does nothing.
+func (NopHost) Copied([]byte) {}
+
+// HistoryErased does nothing.
+func (NopHost) HistoryErased() {}
+
 // StatusReport does nothing.
 func (NopHost) StatusReport([]byte) {}

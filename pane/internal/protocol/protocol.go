@@ -20,7 +20,7 @@ const (
 	KindRequest frame.Kind = 'Q' // client: a request
 	KindMore    frame.Kind = 'M' // client: answer again when there is news
 	KindInput   frame.Kind = 'I' // client: bytes for the child
-	KindResize  frame.Kind = 'Z' // client: a size
+	KindResize  frame.Kind = 'Z' // client: a TerminalChange
 	KindAnswer  frame.Kind = 'A' // holder: what the operation gives
 	KindData    frame.Kind = 'D' // holder: bytes for a view, or rows after a snapshot
 	KindError   frame.Kind = 'E' // holder: a refusal, after which it hangs up

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"shepherd/pane/internal/profile"
 )
 
 // Limits of a screen's size.
@@ -73,6 +75,7 @@ type (
 		CloseGrace    time.Duration
 		Patterns      []Pattern
 		DetectPrompts bool
+		Terminal      *profile.Profile `json:",omitzero"`
 	}
 )
 
@@ -113,4 +116,15 @@ type Viewer struct {
 	Tmux, Socket, Pane string `json:",omitzero"`
 	// Away means that its terminal has said that it lost the focus.
 	Away bool `json:",omitzero"`
+	// Dedicated means that the terminal is the child's alone, and so is its scrollback.
+	Dedicated bool `json:",omitzero"`
 }
+
+// TerminalChange is a view's new size, or else its profile. An older holder reads the size alone.
+type TerminalChange struct {
+	Size
+	Profile *profile.Profile `json:",omitzero"`
+}
+
+// CopyPrefix starts a frame for a view that sets the clipboard, and does nothing else.
+const CopyPrefix = "\x1b]52;"

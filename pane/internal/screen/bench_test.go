@@ -11,6 +11,8 @@ import (
 type discard struct{}
 
 func (discard) Answer([]byte)            {}
+func (discard) Copied([]byte)            {}
+func (discard) HistoryErased()           {}
 func (discard) ScrolledOff([]byte, bool) {}
 func (discard) StatusReport([]byte)      {}
 
@@ -62,7 +64,7 @@ func BenchmarkWrite(b *testing.B) {
 }
 
 func TestSteadyOutputAllocatesNothing(t *testing.T) {
-	output := slices.Concat(plainLines(), redraws(), wideText(), []byte(everything.stream(seeded(1), 5000)))
+	output := slices.Concat(plainLines(), redraws(), wideText(), []byte(steady.stream(seeded(1), 5000)))
 	s := New(120, 40, discard{})
 	var sent []byte
 	write := func() { sent = s.WriteThrough(sent[:0], output) }

@@ -5,12 +5,12 @@ package screen
 // serves as a style.
 type cell struct {
 	glyph          glyph
-	underlineColor color
+	underlineColor color // and in its spare bits, the number of the cell's link in its row
 	face           face
 }
 
 func (c cell) sameStyle(d cell) bool {
-	return c.face == d.face && c.underlineColor == d.underlineColor
+	return c.face == d.face && (c.underlineColor^d.underlineColor)&^linkBits == 0
 }
 
 // invisible reports whether the cell looks like one that was never written.

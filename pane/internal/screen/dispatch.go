@@ -73,6 +73,8 @@ func (s *Screen) controlSequence(final byte) {
 	case final == 'K':
 		s.eraseInLine(p.values[0])
 		s.view.repeatSequence(final, p.values[0])
+	case final == 'J' && p.values[0] == 3:
+		s.host.HistoryErased()
 	case final == 'J':
 		s.eraseInDisplay(p.values[0])
 		s.view.repeatSequence(final, p.values[0])

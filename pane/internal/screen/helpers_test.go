@@ -6,20 +6,26 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"shepherd/pane/internal/profile"
 )
 
 // recorder is a Screen together with everything that left it.
 type recorder struct {
 	*Screen
-	answers, history, reports []string
+	answers, history, reports, copies []string
 }
 
 func record(cols, rows int, output string) *recorder {
 	r := &recorder{}
 	r.Screen = New(cols, rows, r)
+	r.SetTerminal(profile.Guess())
 	r.Write([]byte(output))
 	return r
 }
+
+func (r *recorder) Copied(payload []byte) { r.copies = append(r.copies, string(payload)) }
+func (r *recorder) HistoryErased()        { r.history = append(r.history, "erased") }
 
 func (r *recorder) Answer(reply []byte)      { r.answers = append(r.answers, string(reply)) }
 func (r *recorder) StatusReport(body []byte) { r.reports = append(r.reports, string(body)) }
@@ -48,6 +54,11 @@ func (r *recorder) picture() string {
 	var out []byte
 	for _, line := range r.lines {
 		out = fmt.Appendf(out, "%q\n", look(line.cells, line.clusters))
+		for x, c := range line.cells {
+			if link := line.linkOf(c); link != "" {
+				out = fmt.Appendf(out, "%d→%s ", x, link)
+			}
+		}
 	}
 	return string(out)
 }
@@ -66,9 +77,9 @@ func look(cells []cell, clusters []byte) []byte {
 // state describes everything that a view must share with the model.
 func (r *recorder) state() string {
 	modes := r.Modes()
-	modes.Synchronized = false
-	return fmt.Sprintf("%scursor %d,%d pen %q region %d-%d title %q\n%+v",
-		r.picture(), r.x, r.y, appendStyle(nil, r.pen), r.top, r.bottom, r.Title(), modes)
+	modes.Synchronized, modes.ThemeReports = false, false
+	return fmt.Sprintf("%scursor %d,%d pen %q %q region %d-%d title %q %q\n%+v",
+		r.picture(), r.x, r.y, appendStyle(nil, r.pen), r.link, r.top, r.bottom, r.Title(), r.decorations, modes)
 }
 
 func expect[T comparable](t *testing.T, what string, got, want T) {
@@ -102,6 +113,9 @@ var (
 	}
 
 	// unruly holds what tmux treats in its own way, or not at all.
+	// These allocate.
+	linksAndColors = vocabulary{"\x1b]8;;http://%n\a", "\x1b]8;id=%n;file:///a\x1b\\", "\x1b]8;;\a", "\x1bP+q544e\x1b\\", "\x1b]11;?\x1b\\"}
+
 	unruly = vocabulary{
 		"世界", "😀", "e\u0301", "\u0301", "❤\ufe0f", "\ufe0f", "👩\u200d💻", "\u200d", "🇩🇪", "🇩", "👍🏽", "क्षि", "\u200b",
 		"\xff", "─\xed\xa0\x80", "世\xe0\x80\x80", "\xe4\xb8", "\xc2\x9b", "\b", "\x18", "\x1b", "\x1b[", "\x0e", "\x0f", "\x1b(0", "\x1b(B", "\x1b)0",
@@ -109,8 +123,9 @@ var (
 		"\x1b7", "\x1b8", "\x1b[s", "\x1b[u", "\x1bc", "\x1b[!p", "\x1b[4h", "\x1b[4l", "\x1b[?%nh", "\x1b[?%nl",
 		"\x1b[?6;7h", "\x1b[?1049h", "\x1b[?1049l", "\x1b[?47h", "\x1b[?1047l", "\x1b[?25l", "\x1b[?1002;1006h",
 		"\x1b[?1000l", "\x1b[?2004;1004;2026h", "\x1b=", "\x1b[>%nu", "\x1b[<u", "\x1b[=%n;2u", "\x1b[>4;2m", "\x1b[%n q",
-		"\x1b[58;5;%bm", "\x1b[58:2::%b:%b:%bm", "\x1b[59m", "\x1b[53m", "\x1b]0;✳ %n\a", "\x1b[22t", "\x1b[23t", "\x1bP+q544e\x1b\\",
-		"\x1b[c", "\x1b[6n", "\x1b[?u", "\x1b[?%n$p", "\x1b]11;?\x1b\\", "\x1b]7501;?\a", "\x1b]7501;state=idle\x1b\\",
+		"\x1b[58;5;%bm", "\x1b[58:2::%b:%b:%bm", "\x1b[59m", "\x1b[53m", "\x1b]0;✳ %n\a", "\x1b[22t", "\x1b[23t",
+		"\x1b]9;4;%n;50\a", "\x1b]7;file:///%n\a", "\x1b]12;#ff000%n\a", "\x1b]112\a",
+		"\x1b[c", "\x1b[6n", "\x1b[?u", "\x1b[?%n$p", "\x1b]7501;?\a", "\x1b]7501;state=idle\x1b\\",
 	}
 )
 

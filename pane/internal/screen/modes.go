@@ -9,6 +9,7 @@ type Modes struct {
 	AppKeypad      bool
 	BracketedPaste bool
 	FocusEvents    bool
+	ThemeReports   bool // the screen sends them itself, so a view is not told
 	Insert         bool
 	NoWrap         bool
 	Synchronized   bool // the child is in the middle of a frame
@@ -32,6 +33,7 @@ const (
 	altScreenMode    = 1049
 	pasteMode        = 2004
 	synchronizedMode = 2026
+	themeMode        = 2031
 )
 
 // toggle finds a private mode that is one flag, and the flag's value when the
@@ -50,6 +52,8 @@ func (m *Modes) toggle(mode int) (flag *bool, whenSet bool) {
 		return &m.BracketedPaste, true
 	case synchronizedMode:
 		return &m.Synchronized, true
+	case themeMode:
+		return &m.ThemeReports, true
 	}
 	return nil, false
 }
@@ -71,6 +75,8 @@ func (s *Screen) setPrivateMode(mode int, set bool) {
 	flag, whenSet := s.modes.toggle(mode)
 	chosen := s.modes.choice(mode)
 	switch {
+	case mode == themeMode:
+		*flag = set
 	case flag != nil:
 		*flag = set == whenSet
 		s.view.privateMode(mode, set)

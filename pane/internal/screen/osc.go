@@ -17,7 +17,10 @@ const (
 // query did.
 func (s *Screen) operatingSystemCommand(terminator string) {
 	command, payload, found := bytes.Cut(s.parser.osc, []byte(";"))
-	if !found || s.parser.malformed {
+	if cap(s.parser.osc) > 2*maxOSC {
+		defer func() { s.parser.osc = nil }()
+	}
+	if s.parser.malformed || !found && string(command) != "112" {
 		return
 	}
 	asks := string(payload) == "?"
@@ -25,14 +28,12 @@ func (s *Screen) operatingSystemCommand(terminator string) {
 	case "0", "2":
 		s.title.set(payload)
 		s.showTitle()
-	case "10":
-		if asks {
-			s.answer(foregroundReport, terminator)
-		}
-	case "11":
-		if asks {
-			s.answer(backgroundReport, terminator)
-		}
+	case "4":
+		s.answerPalette(payload, terminator)
+	case "10", "11", "12":
+		s.dynamicColors(int(command[1]-'0'), payload, terminator)
+	case "112":
+		s.decorate(&s.decorations.cursorColor, false, terminator)
 	case "7501":
 		if asks {
 			s.answer(statusAbilities, terminator)
@@ -40,12 +41,40 @@ func (s *Screen) operatingSystemCommand(terminator string) {
 			s.host.StatusReport(payload)
 		}
 	case "52": // the clipboard may be set and not read
-		if !bytes.ContainsRune(payload, '?') {
-			s.showOSC(terminator)
+		if isCopy(payload) {
+			s.host.Copied(payload)
 		}
-	case "7", "8", "9", "133", "777": // folder, link, notification, prompt mark
+	case "7":
+		s.decorate(&s.decorations.folder, true, terminator)
+	case "8":
+		s.setLink(payload)
+		s.showOSC(terminator)
+	case "9":
+		if progress, is := bytes.CutPrefix(payload, []byte("4;")); is {
+			s.decorate(&s.decorations.progress, len(progress) > 0 && progress[0] != '0', terminator)
+		} else {
+			s.showOSC(terminator) // a notification
+		}
+	case "133", "777": // prompt mark, notification
 		s.showOSC(terminator)
 	}
+}
+
+// isCopy accepts the names of selections, a semicolon and base64.
+func isCopy(payload []byte) bool {
+	return bytes.Count(payload, []byte(";")) == 1 && !bytes.ContainsFunc(payload, func(r rune) bool {
+		return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '/' || r > '9') && r != '+' && r != '=' && r != ';'
+	})
+}
+
+// decorations are the commands whose effect lasts outside the cells, for a redraw to repeat.
+type decorations struct{ folder, progress, cursorColor []byte }
+
+func (s *Screen) decorate(decoration *[]byte, lasts bool, terminator string) {
+	if *decoration = (*decoration)[:0]; lasts {
+		*decoration = appendText(*decoration, s.parser.osc, maxLink)
+	}
+	s.showOSC(terminator)
 }
 
 func (s *Screen) showOSC(terminator string) {
@@ -93,6 +122,10 @@ func (s *Screen) Title() string {
 func (s *Screen) windowOperation(operation, target int) {
 	const iconOnly = 1
 	switch t := &s.title; {
+	case operation == 14 && s.terminal.CellWidth > 0:
+		s.answerCSI("", "t", 4, s.rows*s.terminal.CellHeight, s.cols*s.terminal.CellWidth)
+	case operation == 16 && s.terminal.CellWidth > 0:
+		s.answerCSI("", "t", 6, s.terminal.CellHeight, s.terminal.CellWidth)
 	case operation == 18:
 		s.answerCSI("", "t", 8, s.rows, s.cols)
 	case operation == 22 && target != iconOnly && t.depth < maxSavedTitles:

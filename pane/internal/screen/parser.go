@@ -12,6 +12,8 @@ const (
 	maxParams = 32       // a control sequence with more is ignored
 	maxParam  = 65535    // a greater value counts as this one
 	maxOSC    = 64 << 10 // a longer string is ignored
+	// maxCopy takes its place for the clipboard: 1 MiB of text in base64, and the command around it.
+	maxCopy = (1<<20+2)/3*4 + 32
 )
 
 type parserState uint8
@@ -23,7 +25,8 @@ const (
 	inCSI                 // after ESC [
 	inOSC                 // after ESC ]
 	inOSCEnd              // after ESC in an OSC
-	inIgnored             // in a DCS, SOS, PM or APC string
+	inDCS                 // after ESC P
+	inIgnored             // in an SOS, PM or APC string, or a DCS of no interest
 )
 
 // parser holds the sequence or character that has begun and not yet ended.
@@ -79,6 +82,8 @@ func (s *Screen) Write(p []byte) {
 			}
 			s.parser.begin(inEscape)
 			n = 0
+		case inDCS:
+			s.readDCS(p[0])
 		case inIgnored:
 			if p[0] == esc || p[0] == can || p[0] == sub {
 				s.control(p[0])
@@ -162,7 +167,9 @@ func (s *Screen) readEscape(b byte) {
 		p.begin(inCSI)
 	case p.intermediate == 0 && b == ']':
 		p.state, p.osc = inOSC, p.osc[:0]
-	case p.intermediate == 0 && (b == 'P' || b == 'X' || b == '^' || b == '_'):
+	case p.intermediate == 0 && b == 'P':
+		p.state, p.osc = inDCS, p.osc[:0]
+	case p.intermediate == 0 && (b == 'X' || b == '^' || b == '_'):
 		p.state = inIgnored
 	default:
 		p.state = inText
@@ -233,11 +240,27 @@ func (s *Screen) readOSC(text []byte) int {
 			p.state = inText
 			return i + 1
 		case b < ' ' || b == del:
-		case len(p.osc) < maxOSC:
+		case len(p.osc) < maxOSC, len(p.osc) < maxCopy && string(p.osc[:3]) == "52;":
 			p.osc = append(p.osc, b)
 		default:
 			p.malformed = true
 		}
 	}
 	return len(text)
+}
+
+// readDCS keeps only a request for capabilities.
+func (s *Screen) readDCS(b byte) {
+	const request, longest = "+q", 1024
+	switch p := &s.parser; {
+	case b == esc && len(p.osc) >= len(request):
+		s.answerCapabilities(p.osc[len(request):])
+		s.control(b)
+	case b == esc || b == can || b == sub:
+		s.control(b)
+	case len(p.osc) < len(request) && b != request[len(p.osc)], len(p.osc) == longest:
+		p.state = inIgnored
+	default:
+		p.osc = append(p.osc, b)
+	}
 }

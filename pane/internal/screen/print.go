@@ -8,7 +8,7 @@ import (
 // printASCII prints the printable ASCII at the start of text, as far as the
 // end of the row, and counts it.
 func (s *Screen) printASCII(text []byte) int {
-	if s.modes.Insert || s.lineDrawing[s.charset] || s.x == s.cols {
+	if s.modes.Insert || s.lineDrawing[s.charset] || s.x == s.cols || s.link != "" {
 		r := rune(text[0])
 		if s.lineDrawing[s.charset] && r >= '_' {
 			r = lineDrawing[r-'_']
@@ -43,7 +43,7 @@ func widenASCII(cells []cell, text []byte, pen cell) int {
 // takes the next cells of the row, and counts their bytes.
 func (s *Screen) printThreeByte(text []byte) int {
 	line, x, pen := s.lines[s.y], s.x, s.pen
-	if s.modes.Insert || x == 0 || line.cells[line.start(x-1)].glyph&clustered != 0 {
+	if s.modes.Insert || s.link != "" || x == 0 || line.cells[line.start(x-1)].glyph&clustered != 0 {
 		return 0
 	}
 	cells, rest := line.cells, text
@@ -116,7 +116,8 @@ func (s *Screen) printRune(r rune) {
 		if (s.x+g.width() > s.cols || s.modes.Insert) && !s.makeRoom(g.width()) {
 			return
 		}
-		s.lines[s.y].put(s.x, g, s.pen)
+		line := s.lines[s.y]
+		line.put(s.x, g, line.withLink(s.pen, s.link))
 		s.last = r
 		s.advance(g.width())
 	}

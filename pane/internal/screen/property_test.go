@@ -8,7 +8,10 @@ import (
 	"unicode/utf8"
 )
 
-var everything = slices.Concat(words, words, styles, motions, erasures, unruly)
+var (
+	steady     = slices.Concat(words, words, styles, motions, erasures, unruly)
+	everything = slices.Concat(steady, linksAndColors)
+)
 
 func TestRandomOutput(t *testing.T) {
 	for seed := range 200 {
@@ -67,7 +70,7 @@ func checkProperties(t *testing.T, cols, rows int, output []byte, split int) {
 		}
 		same("queries that reached a view", fmt.Sprint(view.answers, view.reports), "[] []")
 
-		view.Write(model.AppendRelease(nil))
+		view.Write(AppendRelease(nil))
 		same("a released view", fmt.Sprint(view.Modes(), view.alternate.kitty, view.pen, view.top, view.bottom+1),
 			fmt.Sprint(Modes{}, kittyStack{}, cell{}, 0, view.rows))
 	}

@@ -7,11 +7,6 @@ const (
 	secondaryAttributes = "\x1b[>1;277;0c"
 	terminalVersion     = "\x1bP>|shepherd" + stringTerminator
 	statusAbilities     = "\x1b]7501;?:states=idle,working,done,blocked,error:kinds=permission,question,auth"
-
-	// A child outlives its views, so it is told of light text on black
-	// whatever their colours are.
-	foregroundReport = "\x1b]10;rgb:ffff/ffff/ffff"
-	backgroundReport = "\x1b]11;rgb:0000/0000/0000"
 )
 
 // query answers a control sequence that asks something, and ignores any other.
@@ -40,7 +35,9 @@ func (s *Screen) query(seq sequence, argument int) {
 	case question{sequence{'?', 0, 'n'}, 6}:
 		s.answerPosition("?")
 	case question{sequence{'?', 0, 'u'}, 0}:
-		s.answerCSI("?", "u", s.kitty.flags())
+		s.answerKitty()
+	case question{sequence{'?', 0, 'n'}, 996}:
+		s.reportTheme()
 	case question{sequence{'?', 0, 'm'}, 4}:
 		s.answerCSI(">", "m", 4, s.modes.ModifyOtherKeys)
 	}

@@ -1,7 +1,8 @@
 package screen
 
 const (
-	clearAndHome = "\x1b[H\x1b[2J"
+	// Wipe clears the screen in two parts, as tmux and others keep a screen that is cleared whole in their scrollback.
+	Wipe = "\x1b[2H\x1b[J\x1b[H\x1b[2K"
 
 	// release brings a terminal in any state that a view can reach back to its
 	// defaults, and leaves the main screen's text and cursor where they are.
@@ -17,10 +18,8 @@ const (
 		"\x1b[0 q\x1b[?25h"
 )
 
-// AppendRelease appends what undoes every mode that AppendRedraw or
-// WriteThrough may have set. It does not depend on the screen's state, so any
-// Screen can release a terminal whose own is gone.
-func (s *Screen) AppendRelease(dst []byte) []byte { return append(dst, release...) }
+// AppendRelease appends what undoes every mode that AppendRedraw or WriteThrough may have set.
+func AppendRelease(dst []byte) []byte { return append(dst, release...) }
 
 // AppendRedraw appends what makes a real terminal of the same size show this
 // screen, with its cursor, pen, scroll region and modes, so that the bytes of
@@ -29,7 +28,7 @@ func (s *Screen) AppendRelease(dst []byte) []byte { return append(dst, release..
 func (s *Screen) AppendRedraw(dst []byte) []byte {
 	s.view = view{open: true, out: dst}
 	v := &s.view
-	v.send(release + "\x1b[?25l" + clearAndHome)
+	v.send(release + "\x1b[?25l" + Wipe)
 	v.drawBuffer(&s.main)
 	if s.modes.AltScreen {
 		v.position(min(s.mainCursor.x, s.cols-1), s.mainCursor.y)
@@ -50,6 +49,12 @@ func (s *Screen) AppendRedraw(dst []byte) []byte {
 	if len(s.title.text) > 0 {
 		s.showTitle()
 	}
+	for _, command := range [...][]byte{s.decorations.folder, s.decorations.progress, s.decorations.cursorColor} {
+		if len(command) > 0 {
+			v.out = append(append(append(v.out, esc, ']'), command...), stringTerminator...)
+		}
+	}
+	v.switchLink("", s.link)
 	v.drawModes(s.modes)
 	return v.close()
 }
@@ -83,10 +88,29 @@ func (v *view) drawBuffer(b *buffer) {
 }
 
 func (v *view) drawCells(line *row, from, to, y int) {
-	if from < to {
-		v.position(from, y)
-		v.out = line.appendCells(v.out, from, to)
+	if from >= to {
+		return
 	}
+	v.position(from, y)
+	open := ""
+	for from < to {
+		link, end := line.linkOf(line.cells[from]), from+1
+		for end < to && line.linkOf(line.cells[end]) == link {
+			end++
+		}
+		v.switchLink(open, link)
+		v.out = line.appendCells(v.out, from, end)
+		open, from = link, end
+	}
+	v.switchLink(open, "")
+}
+
+// AppendInputModes appends the modes without which keys and pastes would mean something else to the child.
+func (s *Screen) AppendInputModes(dst []byte) []byte {
+	v := view{open: true, out: dst}
+	v.privateMode(cursorKeysMode, s.modes.AppCursorKeys)
+	v.privateMode(pasteMode, s.modes.BracketedPaste)
+	return v.out
 }
 
 // drawModes sets the modes on a released terminal. It leaves out a frame in

@@ -42,7 +42,7 @@ func (r *row) putFrom(from *row, x int, c cell) {
 	if g&clustered != 0 {
 		g = g&wide | r.store(from.cluster(g))
 	}
-	r.put(x, g, c)
+	r.put(x, g, r.withLink(c, from.linkOf(c)))
 }
 
 // reflow pours the rows of the main screen into rows of the new size.

@@ -8,9 +8,10 @@ import (
 // row is one row of cells. Its methods never leave half of a wide character.
 type row struct {
 	cells    []cell
-	used     int    // the cells from here on are zero
-	clusters []byte // the text of clustered glyphs, with garbage in between
-	wrapped  bool   // the line goes on in the next row
+	used     int      // the cells from here on are zero
+	clusters []byte   // the text of clustered glyphs, with garbage in between
+	links    []string // those that cells refer to, with garbage in between
+	wrapped  bool     // the line goes on in the next row
 }
 
 func newRows(cols, count int) []*row {
@@ -53,7 +54,7 @@ func (r *row) erase(from, to int, blank cell) {
 		return
 	}
 	if from == 0 && to == len(r.cells) {
-		r.wrapped, r.clusters = false, r.clusters[:0]
+		r.wrapped, r.clusters, r.links = false, r.clusters[:0], nil
 	}
 	if blank.face == 0 && to >= r.used {
 		if from < r.used {

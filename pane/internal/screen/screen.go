@@ -8,6 +8,11 @@
 // A Screen is not safe for concurrent use.
 package screen
 
+import (
+	"shepherd/pane/internal/keyboard"
+	"shepherd/pane/internal/profile"
+)
+
 const maxSide = 1000
 
 // Host receives what leaves a Screen. The slices are valid during the call
@@ -20,6 +25,10 @@ type Host interface {
 	ScrolledOff(line []byte, wrapped bool)
 	// StatusReport takes what follows "7501;" in a status report.
 	StatusReport(payload []byte)
+	// Copied takes what follows "52;" in a command that sets the clipboard.
+	Copied(payload []byte)
+	// HistoryErased says that the child no longer wants the rows that have scrolled off.
+	HistoryErased()
 }
 
 // Screen is one terminal.
@@ -36,7 +45,12 @@ type Screen struct {
 	tabs        tabStops
 	modes       Modes
 	title       title
+	link        string // that of the text being printed, as in OSC 8
+	decorations decorations
 	last        rune // what REP repeats, or 0
+
+	terminal  profile.Profile
+	toldKitty keyboard.KittyAnswer
 
 	parser    parser
 	view      view
@@ -51,7 +65,7 @@ type buffer struct {
 	kitty kittyStack
 }
 
-// New returns a blank screen. Each side is clamped to 1..1000.
+// New returns a blank screen, which promises nothing of a terminal until SetTerminal. Each side is clamped to 1..1000.
 func New(cols, rows int, host Host) *Screen {
 	s := &Screen{host: host, cols: clampSide(cols), rows: clampSide(rows)}
 	s.main.lines = newRows(s.cols, s.rows)
@@ -111,8 +125,8 @@ func (s *Screen) fullReset() {
 	s.main = buffer{lines: s.main.lines}
 	s.alternate = buffer{lines: s.alternate.lines}
 	s.buffer = &s.main
-	s.cursor, s.modes, s.tabs = cursor{}, Modes{}, tabStops{}
+	s.cursor, s.modes, s.tabs, s.link = cursor{}, Modes{}, tabStops{}, ""
 	s.top, s.bottom = 0, s.rows-1
 	s.clearScreen()
-	s.view.send(release + clearAndHome)
+	s.view.send(release + "\x1b[H\x1b[2J")
 }

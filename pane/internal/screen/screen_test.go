@@ -1,7 +1,9 @@
 package screen
 
 import (
+	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -17,7 +19,7 @@ func TestDrawing(t *testing.T) {
 		{"scroll", "0123456789ab\r\nc\r\nd\r\ne\r\n", "c|d|e", "0,3", "0123456789↩|ab"},
 		{"region at the top feeds history", "␛[1;2ra\r\nb\r\nc", "b|c", "1,1", "a"},
 		{"lower region does not", "␛[2;3r␛[2Ha\r\nb\r\nc", "|b|c", "1,2", ""},
-		{"clear feeds history", "a\r\n\r\nb␛[H␛[2J␛[3J␛[2J", "", "0,0", "a||b"},
+		{"clear feeds history", "a\r\n\r\nb␛[H␛[2J␛[3J␛[2J", "", "0,0", "a||b|erased"},
 		{"alternate screen does not", "a␛[?1049hb\n\n\n\n\n␛[2J␛[?1049lc", "ac", "2,0", ""},
 		{"each screen saves its own cursor", "a␛7␛[?47h␛[3;3H␛7␛[?47l␛8b", "ab", "2,0", ""},
 		{"reset", "␛[31m␛[2;3ra␛[?1049h␛cb", "b", "1,0", "␛[0;31ma␛[0m"},
@@ -79,8 +81,13 @@ func TestQueriesAreAnsweredOnceAndHiddenFromViews(t *testing.T) {
 		{"␛[>1u␛[>7u␛[=2;3u␛[>4;2m", "␛[?u␛[?4m", "␛[?5u␛[>4;2m"},
 		{"␛[?2004h", "␛[?2004$p␛[?2026$p␛[?77$p␛[4$p", "␛[?2004;1$y␛[?2026;2$y␛[?77;0$y␛[4;2$y"},
 		{"", "␛]10;?\a␛]11;?␛\\", "␛]10;rgb:ffff/ffff/ffff\a␛]11;rgb:0000/0000/0000␛\\"},
+		{"", "␛]10;?;?;?\a", "␛]10;rgb:ffff/ffff/ffff\a␛]11;rgb:0000/0000/0000\a␛]12;rgb:ffff/ffff/ffff\a"},
+		{"", "␛]4;1;?;196;?\a", "␛]4;1;rgb:8080/0000/0000\a␛]4;196;rgb:ffff/0000/0000\a"},
+		{"␛]12;#102030\a", "␛]12;?\a", "␛]12;rgb:1010/2020/3030\a"},
+		{"", "␛[14t␛[16t␛[?996n", "␛[4;64;80t␛[6;16;8t␛[?997;1n"},
+		{"", "␛P+q436F;6e6f␛\\␛P+q5463␛\\␛P+qzz␛\\", "␛P1+r436F=323536␛\\␛P0+r6e6f␛\\␛P1+r5463␛\\␛P0+r␛\\"},
 		{"", "␛]7501;?␛\\", statusAbilities + "␛\\"},
-		{"", "␛[=c␛[21t␛[14t␛]52;c;?\a␛]4;1;?\a␛P+q544e␛\\␛P$qm␛\\␛_Ga=q␛\\␛[?996n␛[?2048h\x05␛Z", ""},
+		{"", "␛[=c␛[21t␛]52;c;?\a␛]4;256;?\a␛P$qm␛\\␛_Ga=q␛\\␛[?2048h\x05␛Z", ""},
 	} {
 		r := record(10, 4, visible.Replace(c.before))
 		expect(t, c.query+" in a view", string(r.WriteThrough(nil, []byte(visible.Replace(c.query)))), "")
@@ -130,9 +137,28 @@ func TestModes(t *testing.T) {
 	}
 }
 
-func TestViewsGetLinksAndTheClipboard(t *testing.T) {
-	output := visible.Replace("␛]8;;https://example.com/?a␛\\link␛]8;;␛\\␛]52;c;aGk=\a\a")
-	expect(t, "view", string(record(10, 4, "").WriteThrough(nil, []byte(output))), output)
+func TestViewsGetLinksAndKeepTheirScrollback(t *testing.T) {
+	r, output := record(10, 4, ""), visible.Replace("␛]8;;https://example.com/?a␛\\link␛]8;;␛\\\a")
+	expect(t, "view", string(r.WriteThrough(nil, []byte(output+"\x1b[3J"))), output)
+	expect(t, "history", fmt.Sprint(r.history), "[erased]")
+}
+
+func TestARowTakesEverNewLinks(t *testing.T) {
+	r := record(10, 4, "\x1b]8;;first\aa")
+	for i := range 200 {
+		r.Write(fmt.Appendf(nil, "\x1b[2G\x1b]8;;link%d\ab\x1b]8;;\a", i))
+	}
+	redrawn := record(10, 4, string(r.AppendRedraw(nil)))
+	expect(t, "links", strings.Split(redrawn.picture(), "\n")[1][:len("0→;first 1→;link199")], "0→;first 1→;link199")
+}
+
+func TestCopies(t *testing.T) {
+	most := "c;" + base64.StdEncoding.EncodeToString(make([]byte, 1<<20))
+	for payload, taken := range map[string]bool{"c;aGk=": true, ";aGk=": true, most: true, most + strings.Repeat("A", 40): false, "c;?": false, "c;é": false} {
+		r := record(10, 4, "\x1b]52;"+payload+"\a")
+		expect(t, fmt.Sprintf("%.20s of %d bytes is copied", payload, len(payload)), slices.Contains(r.copies, payload), taken)
+		expect(t, "the buffer is given back", cap(r.parser.osc) <= 2*maxOSC, true)
+	}
 }
 
 func TestResize(t *testing.T) {

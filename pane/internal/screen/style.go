@@ -124,7 +124,7 @@ func appendStyle(dst []byte, style cell) []byte {
 	dst = append(dst, 'm')
 	// The underline's colour has a sequence of its own, with colons, so that a
 	// terminal which does not know it skips nothing else.
-	switch value := int(style.underlineColor &^ colorKind); style.underlineColor & colorKind {
+	switch value := int(style.underlineColor &^ (colorKind | linkBits)); style.underlineColor & colorKind {
 	case indexedColor:
 		return appendCSI(dst, "58:5:", "m", value)
 	case trueColor:

@@ -182,7 +182,7 @@ func TestRedrawSetsAndReleaseUndoesModesInTmux(t *testing.T) {
 		model := record(20, 6, output)
 		redraw := model.AppendRedraw(nil)
 		expect(t, "redrawn", modes(string(redraw)), modes(output))
-		expect(t, "released", modes(string(model.AppendRelease(redraw))+"x"), modes(shell+"x"))
+		expect(t, "released", modes(string(AppendRelease(redraw))+"x"), modes(shell+"x"))
 	}
 }
 

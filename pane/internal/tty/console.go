@@ -21,6 +21,57 @@ type Console struct {
 // typed to typed, and an empty slice if the terminal goes away. Once typed
 // returns false nothing more is read.
 func TakeConsole(in, out *os.File, typed func([]byte) bool) (*Console, error) {
+	return takeConsole(in, out, typed, term.MakeRaw)
+}
+
+// TakeQuietConsole is TakeConsole for a moment in an ordinary command. It fails if keys
+// are waiting to be read, and leaves the terminal its signals and its handling of output.
+func TakeQuietConsole(in, out *os.File, typed func([]byte) bool) (*Console, error) {
+	return takeConsole(in, out, typed, func(fd int) (*term.State, error) {
+		before, err := term.GetState(fd)
+		if err != nil {
+			return nil, err
+		}
+		settings, err := unix.IoctlGetTermios(fd, getTermios)
+		if err != nil {
+			return nil, err
+		}
+		// Whole lines are looked for first: Linux would join them as it leaves canonical mode.
+		if isReadable(fd) {
+			return nil, errTypedAhead
+		}
+		settings.Lflag &^= unix.ICANON | unix.ECHO
+		settings.Cc[unix.VMIN], settings.Cc[unix.VTIME] = 1, 0
+		if err = unix.IoctlSetTermios(fd, setTermios, settings); err == nil && isReadable(fd) {
+			err = errors.Join(errTypedAhead, term.Restore(fd, before))
+		}
+		return before, err
+	})
+}
+
+var errTypedAhead = errors.New("keys are waiting")
+
+func isReadable(fd int) bool {
+	var ready unix.FdSet
+	ready.Set(fd)
+	n, err := unix.Select(fd+1, &ready, nil, nil, &unix.Timeval{})
+	return n > 0 || err != nil
+}
+
+// InForeground reports whether this process has its terminal, and may change it without being stopped.
+func InForeground(terminal *os.File) bool {
+	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && int32(group) == int32(unix.Getpgrp())
+}
+
+// GiveBack leaves keys that were read among a terminal's answers for its next reader, where the system allows that.
+func GiveBack(terminal *os.File, keys []byte) {
+	for _, key := range keys {
+		_ = unix.IoctlSetPointerInt(int(terminal.Fd()), unix.TIOCSTI, int(key))
+	}
+}
+
+func takeConsole(in, out *os.File, typed func([]byte) bool, prepare func(fd int) (*term.State, error)) (*Console, error) {
 	c := &Console{in: int(in.Fd()), out: int(out.Fd()), stopped: make(chan struct{})}
 	if !term.IsTerminal(c.in) || !term.IsTerminal(c.out) {
 		return nil, errors.New("a view needs a terminal as its input and output; use shepherd read or shepherd logs in a script")
@@ -29,7 +80,7 @@ func TakeConsole(in, out *os.File, typed func([]byte) bool) (*Console, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.before, err = term.MakeRaw(c.in); err != nil {
+	if c.before, err = prepare(c.in); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot put the terminal in raw mode: %w", err), stopping.Close(), stop.Close())
 	}
 	c.stop = stop

@@ -31,7 +31,7 @@ func Attach(ctx context.Context, f folder.Dir, in, out *os.File, header <-chan s
 	if err != nil {
 		return unlessDetached(err)
 	}
-	a := attachment{pager: pager{folder: f}, out: out}
+	a := attachment{pager: pager{folder: f}, out: newDisplay(out)}
 	if scrollback != nil {
 		a.conversation.fetch = func(from string, older bool) (string, string) { return scrollback(ctx, from, older) }
 	}
@@ -107,7 +107,7 @@ func attachKeys(ctx context.Context, end context.CancelCauseFunc, pressed chan<-
 // attachment draws a pager and its header, sending only the rows that changed.
 type attachment struct {
 	pager
-	out    *os.File
+	out    *display
 	title  string
 	height int
 	drawn  [][]byte

@@ -4,6 +4,7 @@ package view
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -14,8 +15,8 @@ import (
 	"shepherd/pane/internal/frame"
 	"shepherd/pane/internal/keyboard"
 	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/profile"
 	"shepherd/pane/internal/protocol"
-	"shepherd/pane/internal/screen"
 	"shepherd/pane/internal/tty"
 )
 
@@ -53,9 +54,9 @@ func consoleSize(console *tty.Console) protocol.Size {
 	return protocol.Size{Cols: cols, Rows: rows}
 }
 
-// Open is pane.Open.
-func Open(ctx context.Context, f folder.Dir, in, out *os.File) error {
-	drawn, err := openLive(ctx, f, in, out)
+// Open is pane.Terminal.Open.
+func (t Terminal) Open(ctx context.Context, f folder.Dir, in, out *os.File) error {
+	drawn, err := t.openLive(ctx, f, in, out)
 	if !drawn && errors.Is(err, protocol.ErrEnded) {
 		// A child that ends at once often says why.
 		if shot, err := client.Snapshot(ctx, f); err == nil {
@@ -65,74 +66,114 @@ func Open(ctx context.Context, f folder.Dir, in, out *os.File) error {
 	return unlessDetached(err)
 }
 
-func openLive(ctx context.Context, f folder.Dir, in, out *os.File) (drawn bool, err error) {
+// opening is a writable view.
+type opening struct {
+	Terminal
+	ctx     context.Context
+	end     context.CancelCauseFunc
+	viewer  protocol.Viewer
+	call    *client.Call
+	console *tty.Console
+	asker   asker
+
+	// These are the asker's to use.
+	keys    keyboard.Decoder
+	known   *profile.Profile
+	forNext []byte // keys that came after the view had ended
+}
+
+func (t Terminal) openLive(ctx context.Context, f folder.Dir, in, out *os.File) (drawn bool, err error) {
 	ctx, end, resized := viewContext(ctx)
 	defer end(nil)
+	o := &opening{Terminal: t, ctx: ctx, end: end, viewer: thisViewer()}
+	o.viewer.Dedicated = t.Dedicated
+	o.asker.out, o.asker.keys, o.asker.learned = out, o.press, o.learn
 	// Keys that come before the connection wait for it.
-	var c *client.Call
 	connected := make(chan struct{})
-	var keys keyboard.Decoder
-	console, err := tty.TakeConsole(in, out, func(typed []byte) bool {
+	o.console, err = tty.TakeConsole(in, out, func(input []byte) bool {
 		<-connected
-		typed, detach := cutAtDetach(&keys, typed)
-		if c != nil && len(typed) > 0 {
-			_, _ = c.Write(frame.Append(nil, protocol.KindInput, typed))
-		}
-		if detach {
+		if len(input) == 0 {
 			end(errDetached)
+			o.asker.giveUp(nil)
+			return false
 		}
-		return !detach
+		return o.asker.take(input) && o.call != nil || ctx.Err() == nil
 	})
 	if err != nil {
 		return false, err
 	}
-	defer console.Release()
-	c, err = client.Dial(ctx, f, protocol.Request{Op: protocol.OpView, Size: consoleSize(console), Viewer: thisViewer()})
+	defer func() {
+		end(nil)
+		o.asker.finish()
+		o.console.Release()
+		tty.GiveBack(in, o.forNext)
+	}()
+	if o.call, err = client.Dial(ctx, f, protocol.Request{Op: protocol.OpView, Size: consoleSize(o.console), Viewer: o.viewer}); err != nil {
+		end(err)
+	}
 	close(connected)
 	if err != nil {
 		return false, err
 	}
-	defer c.Close()
-	c.Limit = client.WhileRunning
+	defer o.call.Close()
+	o.call.Limit = client.WhileRunning
 	go func() {
 		for {
 			select {
 			case <-resized:
-				_ = protocol.SendJSON(c, protocol.KindResize, consoleSize(console))
+				_ = protocol.SendJSON(o.call, protocol.KindResize, consoleSize(o.console))
+				o.asker.ask(o.console) // it may be another font, or another client of tmux
 			case <-ctx.Done():
 				return
 			}
 		}
 	}()
-	return showOn(c, out, consoleSize(console).Rows)
+	return o.showOn(newDisplay(out))
 }
 
-// cutAtDetach returns what was typed before Ctrl-], and whether that or the end of input came.
-func cutAtDetach(keys *keyboard.Decoder, typed []byte) (before []byte, detach bool) {
-	before, detach = typed, len(typed) == 0
-	keys.Feed(typed, func(key keyboard.Key, offset int) {
-		if !detach && key == (keyboard.Key{Code: ']', With: keyboard.Ctrl}) {
-			before, detach = typed[:offset], true
-		}
-	})
-	return before, detach
+func (o *opening) press(typed []byte) {
+	if o.ctx.Err() != nil {
+		o.forNext = append(o.forNext, typed...)
+		return
+	}
+	typed, detach := o.keys.Cut(typed, o.DetachKey)
+	if len(typed) > 0 {
+		_, _ = o.call.Write(frame.Append(nil, protocol.KindInput, typed))
+	}
+	if detach {
+		o.end(errDetached)
+	}
 }
 
-func showOn(c *client.Call, out *os.File, rows int) (drawn bool, err error) {
-	// What the terminal showed goes up into its scrollback, and its title is kept for later.
-	_, err = out.WriteString(strings.Repeat("\n", rows) + "\x1b[22;2t")
+func (o *opening) learn(found profile.Profile) {
+	if o.known != nil && o.known.Colors.Background == found.Colors.Background {
+		found.Colors.Cursor = o.known.Colors.Cursor // by now it may be the child's
+	}
+	if o.known != nil && *o.known == found {
+		return
+	}
+	if o.known = &found; found.Colors.Background != "" {
+		o.Memory.Keep(found, 0)
+	}
+	change := protocol.TerminalChange{Size: consoleSize(o.console), Profile: new(found.WithTheme(o.Theme))}
+	_ = protocol.SendJSON(o.call, protocol.KindResize, change)
+}
+
+func (o *opening) showOn(display *display) (drawn bool, err error) {
+	// What the terminal showed goes up into its scrollback, its title is kept for later, and it is to tell of new colours.
+	_, err = io.WriteString(display, strings.Repeat("\n", consoleSize(o.console).Rows-1)+"\x1b[22;2t\x1b[?2031h")
 	defer func() {
 		// CAN ends any sequence that was cut short.
-		release := screen.New(1, 1, picture.NopHost{}).AppendRelease([]byte("\x18"))
-		_, _ = out.Write(append(release, "\x1b[23;2t\r\n\x1b[J"...))
+		_, _ = display.out.Write(append(display.appendRelease([]byte("\x18")), "\x1b[?2031l\x1b[23;2t\r\n\x1b[J"...))
 	}()
+	o.asker.ask(o.console)
 	for err == nil {
 		var output []byte
-		if output, err = c.Receive(protocol.KindData); err == nil {
+		if output, err = o.call.Receive(protocol.KindData); err == nil && !copyInTmux(o.viewer, output) {
 			// From here on it outwaits a stopped holder: it may be a multiplexer's pane, which would close for good.
-			c.LiftLimit()
+			o.call.LiftLimit()
 			drawn = true
-			_, err = out.Write(output)
+			_, err = display.Write(output)
 		}
 	}
 	return drawn, err
