@@ -85,7 +85,9 @@ check_attempts=3 default()
 max_checks=2 default()
 error_backoff=30s default()
 error_patience=12h default()
-ascii=false default()`)
+ascii=false default()
+theme=auto default()
+detach_key=C-] default()`)
 	if s.StaleAfter != 90*time.Second || s.Source("max_running").Layer != LayerProject {
 		t.Errorf("got %+v", s)
 	}
