@@ -35,6 +35,24 @@ func TestARowGivesUpItsLeastUsefulPartsFirst(t *testing.T) {
 	}
 }
 
+func TestWhatARowSaysOfWorkGivesWayInTurn(t *testing.T) {
+	cart := Child{
+		Name: "cart", Label: "Add a cart", Process: tasks.Idle, Task: tasks.Completed, Qualifier: "checked", Elapsed: 4 * time.Minute, Activity: "Added it",
+		Harness: "claude", Branch: "shepherd/cart", Changed: &tasks.Size{Added: 48, Removed: 2}, Passed: new(true), Conflicts: true, Cost: "$0.84", Turns: new(3),
+	}
+	for width, want := range map[int]string{
+		0:   "cart Add a cart completed (checked) idle 4m claude shepherd/cart +48 -2 ✓ ≠ $0.84 3 turns ✓ Added it",
+		100: "cart Add a cart completed (checked) idle 4m claude +48 -2 ✓ ≠ $0.84 ✓ Added it",
+		75:  "cart Add a cart completed (checked) idle 4m +48 -2 ✓ ≠ ✓ Added it",
+		50:  "cart Add a cart checked idle 4m +48 -2 ✓ ≠",
+		30:  "cart checked idle ✓ ≠",
+	} {
+		if got := strings.Join(strings.Fields(Rows([]Child{cart}, width, Style{})[0]), " "); got != want {
+			t.Errorf("at %d columns:\n got %s\nwant %s", width, got, want)
+		}
+	}
+}
+
 func TestAges(t *testing.T) {
 	for d, want := range map[time.Duration]string{
 		-time.Hour: "0s", 59 * time.Second: "59s", time.Minute: "1m", 65 * time.Minute: "1h05m", 50 * time.Hour: "2d02h",
@@ -67,6 +85,10 @@ func herds(pieces ...string) *rapid.Generator[[]Child] {
 			}).Draw(t, "task"),
 			WaitingOn: name.Draw(t, "recipient") + ": " + text.Draw(t, "its label"), Waited: span.Draw(t, "waited"), Elapsed: span.Draw(t, "elapsed"),
 			Activity: text.Draw(t, "activity"), Turns: count.Draw(t, "turns"), Tokens: count.Draw(t, "tokens"),
+		}
+		if rapid.Bool().Draw(t, "has work") {
+			c.Harness, c.Branch, c.Cost, c.Conflicts = text.Draw(t, "harness"), text.Draw(t, "branch"), "$0.10", true
+			c.Changed, c.Passed = &tasks.Size{Added: rapid.IntRange(0, 1e6).Draw(t, "added")}, new(rapid.Bool().Draw(t, "passed"))
 		}
 		c.NeedsPerson, c.Stale = c.Process == tasks.NeedsInput, c.Task == tasks.Waiting && rapid.Bool().Draw(t, "stale")
 		return c

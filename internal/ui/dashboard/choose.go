@@ -40,7 +40,13 @@ func (m *model) notice(shown question) tea.Cmd {
 	fresh := &sighting{question: shown}
 	m.sighting = fresh
 	return tea.Tick(readingTime, func(time.Time) tea.Msg {
-		return update(func(*model) tea.Cmd { fresh.ready = true; return nil })
+		return update(func(m *model) tea.Cmd {
+			// That the last answer went through matters less than the hint for the next.
+			if fresh.ready = true; m.sighting == fresh && m.remark.tone == statusline.Good {
+				m.remark = remark{}
+			}
+			return nil
+		})
 	})
 }
 

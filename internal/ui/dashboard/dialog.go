@@ -67,10 +67,10 @@ func findChoices(lines []string) (first, last, choices int) {
 	return first, last, choices
 }
 
-// questionStart relies on how agents draw a dialog: indented or in a box, below something that is not.
+// questionStart relies on how agents draw a dialog: indented or in a box, with dashed rules at most, below something that is not.
 func questionStart(lines []string, firstChoice int) int {
 	start := firstChoice
-	for start > 0 && strings.IndexAny(lines[start-1], " │┃") == 0 {
+	for start > 0 && strings.IndexAny(lines[start-1], " │┃╌") == 0 {
 		start--
 	}
 	if start == firstChoice {
@@ -82,7 +82,8 @@ func questionStart(lines []string, firstChoice int) int {
 func unboxed(lines []string) (kept []string) {
 	for _, line := range lines {
 		if !isBlank(line) {
-			kept = append(kept, strings.TrimRight(strings.TrimLeft(line, "│┃"), "│┃ "))
+			indent := line[:len(line)-len(strings.TrimLeft(line, " │┃"))]
+			kept = append(kept, strings.TrimRight(strings.NewReplacer("│", "", "┃", "").Replace(indent)+line[len(indent):], "│┃ "))
 		}
 	}
 	return kept

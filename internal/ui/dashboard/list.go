@@ -74,7 +74,7 @@ func (l *list) setFilter(filter string) {
 		l.cursor = at
 	} else if at := l.find(was.ID); at >= 0 {
 		l.cursor = at
-	} else if at := slices.IndexFunc(l.rows, func(r present.Row) bool { return r.Herd == was.Herd && r.Name == was.Name && !r.Ended() }); at >= 0 {
+	} else if at := slices.IndexFunc(l.rows, func(r present.Row) bool { return r.Herd == was.Herd && r.Name == was.Name }); at >= 0 {
 		l.cursor = at // it was resumed or retried
 	} else if !had {
 		l.cursor = slices.IndexFunc(l.rows, present.Row.WantsPerson)

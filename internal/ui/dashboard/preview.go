@@ -32,12 +32,13 @@ func (m *model) previewOf(row present.Row) (p preview) {
 	}
 	switch d := shot.dialog; {
 	case shot.dialogID != "":
-		p.screen, p.text = wrap(m.painted(statusline.Faint, d.before[max(len(d.before)-m.height, 0):]), width), wrap(d.lines, width)
+		before := m.painted(statusline.Faint, d.before[max(len(d.before)-m.height, 0):])
+		p.screen, p.text = wrap(narrowed(before, width), width), wrap(narrowed(d.lines, width), width)
 		p.question = question{row.ID, shot.dialogID, d.offer(), d.choices}
 	case response(row) != "":
 		p.text = wrap(slices.DeleteFunc(harmless(response(row)), isBlank), width)
 	default:
-		for _, line := range shot.rows {
+		for _, line := range narrowed(shot.rows, width) {
 			if m.style.Format == statusline.Plain {
 				line = ansi.Strip(line)
 			}

@@ -1,7 +1,10 @@
 package dashboard
 
 import (
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -73,6 +76,19 @@ func stylesAfter(styles, text string) string {
 			styles += "\x1b[" + parameters + "m"
 		}
 	}
+}
+
+var wideGap = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` {12,}`) })
+
+// narrowed closes the gaps with which a wider screen pushes text to its right edge, in the lines that do not fit.
+func narrowed(lines []string, width int) []string {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		if ansi.StringWidth(line) > width {
+			lines[i] = wideGap().ReplaceAllString(line, "    ")
+		}
+	}
+	return lines
 }
 
 // isBlank reports whether a line of a screen has only spaces and the strokes of a rule or a box.
