@@ -73,7 +73,12 @@ func arguments(pid int) []string {
 	return args
 }
 
+// environment is nil for an application that a child had launchd open, which
+// gets the child's environment, but is the person's from then on.
 func environment(pid int) []string {
+	if coalitionOf(pid) != coalitionOf(os.Getpid()) {
+		return nil
+	}
 	_, env := launchOf(pid)
 	return env
 }
