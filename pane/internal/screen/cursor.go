@@ -14,6 +14,9 @@ func (c *cursor) blank() cell { return cell{face: c.pen.face & background} }
 
 func (s *Screen) moveTo(x, y int) {
 	s.x, s.y = clamp(x, 0, s.cols-1), clamp(y, 0, s.rows-1)
+	if line := s.lines[s.y]; len(line.clusters) > 0 && s.x > 0 {
+		line.placed = true
+	}
 }
 
 // address moves to a position as the child counts it.

@@ -72,10 +72,11 @@ func (v *view) drawBuffer(b *buffer) {
 		for end > 0 && line.cells[end-1] == (cell{}) {
 			end--
 		}
+		// Terminals disagree on a cluster's width. The text after one runs on if
+		// the child let it and no width could make it wrap, and is else placed anew.
+		runsOn := !line.placed && end+len(line.clusters) <= len(line.cells)
 		for x, c := range line.cells[:end] {
-			// Terminals disagree on a cluster's width, so the text after one
-			// is placed anew.
-			if c.glyph&clustered != 0 {
+			if c.glyph&clustered != 0 && !runsOn {
 				v.drawCells(line, from, x+c.glyph.width(), y)
 				from = x + c.glyph.width()
 			}

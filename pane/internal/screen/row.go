@@ -11,6 +11,7 @@ type row struct {
 	used     int      // the cells from here on are zero
 	clusters []byte   // the text of clustered glyphs, with garbage in between
 	links    []string // those that cells refer to, with garbage in between
+	placed   bool     // the cursor was put into it after a cluster, so its text may count on the model's widths
 	wrapped  bool     // the line goes on in the next row
 }
 
@@ -54,7 +55,7 @@ func (r *row) erase(from, to int, blank cell) {
 		return
 	}
 	if from == 0 && to == len(r.cells) {
-		r.wrapped, r.clusters, r.links = false, r.clusters[:0], nil
+		r.wrapped, r.placed, r.clusters, r.links = false, false, r.clusters[:0], nil
 	}
 	if blank.face == 0 && to >= r.used {
 		if from < r.used {

@@ -152,6 +152,13 @@ func TestARowTakesEverNewLinks(t *testing.T) {
 	expect(t, "links", strings.Split(redrawn.picture(), "\n")[1][:len("0→;first 1→;link199")], "0→;first 1→;link199")
 }
 
+func TestARedrawPlacesTextAfterAClusterOnlyIfTheChildDid(t *testing.T) {
+	for output, want := range map[string]string{"a👍🏽|": "a👍🏽|", "a👍🏽␛[4G|": "a👍🏽␛[1;4H|", strings.Repeat("a", 36) + "👍🏽|": "a👍🏽␛[1;39H|"} {
+		redraw := string(record(40, 4, visible.Replace(output)).AppendRedraw(nil))
+		expect(t, output+" is drawn as "+want, strings.Contains(redraw, visible.Replace(want)), true)
+	}
+}
+
 func TestCopies(t *testing.T) {
 	most := "c;" + base64.StdEncoding.EncodeToString(make([]byte, 1<<20))
 	for payload, taken := range map[string]bool{"c;aGk=": true, ";aGk=": true, most: true, most + strings.Repeat("A", 40): false, "c;?": false, "c;é": false} {
