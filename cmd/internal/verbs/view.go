@@ -158,7 +158,7 @@ func topVerb() verb {
 	return verb{
 		name:     "top",
 		summary:  "Show the dashboard",
-		details:  "A row for each child, with the selected one's screen below. Enter attaches, and ? lists the other keys.",
+		details:  "A row for each child, with the selected one's dialog, response or screen below. Its keys answer, start, review and land; ? lists them.",
 		examples: []string{"shepherd top --all-herds"},
 		flags:    []cli.Flag{allHerdsFlag()},
 		run: func(in *invocation) error {

@@ -26,7 +26,7 @@ type binding struct {
 }
 
 // bindings are in the order of the hints, the last of which give way first.
-// Services will want l for their logs and R to restart, and hosts h.
+// l and h are kept free for logs and hosts.
 func bindings() []binding {
 	return []binding{
 		{key: "a", name: "answer", help: "answer its question", refusal: unlessAsking, act: (*model).answer, onPage: true},
@@ -247,9 +247,10 @@ func (m *model) help() (lines []string) {
 	}
 	section("The list", line("j k", "move, as the arrows do"), line("g G", "go to the first, or the last"), line("n", "go to the next that needs you"),
 		line("/", "filter; Esc shows all again"), line("N", "start a new agent"), line("D", "clear all that has finished"), line("q", "quit; the children go on"))
+	detachKey := strings.Replace(m.session.Settings.Terminal.DetachKey, "C-", "Ctrl-", 1)
 	keys := []string{line("1-9", "choose that in its dialog")}
 	for _, b := range bindings() {
-		keys = append(keys, line(b.key, b.help))
+		keys = append(keys, line(b.key, strings.Replace(b.help, "Ctrl-]", detachKey, 1)))
 	}
 	section("The selected child", keys...)
 	return append(lines, "Land, accept, retry, cancel, close and clear ask first.")

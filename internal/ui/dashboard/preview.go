@@ -118,10 +118,11 @@ func (p preview) fit(height int, style statusline.Style) (lines []string, whole 
 
 // all is the preview as a page has it.
 func (p preview) all() []string {
-	if len(p.text) > 0 {
+	// Only a dialog with choices is known to start where its text does.
+	if p.question.choices > 0 {
 		return slices.Concat(p.notes, p.text)
 	}
-	return slices.Concat(p.notes, p.screen)
+	return slices.Concat(p.notes, p.screen, p.text)
 }
 
 func (m *model) enlarge(row present.Row) tea.Cmd {

@@ -105,7 +105,8 @@ func (m *model) diffSummary(work present.Attempt) []string {
 
 func (m *model) paintPatch(patch []byte) (lines []string) {
 	inHeader := false
-	for _, line := range harmless(string(patch)) {
+	// What an escape sequence holds is part of the change, and must not vanish with it.
+	for _, line := range harmless(strings.ReplaceAll(string(patch), "\x1b", "^[")) {
 		tone := statusline.Neutral
 		switch {
 		case strings.HasPrefix(line, "diff "):
