@@ -165,9 +165,6 @@ func topVerb() verb {
 			if !atTerminal() {
 				return wire.Misuse("top needs a terminal; for the rows as text, use: shepherd ls")
 			}
-			if !in.Home.Unused() {
-				in.LearnTerminal()
-			}
 			return dashboard.Run(in.ctx, in.Session, in.scope(), in.style(os.Stdout))
 		},
 	}

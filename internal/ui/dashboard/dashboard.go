@@ -20,6 +20,11 @@ import (
 
 // Run shows the dashboard on the process's terminal until the person leaves.
 func Run(ctx context.Context, s session.Session, scope wire.Scope, style statusline.Style) error {
+	// What is learnt is stored, and an unused home must stay so.
+	knowsTerminal := !s.Home.Unused()
+	if knowsTerminal {
+		s.LearnTerminal()
+	}
 	first, err := client.Call(ctx, s.Client, wire.List, wire.ListRequest{Scope: scope, Recent: true})
 	if err != nil {
 		return err
@@ -27,7 +32,7 @@ func Run(ctx context.Context, s session.Session, scope wire.Scope, style statusl
 	// Bubble Tea's own handler would drop a signal that comes while a child has the terminal.
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	m := &model{ctx: ctx, session: s, style: style, list: list{allHerds: scope.AllHerds}}
+	m := &model{ctx: ctx, session: s, style: style, knowsTerminal: knowsTerminal, list: list{allHerds: scope.AllHerds}}
 	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler())
 	m.screens = newScreens(ctx, s.Host, program.Send)
 	m.take(first)
@@ -43,6 +48,8 @@ type model struct {
 	session       session.Session
 	style         statusline.Style
 	width, height int
+	// knowsTerminal means that a child which starts now is told the real colours.
+	knowsTerminal bool
 
 	list    list
 	counts  statusline.Counts

@@ -70,7 +70,7 @@ func parseStart(line string) (request launch.Request, err error) {
 func (m *model) askFirstTask(s session.Session, line string, request launch.Request) tea.Cmd {
 	return m.askText(&prompt{label: "task for " + request.Name, hint: "Its first task, or none.", optional: true}, func(text string) tea.Cmd {
 		presses := m.presses
-		return m.work("starting "+request.Name, func() tea.Msg {
+		return m.afterLearning(m.work("starting "+request.Name, func() tea.Msg {
 			launched, notes, err := m.launch(s, request, text)
 			return update(func(m *model) tea.Cmd {
 				if err != nil {
@@ -83,7 +83,18 @@ func (m *model) askFirstTask(s session.Session, line string, request launch.Requ
 				}
 				return nil
 			})
-		})
+		}))
+	})
+}
+
+// afterLearning first gives up the terminal for a moment, if that has yet to be asked for its colours.
+func (m *model) afterLearning(start tea.Cmd) tea.Cmd {
+	if m.knowsTerminal {
+		return start
+	}
+	m.knowsTerminal = true
+	return tea.Exec(view(func() error { m.session.LearnTerminal(); return nil }), func(error) tea.Msg {
+		return update(func(*model) tea.Cmd { return start })
 	})
 }
 
