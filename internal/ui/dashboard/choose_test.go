@@ -101,8 +101,15 @@ func (d desk) show(ids ...string) {
 
 func (d desk) read() { d.sighting.ready = true }
 
-func (d desk) hit(key rune) {
-	if cmd := d.press(tea.KeyPressMsg{Code: key, Text: string(key)}); cmd != nil {
+// hit presses all the keys before any of their work is done.
+func (d desk) hit(keys string) {
+	var work []tea.Cmd
+	for _, key := range keys {
+		if cmd := d.press(tea.KeyPressMsg{Code: key, Text: string(key)}); cmd != nil {
+			work = append(work, cmd)
+		}
+	}
+	for _, cmd := range work {
 		d.Update(cmd())
 	}
 }
@@ -125,8 +132,8 @@ func TestADigitAnswersOnlyWhatWasShown(t *testing.T) {
 		d := newDesk(t)
 		d.read()
 		c.meanwhile(d, d.children["a"])
-		d.hit('2')
-		d.hit('1')
+		d.hit("21")
+		d.hit("1")
 		var want []string
 		if c.answered {
 			want = []string{"2"}
@@ -134,5 +141,17 @@ func TestADigitAnswersOnlyWhatWasShown(t *testing.T) {
 		if got := d.children["a"].pressed; !slices.Equal(got, want) || d.children["b"].pressed != nil {
 			t.Errorf("%s: a got %q and b %q; it says %q", name, got, d.children["b"].pressed, d.remark.text)
 		}
+	}
+}
+
+func TestNewWordsTakeADigitOnceTheyHaveBeenRead(t *testing.T) {
+	d := newDesk(t)
+	d.read()
+	a := d.children["a"]
+	a.screen = menu("rm a2")
+	d.show("a", "b")
+	d.read()
+	if d.hit("1"); !slices.Equal(a.pressed, []string{"1"}) {
+		t.Errorf("a got %q; it says %q", a.pressed, d.remark.text)
 	}
 }
