@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -26,9 +27,6 @@ type page struct {
 	cancel context.CancelFunc
 }
 
-// toEnd, as a page's top, shows its end.
-const toEnd = 1 << 30
-
 func (p *page) fit(width, height int) {
 	if !p.isPreview && (p.lines == nil || p.width != width) {
 		p.lines, p.width = wrap(p.text, width), width
@@ -36,7 +34,11 @@ func (p *page) fit(width, height int) {
 	p.top = max(min(p.top, len(p.lines)-height), 0)
 }
 
-func (p *page) set(text []string, top int) { p.text, p.lines, p.top = text, nil, top }
+func (p *page) set(text []string, showEnd bool) {
+	if p.text, p.lines, p.top = text, nil, 0; showEnd {
+		p.top = math.MaxInt32
+	}
+}
 
 // extend adds text at either end, and keeps in sight what is.
 func (p *page) extend(text []string, above bool) {

@@ -55,9 +55,7 @@ func (p *page) readFrom(s session.Session, end bool) tea.Cmd {
 			if p.reading != r {
 				return nil
 			}
-			if p.set(found.text(m.style), 0); end {
-				p.top = toEnd
-			}
+			p.set(found.text(m.style), end)
 			r.conversation, r.hasOlder, r.hasNewer, r.busy = conversation, end && found.more, !end && found.more, false
 			r.first, r.last = found.ends()
 			return nil

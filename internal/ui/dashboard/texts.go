@@ -47,9 +47,7 @@ func (m *model) readResult(row present.Row) tea.Cmd {
 		return func(m *model) tea.Cmd {
 			p.title = present.Verdict(t)
 			// What a command prints last tells most.
-			if p.set(harmless(text), 0); t.ExitCode != nil {
-				p.top = toEnd
-			}
+			p.set(harmless(text), t.ExitCode != nil)
 			return func() tea.Msg { return outcome("", s.Collect(m.ctx, t)) }
 		}, err
 	})
@@ -63,7 +61,7 @@ func (m *model) why(row present.Row) tea.Cmd {
 			chain.Links = append(chain.Links, chain.Remedy)
 		}
 		return func(m *model) tea.Cmd {
-			p.set(harmless(strings.Join(chain.Links, m.style.Glyph("\n→ ", "\n-> "))), 0)
+			p.set(harmless(strings.Join(chain.Links, m.style.Glyph("\n→ ", "\n-> "))), false)
 			return nil
 		}, err
 	})
@@ -85,7 +83,7 @@ func (m *model) readDiff(row present.Row) tea.Cmd {
 			text, err = append(text, m.style.Paint(statusline.Strong, "The rest is left out; see all with: shepherd diff "+row.Name)), nil
 		}
 		return func(*model) tea.Cmd {
-			if p.set(text, 0); len(work.Files) > 0 {
+			if p.set(text, false); len(work.Files) > 0 {
 				size := review.Sum(work.Files)
 				p.title += fmt.Sprintf(": %s, +%d -%d", plain.Count(size.Files, "file"), size.Added, size.Removed)
 			}

@@ -74,7 +74,8 @@ func (m *model) View() tea.View {
 	default:
 		lines = slices.Concat(lines, m.rowLines(room.rows), m.previewLines(room.preview))
 	}
-	lines = append(append(lines, make([]string, m.height)...)[:max(m.height-len(footer), 0)], footer...)
+	lines = append(lines, make([]string, m.height)...)[:max(m.height-len(footer), 0)]
+	lines = append(lines, footer...)
 	if m.prompt != nil {
 		view.Cursor = tea.NewCursor(cursor, m.height-1)
 	}
