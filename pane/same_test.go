@@ -75,6 +75,21 @@ func TestKittyKeysOnATerminalWithoutThem(t *testing.T) {
 	p.awaitOutput("detached")
 }
 
+func TestTranslationEndsOnBothScreens(t *testing.T) {
+	t.Parallel()
+	spec := shell(`stty -echo; printf '\033[?u'; for modes in '[>4;2m' '[?1049h' '[>4;0m' '[?1049l'; do printf "\033$modes"; echo "$modes"; read go; done`)
+	spec.Terminal.Memory = filepath.Join(t.TempDir(), "terminal")
+	profile.Memory(spec.Terminal.Memory).Keep(new(themed(profile.Dark, false)), 0)
+	c := start(t, spec)
+	c.await(">4;2m")
+	p := c.openOn(themed(profile.Dark, true))
+	for _, want := range []screen.Modes{{KittyFlags: 5, ModifyOtherKeys: 2}, {KittyFlags: 5, ModifyOtherKeys: 2, AltScreen: true}, {AltScreen: true}} {
+		p.awaitModes(func(m screen.Modes) bool { return m == want })
+		c.press("Enter")
+	}
+	p.awaitModes(func(m screen.Modes) bool { return m == screen.Modes{} })
+}
+
 func TestDetachingOnACyrillicLayout(t *testing.T) {
 	t.Parallel()
 	c := start(t, probe(`\033[>1u`))
@@ -103,10 +118,12 @@ func TestCopiesReachTheClipboard(t *testing.T) {
 	t.Parallel()
 	text := strings.Repeat("sixteen letters\n", 1<<16)
 	copying := "\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte(text)) + "\a"
-	c := start(t, shell(`echo ready; while read go; do cat copying; done`))
+	c := start(t, shell(`echo ready; read go; printf '\033]52;c;YQ==\a\033]52;p;Yg==\a'; while read go; do cat copying; done`))
 	c.check(os.WriteFile(filepath.Join(c.work, "copying"), []byte(copying), 0o600))
 	p := c.openOn(themed(profile.Dark, false))
 	p.awaitOutput("ready")
+	p.press("\r")
+	p.awaitOutput("\x1b]52;c;YQ==\a\x1b]52;p;Yg==\a")
 	p.press("\r")
 	p.awaitOutput(copying)
 
@@ -115,7 +132,7 @@ func TestCopiesReachTheClipboard(t *testing.T) {
 	m.run("send", "Enter")
 	eventually(t, "tmux has a buffer", func() bool { return m.run("list-buffers") != "" })
 	equal(t, "the buffer is the text", m.run("show-buffer")+"\n" == text, true)
-	equal(t, "copies to the other terminal", strings.Count(p.output(), "\x1b]52;"), 1)
+	equal(t, "copies to the other terminal", strings.Count(p.output(), "\x1b]52;"), 3)
 }
 
 func lineNumbers(from, to int) string {
@@ -140,23 +157,35 @@ func (m tmux) awaitAllText(want string) {
 	})
 }
 
-func TestAPaneHasTheChildsHistory(t *testing.T) {
+func TestAViewHasTheChildsHistory(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("x", 300)
-	c := start(t, shell(`stty -echo; echo `+long+`; seq 200; read go; seq 201 250; read go; printf '\033[H\033[2J\033[3J'; seq 30; read never`))
-	c.await("^200$")
-	m := c.view("pane", 70, 12)
-	m.awaitAllText(long + "\n" + lineNumbers(1, 200))
-	m.run("send", "Enter")
-	m.awaitAllText(long + "\n" + lineNumbers(1, 250))
-	for _, rows := range []int{30, 8} {
-		m.run("resize-window", "-y", fmt.Sprint(rows))
-		eventually(t, "the screen follows", func() bool { return len(must(Picture(c.dir))) == rows })
-		m.awaitAllText(long + "\n" + lineNumbers(1, 250))
+	for _, verb := range []string{"pane", "open"} {
+		t.Run(verb, func(t *testing.T) {
+			t.Parallel()
+			c := start(t, shell(`stty -echo; echo `+long+`; seq 200; read go; seq 201 250; echo `+long+`
+				while read word && [ "$word" ]; do echo $word; done; printf '\033[H\033[2J\033[3J'; seq 30; read never`))
+			c.await("^200$")
+			m, all := c.view(verb, 70, 12), long+"\n"+lineNumbers(1, 200)
+			m.awaitAllText(all)
+			m.run("send", "Enter")
+			all += "\n" + lineNumbers(201, 250) + "\n" + long
+			m.awaitAllText(all)
+			for _, size := range [][2]int{{70, 30}, {150, 31}, {150, 8}, {60, 20}} {
+				m.run("resize-window", "-x", fmt.Sprint(size[0]), "-y", fmt.Sprint(size[1]))
+				eventually(t, "the screen follows", func() bool { return len(must(Picture(c.dir))) == size[1] })
+				m.run("send", "resized", "Enter")
+				all += "\nresized"
+				m.awaitAllText(all)
+			}
+			if m.run("send", "Enter"); verb == "pane" {
+				m.awaitAllText(lineNumbers(1, 30))
+			} else {
+				m.awaitAllText(all + "\n" + lineNumbers(1, 30))
+			}
+			c.view("open", 60, 20).awaitAllText(lineNumbers(1, 30))
+		})
 	}
-	m.run("send", "Enter")
-	m.awaitAllText(lineNumbers(1, 30))
-	c.view("open", 70, 8).awaitAllText(lineNumbers(1, 30))
 }
 
 func TestAViewThatFellBehindMissesNoHistory(t *testing.T) {

@@ -3,6 +3,7 @@ package holder
 import (
 	"bufio"
 	"bytes"
+	"strings"
 
 	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/frame"
@@ -22,13 +23,16 @@ const (
 type scrollback struct {
 	end   int64
 	erase bool // it is to be written anew
+	// resized means that the terminal may have pulled rows out of it, above the screen whose cursor is in cursorRow.
+	resized   bool
+	cursorRow int
 }
 
 // missedRows is a part of the history that a terminal of this height lacks.
 type missedRows struct {
 	from, to     int64
 	most, height int
-	erase        bool
+	scrollback
 }
 
 func (h *holder) historyEnd() int64 { return h.history.End() + int64(len(h.scrolled)) }
@@ -46,7 +50,7 @@ func (h *holder) HistoryErased() {
 
 func (h *holder) missedBy(v *view) missedRows {
 	h.flushHistory()
-	missed := missedRows{from: h.erasedUntil, to: h.historyEnd(), most: borrowedRows, height: v.size.Rows, erase: v.scrollback.erase}
+	missed := missedRows{from: h.erasedUntil, to: h.historyEnd(), most: borrowedRows, height: v.size.Rows, scrollback: v.scrollback}
 	if v.viewer.Dedicated {
 		missed.most = dedicatedRows
 	}
@@ -58,11 +62,15 @@ func (h *holder) missedBy(v *view) missedRows {
 
 // sendRows prints them on a cleared screen, and scrolls them off it. A redraw must follow.
 func (h *holder) sendRows(c *client, missed missedRows) (err error) {
-	if missed.from >= missed.to && !missed.erase {
+	if missed.from >= missed.to && !missed.erase && !missed.resized {
 		return nil
 	}
-	output := append(screen.AppendRelease(nil), "\x1b[?25l"+screen.Wipe...)
-	if missed.erase {
+	output := append(screen.AppendRelease(nil), "\x1b[?25l"...)
+	if missed.resized {
+		// From the screen's first row, wherever that is now, this scrolls off just the rows above it.
+		output = append(output, strings.Repeat("\x1b[A", missed.cursorRow)+strings.Repeat("\n", missed.height-1)...)
+	}
+	if output = append(output, screen.Wipe...); missed.erase {
 		output = append(output, "\x1b[3J"...)
 	}
 	var frames []byte

@@ -26,12 +26,12 @@ type view struct {
 	terminal *profile.Profile // nil until it has said
 
 	keys, untranslated keyboard.Decoder
-	translating        bool // its terminal was last asked for other keys than the child's
+	translating        bool // its terminal has been asked for other keys than the child's, on either screen
 
 	backlog    []byte
 	stale      bool // the backlog was dropped, and the whole screen is due
 	scrollback scrollback
-	copied     []byte
+	copies     [][]byte
 	due        wakeup
 }
 
@@ -71,7 +71,7 @@ func (h *holder) removeView(v *view) {
 func (h *holder) lead(v *view) {
 	h.views = append(slices.DeleteFunc(h.views, func(other *view) bool { return other == v }), v)
 	h.resize(v.size)
-	if v.terminal != nil {
+	if v.terminal != nil && !v.keys.Pasting() { // it may tell the child
 		h.screen.SetTerminal(v.terminal.After(h.screen.Terminal()))
 	}
 }
@@ -131,14 +131,10 @@ func (h *holder) changeTerminal(v *view, change protocol.TerminalChange) {
 		v.due.wake()
 		return
 	}
-	inStep := v.scrollback.end == h.historyEnd()
+	inStep := v.scrollback.end == h.historyEnd() && (!v.stale || v.scrollback.resized)
 	v.size = withinLimits(change.Size)
-	h.lead(v)
-	// A terminal moves rows in and out of its scrollback by rules of its own as it is resized.
-	if v.viewer.Dedicated {
-		v.scrollback.erase = true
-	} else if inStep {
-		v.scrollback.end = h.historyEnd()
+	if h.lead(v); inStep {
+		v.scrollback = scrollback{end: h.historyEnd(), resized: true, cursorRow: h.screen.MainRow()}
 	}
 	v.redraw()
 }
@@ -153,7 +149,9 @@ func (h *holder) translation(v *view) keyboard.Translation {
 // Copied is part of screen.Host. With no view there is no clipboard.
 func (h *holder) Copied(payload []byte) {
 	if len(h.views) > 0 {
-		h.views[len(h.views)-1].copied = slices.Concat([]byte(protocol.CopyPrefix), payload, []byte("\a"))
+		const most = 3 // a program may set each of the selections in turn
+		v := h.views[len(h.views)-1]
+		v.copies = append(v.copies[max(len(v.copies)+1-most, 0):], slices.Concat([]byte(protocol.CopyPrefix), payload, []byte("\a")))
 	}
 }
 
@@ -162,7 +160,7 @@ func (h *holder) serveView(c *client, v *view) error {
 	for c.await(v.due) {
 		var missed missedRows
 		h.mu.Lock()
-		fits, ended, copied := h.fits(v), h.exit != nil, v.copied
+		fits, ended, copies := h.fits(v), h.exit != nil, v.copies
 		switch {
 		case !fits:
 			output = h.screen.AppendInputModes(picture.Append(output[:0], h.snapshot(), v.size))
@@ -173,9 +171,9 @@ func (h *holder) serveView(c *client, v *view) error {
 		}
 		// The output may hold the child's own request, so this follows each part of it.
 		if translation := h.translation(v); translation.Needed() || v.translating || !fits && v.terminal != nil {
-			output, v.translating = translation.AppendRequest(output), translation.Needed()
+			output, v.translating = translation.AppendRequest(output), v.translating || translation.Needed()
 		}
-		if v.stale, v.backlog, v.copied = !fits, v.backlog[:0], nil; fits {
+		if v.stale, v.backlog, v.copies = !fits, v.backlog[:0], nil; fits {
 			v.scrollback = scrollback{end: h.historyEnd()}
 		}
 		h.mu.Unlock()
@@ -187,7 +185,7 @@ func (h *holder) serveView(c *client, v *view) error {
 		if _, err := c.conn.Write(frames); err != nil {
 			return err
 		}
-		if copied != nil {
+		for _, copied := range copies {
 			if _, err := c.conn.Write(frame.Append(nil, protocol.KindData, copied)); err != nil {
 				return err
 			}

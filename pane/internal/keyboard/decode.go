@@ -79,6 +79,9 @@ type Decoder struct {
 	pasting bool
 }
 
+// Pasting reports whether a paste has begun and not ended.
+func (d *Decoder) Pasting() bool { return d.pasting }
+
 // Feed calls press for each key that p completes, with how many bytes of p come before it.
 func (d *Decoder) Feed(p []byte, press func(key Key, offset int)) {
 	d.split(p, func(s stroke, _ []byte, offset int) {
@@ -116,6 +119,8 @@ func (d *Decoder) next(p []byte) (s stroke, size int) {
 		s.Key, size = d.paste(p)
 	case p[0] != byte(Escape):
 		s.Key, size = character(p)
+	case len(p) > 3 && p[1] == byte(Escape) && (p[2] == '[' || p[2] == 'O') && p[3] >= 'A' && p[3] <= 'D':
+		s.Key, size = Key{letterKey(p[3]), Alt}, 4 // as Apple's Terminal and rxvt send it
 	case len(p) == 1 || p[1] == byte(Escape):
 		// A terminal writes a key's bytes together, so this one stands alone.
 		s.Code, size = Escape, 1

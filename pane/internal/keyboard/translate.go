@@ -122,15 +122,17 @@ func (s stroke) baseKey() rune {
 	return s.base
 }
 
-// Cut returns the input before the first key that a plain terminal would send as the same bytes as key, and whether there is one.
-func (d *Decoder) Cut(input []byte, key Key) (before []byte, found bool) {
+// Cut splits input around the first key that a plain terminal would send as the same bytes as key.
+func (d *Decoder) Cut(input []byte, key Key) (before, after []byte, found bool) {
 	before, want := input, appendLegacy(nil, key)
-	d.split(input, func(s stroke, _ []byte, offset int) {
-		if pressed := s.plainKey(); !found && s.Code > 0 && pressed.With == key.With && bytes.Equal(appendLegacy(nil, pressed), want) {
+	d.split(input, func(s stroke, raw []byte, offset int) {
+		if found {
+			after = append(after, raw...)
+		} else if pressed := s.plainKey(); s.Code > 0 && pressed.With == key.With && bytes.Equal(appendLegacy(nil, pressed), want) {
 			before, found = input[:offset], true
 		}
 	})
-	return before, found
+	return before, after, found
 }
 
 // CanDetach reports whether every terminal sends this key apart from text, Enter, Tab, Backspace and Escape.

@@ -14,7 +14,7 @@ func TestKeysReachAProgramInItsOwnEncoding(t *testing.T) {
 			map[string]string{
 				"\x1b[27;2;13~": "\x1b[13;2u", "\x1b[13;2u": "\x1b[13;2u", "\x1b": "\x1b[27u", "\x03": "\x1b[99;5u", "\x00": "\x1b[32;5u",
 				"\x1b[27;6;65~": "\x1b[97:65;6u", "\x1b[27;2;65~": "A", "\x1b[27;2;33~": "!", "\x1b[27;2;32~": " ", "\x1b[Z": "\x1b[9;2u", "\x1b\r": "\x1b[13;3u",
-				"héllo\r\t\x7f": "héllo\r\t\x7f", "\x1b_word": "\x1b[95;3uword", "\xff": "\xff", paste: paste,
+				"héllo\r\t\x7f": "héllo\r\t\x7f", "\x1b_word": "\x1b[95;3uword", "\xff": "\xff", "\x1b\x1b[A": "\x1b\x1b[A", paste: paste,
 				"\x1b[A\x1b[1;5C\x1b[3~\x1b[<0;3;4M\x1b[I": "\x1b[A\x1b[1;5C\x1b[3~\x1b[<0;3;4M\x1b[I",
 			},
 		},
@@ -65,12 +65,12 @@ func TestDetachKeyInEveryProtocolAndLayout(t *testing.T) {
 	} {
 		key, _ := Named(test.key)
 		for _, sent := range test.is {
-			if before, found := new(Decoder).Cut([]byte("ab"+sent+"cd"), key); !found || string(before) != "ab" {
+			if before, after, found := new(Decoder).Cut([]byte("ab"+sent+"cd"), key); !found || string(before) != "ab" || string(after) != "cd" {
 				t.Errorf("%q is not taken for %s", sent, test.key)
 			}
 		}
 		for _, sent := range test.isNot {
-			if _, found := new(Decoder).Cut([]byte(sent), key); found {
+			if _, _, found := new(Decoder).Cut([]byte(sent), key); found {
 				t.Errorf("%q is taken for %s", sent, test.key)
 			}
 		}

@@ -16,8 +16,10 @@ type Memory string
 
 type record struct {
 	Profile Profile
-	Session int // of the process that asked
+	// These are about the last terminal that was asked, and the session of the process that asked.
+	Session int
 	At      time.Time
+	Silent  bool `json:",omitzero"`
 }
 
 func (m Memory) read() (r record, ok bool) {
@@ -33,15 +35,19 @@ func (m Memory) Recall() Profile {
 	return Guess()
 }
 
-// IsFresh reports whether the terminal of this session has only just been asked.
+// IsFresh reports whether the terminal of this session has only just been asked, or never answers.
 func (m Memory) IsFresh(session int) bool {
 	r, ok := m.read()
-	return ok && r.Session == session && time.Since(r.At).Abs() < freshFor
+	return ok && r.Session == session && (r.Silent || time.Since(r.At).Abs() < freshFor)
 }
 
-// Keep does what it can: a launch or a view is no worse for a home that cannot be written.
-func (m Memory) Keep(p Profile, session int) {
-	if data, err := json.Marshal(record{p, session, time.Now()}); err == nil && m != "" {
+// Keep takes nil for a terminal that did not answer. It does what it can: a launch or a view is no worse for a home that cannot be written.
+func (m Memory) Keep(found *Profile, session int) {
+	r := record{Profile: m.Recall(), Session: session, At: time.Now(), Silent: found == nil}
+	if found != nil {
+		r.Profile = *found
+	}
+	if data, err := json.Marshal(r); err == nil && m != "" {
 		_ = disk.Replace(string(m), data)
 	}
 }

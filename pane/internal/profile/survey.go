@@ -15,56 +15,83 @@ import (
 )
 
 // Patience is how long a terminal's answers are waited for.
-const Patience = time.Second
+func Patience() time.Duration {
+	if os.Getenv("SSH_CONNECTION") != "" {
+		return 3 * time.Second
+	}
+	return time.Second
+}
 
-// Questions asks a terminal for its profile. Every terminal answers the last
-// one, so nothing is waited for that will not come. None is a DCS or DECRQM,
-// which some terminals print.
-func Questions() string {
+// Every terminal answers fence, so nothing is waited for that will not come.
+// No question is a DCS or DECRQM, which some terminals print.
+const (
+	questions = "\x1b]10;?\x1b\\\x1b]11;?\x1b\\\x1b]12;?\x1b\\\x1b[14t\x1b[16t\x1b[?u"
+	fence     = "\x1b[c"
+)
+
+func paletteQuestions() string {
 	var palette strings.Builder
 	for i := range len(Colors{}.Palette) {
 		fmt.Fprintf(&palette, "\x1b]4;%d;?\x1b\\", i)
 	}
-	return "\x1b]10;?\x1b\\\x1b]11;?\x1b\\\x1b]12;?\x1b\\" + palette.String() + "\x1b[14t\x1b[16t\x1b[?u\x1b[c"
+	return palette.String()
 }
 
 var (
-	// No key looks like one of these.
+	// No key looks like an answer, or like the part of one that begunPattern finds.
 	answerPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\x1b\](4;\d+|1[012]);([ -~]*)(?:\a|\x1b\\)|\x1b\[(\?[\d;]*[cnu]|[46];\d+;\d+t)`)
 	})
-	cutAnswerPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\x1b(?:\](?:\d[ -~]{0,80}\x1b?)?|\[[?\d;]{0,80})?$`)
+	begunPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\x1b(?:\](?:4|1[012]);[ -~]{0,80}\x1b?|\[\?[\d;]{0,80})$`)
 	})
-	colorPattern = sync.OnceValue(func() *regexp.Regexp {
+	doubtfulPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b(?:\]\d{0,2}|\[[\d;]{0,20})?$`) })
+	colorPattern    = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^rgba?:((?:[[:xdigit:]]{1,4}/){2}[[:xdigit:]]{1,4})`)
 	})
 )
 
-// Survey takes a terminal's answers to Questions out of its input.
+// Survey asks a terminal for its profile, as often as need be, and takes the answers out of its input.
 type Survey struct {
+	// Lasting means that nothing else will read this terminal, so an answer may come late.
+	Lasting bool
+	// News means that the terminal has announced new colours since the last Begin.
+	News bool
+	// Rounds counts the sets of answers that have come whole.
+	Rounds int
+
 	cols, rows int
 	open       bool
 	found      Profile
+	announced  Theme
 	held       []byte
-	// News means that the terminal has announced new colours since the last Begin.
-	News bool
-	// Answers means that it has ever answered.
-	Answers bool
-	// announced is the last theme that it named.
-	announced Theme
 }
 
-// Begin is called as Questions are sent to a terminal of this size.
-func (s *Survey) Begin(cols, rows int) {
-	s.cols, s.rows, s.open, s.News = max(cols, 1), max(rows, 1), true, false
-	s.found = Profile{TrueColor: ShowsTrueColor()}
+// Begin gives the questions for a terminal of this size.
+func (s *Survey) Begin(cols, rows int) string {
+	s.cols, s.rows, s.open, s.News = cols, rows, true, false
+	s.found.TrueColor = ShowsTrueColor()
+	// tmux 3.6 passes questions about the palette on, and if its own terminal
+	// ignores them, holds back all later answers for seconds.
+	switch {
+	case !inTmux() || s.found.Colors.Palette[0] != "":
+		return paletteQuestions() + questions + fence
+	case s.Lasting && s.Rounds == 0:
+		return questions + fence + paletteQuestions() + fence
+	default:
+		return questions + fence
+	}
 }
+
+func inTmux() bool { return os.Getenv("TMUX") != "" || strings.HasPrefix(os.Getenv("TERM"), "tmux") }
 
 // Open reports whether answers are still due.
 func (s *Survey) Open() bool { return s.open }
 
-// Take returns the input without the answers. While more are due, it holds back what may be the start of one.
+// GiveUp stops waiting for them.
+func (s *Survey) GiveUp() { s.open = false }
+
+// Take returns the input without the answers. It holds back the start of one, and while some are due, what may be that.
 func (s *Survey) Take(input []byte) (keys []byte) {
 	input, s.held = append(s.held, input...), nil
 	if !bytes.ContainsRune(input, '\x1b') {
@@ -74,23 +101,39 @@ func (s *Survey) Take(input []byte) (keys []byte) {
 		s.record(answerPattern().FindStringSubmatch(string(answer)))
 		return nil
 	})
-	if cut := cutAnswerPattern().FindIndex(keys); s.open && cut != nil {
+	cut := begunPattern().FindIndex(keys)
+	if cut == nil && s.open {
+		cut = doubtfulPattern().FindIndex(keys)
+	}
+	if cut != nil {
 		keys, s.held = keys[:cut[0]:cut[0]], keys[cut[0]:]
 	}
 	return keys
 }
 
-// GiveUp stops waiting for answers, and returns what was held back.
-func (s *Survey) GiveUp() (keys []byte) {
-	keys, s.held, s.open = s.held, nil, false
+// InDoubt reports whether what is held back may be a key, such as Escape.
+func (s *Survey) InDoubt() bool { return len(s.held) > 0 && !begunPattern().Match(s.held) }
+
+// TakeDoubtful returns that, once no more of it has come.
+func (s *Survey) TakeDoubtful() (keys []byte) {
+	if s.InDoubt() {
+		keys, s.held = s.held, nil
+	}
 	return keys
 }
 
-// Profile is what has been answered since Begin.
-func (s *Survey) Profile() Profile {
+// Profile is what has been answered. A palette that tmux was not asked for is that of remembered, if the background is too.
+func (s *Survey) Profile(remembered Memory) Profile {
 	found := s.found
+	colors := &found.Colors
 	// The colour decides, as some terminals name the desktop's theme and not their own.
-	found.Colors.Theme = cmp.Or(themeOf(found.Colors.Background), s.announced)
+	colors.Theme = cmp.Or(themeOf(colors.Background), s.announced)
+	if inTmux() && colors.Background != "" && colors.Palette[0] == "" {
+		colors.Palette = stockColors(colors.Theme).Palette
+		if known := remembered.Recall().Colors; known.Background == colors.Background && known.Palette[0] != "" {
+			colors.Palette = known.Palette
+		}
+	}
 	return found
 }
 
@@ -100,24 +143,21 @@ func (s *Survey) record(answer []string) {
 	case which != "":
 		s.recordColor(which, answer[2])
 	case sequence == "?997;1n":
-		s.recordTheme(Dark)
+		s.News, s.announced = true, Dark
 	case sequence == "?997;2n":
-		s.recordTheme(Light)
+		s.News, s.announced = true, Light
 	case strings.HasSuffix(sequence, "u"):
 		s.found.KittyKeys = true
 	case strings.HasSuffix(sequence, "c"):
-		s.open, s.Answers = false, true
+		s.open = false
+		s.Rounds++
 	case strings.HasSuffix(sequence, "t"):
 		const wholeWindow = 4
 		if _, _ = fmt.Sscanf(sequence, "%d;%d;%dt", &kind, &height, &width); kind == wholeWindow {
-			width, height = width/s.cols, height/s.rows
+			width, height = width/max(s.cols, 1), height/max(s.rows, 1)
 		}
 		s.found.CellWidth, s.found.CellHeight = min(width, 1000), min(height, 1000)
 	}
-}
-
-func (s *Survey) recordTheme(theme Theme) {
-	s.News, s.announced = true, theme
 }
 
 func (s *Survey) recordColor(which, text string) {
@@ -142,7 +182,7 @@ func (s *Survey) recordColor(which, text string) {
 
 // ShowsTrueColor reports whether this process's terminal may be sent any colour. A multiplexer reduces them itself.
 func ShowsTrueColor() bool {
-	if term := os.Getenv("TERM"); os.Getenv("TMUX") != "" || os.Getenv("ZELLIJ") != "" || strings.HasPrefix(term, "tmux") {
+	if inTmux() || os.Getenv("ZELLIJ") != "" {
 		return true
 	}
 	return colorprofile.Env([]string{"TERM=" + cmp.Or(os.Getenv("TERM"), "xterm"), "COLORTERM=" + os.Getenv("COLORTERM"), "WT_SESSION=" + os.Getenv("WT_SESSION")}) == colorprofile.TrueColor

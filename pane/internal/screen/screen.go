@@ -84,6 +84,14 @@ func (s *Screen) Size() (cols, rows int) { return s.cols, s.rows }
 // Cursor returns the cursor's cell, counted from 0.
 func (s *Screen) Cursor() (x, y int) { return min(s.x, s.cols-1), s.y }
 
+// MainRow is the cursor's row on the main screen, or where it will return to.
+func (s *Screen) MainRow() int {
+	if s.modes.AltScreen {
+		return s.mainCursor.y
+	}
+	return s.y
+}
+
 // Modes returns the modes in force.
 func (s *Screen) Modes() Modes {
 	modes := s.modes

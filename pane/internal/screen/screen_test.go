@@ -83,11 +83,12 @@ func TestQueriesAreAnsweredOnceAndHiddenFromViews(t *testing.T) {
 		{"", "␛]10;?\a␛]11;?␛\\", "␛]10;rgb:ffff/ffff/ffff\a␛]11;rgb:0000/0000/0000␛\\"},
 		{"", "␛]10;?;?;?\a", "␛]10;rgb:ffff/ffff/ffff\a␛]11;rgb:0000/0000/0000\a␛]12;rgb:ffff/ffff/ffff\a"},
 		{"", "␛]4;1;?;196;?\a", "␛]4;1;rgb:8080/0000/0000\a␛]4;196;rgb:ffff/0000/0000\a"},
+		{"", "␛]12;?;?\a", "␛]12;rgb:ffff/ffff/ffff\a"},
 		{"␛]12;#102030\a", "␛]12;?\a", "␛]12;rgb:1010/2020/3030\a"},
 		{"", "␛[14t␛[16t␛[?996n", "␛[4;64;80t␛[6;16;8t␛[?997;1n"},
 		{"", "␛P+q436F;6e6f␛\\␛P+q5463␛\\␛P+qzz␛\\", "␛P1+r436F=323536␛\\␛P0+r6e6f␛\\␛P1+r5463␛\\␛P0+r␛\\"},
 		{"", "␛]7501;?␛\\", statusAbilities + "␛\\"},
-		{"", "␛[=c␛[21t␛]52;c;?\a␛]4;256;?\a␛P$qm␛\\␛_Ga=q␛\\␛[?2048h\x05␛Z", ""},
+		{"", "␛[=c␛]12;red;blue\a␛[21t␛]52;c;?\a␛]4;256;?\a␛P$qm␛\\␛_Ga=q␛\\␛[?2048h\x05␛Z", ""},
 	} {
 		r := record(10, 4, visible.Replace(c.before))
 		expect(t, c.query+" in a view", string(r.WriteThrough(nil, []byte(visible.Replace(c.query)))), "")

@@ -63,7 +63,7 @@ func (s *Screen) reportTheme() {
 // Only the cursor's may be set, as the others could not be given back to the person.
 func (s *Screen) dynamicColors(which int, payload []byte, terminator string) {
 	const cursor = 2
-	if which == cursor && string(payload) != "?" {
+	if which == cursor && !bytes.ContainsAny(payload, "?;") {
 		s.decorate(&s.decorations.cursorColor, true, terminator)
 		return
 	}

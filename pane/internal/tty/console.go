@@ -1,6 +1,7 @@
 package tty
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -25,7 +26,7 @@ func TakeConsole(in, out *os.File, typed func([]byte) bool) (*Console, error) {
 }
 
 // TakeQuietConsole is TakeConsole for a moment in an ordinary command. It fails if keys
-// are waiting to be read, and leaves the terminal its signals and its handling of output.
+// are waiting to be read, and leaves the terminal its handling of output.
 func TakeQuietConsole(in, out *os.File, typed func([]byte) bool) (*Console, error) {
 	return takeConsole(in, out, typed, func(fd int) (*term.State, error) {
 		before, err := term.GetState(fd)
@@ -40,7 +41,7 @@ func TakeQuietConsole(in, out *os.File, typed func([]byte) bool) (*Console, erro
 		if isReadable(fd) {
 			return nil, errTypedAhead
 		}
-		settings.Lflag &^= unix.ICANON | unix.ECHO
+		settings.Lflag &^= unix.ICANON | unix.ECHO | unix.ISIG
 		settings.Cc[unix.VMIN], settings.Cc[unix.VTIME] = 1, 0
 		if err = unix.IoctlSetTermios(fd, setTermios, settings); err == nil && isReadable(fd) {
 			err = errors.Join(errTypedAhead, term.Restore(fd, before))
@@ -62,13 +63,6 @@ func isReadable(fd int) bool {
 func InForeground(terminal *os.File) bool {
 	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
 	return err == nil && int32(group) == int32(unix.Getpgrp())
-}
-
-// GiveBack leaves keys that were read among a terminal's answers for its next reader, where the system allows that.
-func GiveBack(terminal *os.File, keys []byte) {
-	for _, key := range keys {
-		_ = unix.IoctlSetPointerInt(int(terminal.Fd()), unix.TIOCSTI, int(key))
-	}
 }
 
 func takeConsole(in, out *os.File, typed func([]byte) bool, prepare func(fd int) (*term.State, error)) (*Console, error) {
@@ -124,8 +118,35 @@ func (c *Console) Size() (cols, rows int) {
 }
 
 // Release stops reading and restores the terminal's settings. It waits for typed to return.
-func (c *Console) Release() {
+func (c *Console) Release() { c.ReleaseWith(new([]byte)) }
+
+// ReleaseWith is Release, and acts on keys that were read and meant for the terminal's next reader.
+// One that stands for a signal sends it. Text is put back, where the system allows that.
+func (c *Console) ReleaseWith(keys *[]byte) {
 	_ = c.stop.Close()
 	<-c.stopped
+	signal := bytes.IndexAny(*keys, "\x03\x1a\x1c")
+	if signal < 0 && !bytes.ContainsRune(*keys, '\x1b') && len(*keys) > 0 {
+		c.putBack(*keys)
+	}
 	_ = term.Restore(c.in, c.before)
+	if signal >= 0 {
+		_ = unix.Kill(0, map[byte]unix.Signal{0x03: unix.SIGINT, 0x1a: unix.SIGTSTP, 0x1c: unix.SIGQUIT}[(*keys)[signal]])
+	}
+}
+
+// putBack puts keys ahead of those that have come since.
+func (c *Console) putBack(keys []byte) {
+	push := func(keys []byte) (err error) {
+		for _, key := range keys {
+			err = unix.IoctlSetPointerInt(c.in, unix.TIOCSTI, int(key))
+		}
+		return err
+	}
+	later, _ := unix.IoctlGetInt(c.in, countUnread)
+	if push(keys) == nil && later > 0 {
+		moved := make([]byte, int32(later))
+		n, _ := unix.Read(c.in, moved)
+		_ = push(moved[:max(n, 0)])
+	}
 }

@@ -2,6 +2,8 @@ package tty
 
 import "golang.org/x/sys/unix"
 
+const countUnread = 0x4004667f // FIONREAD
+
 const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
 
 // WakeReaders wakes those that are blocked reading the terminal, and gives them nothing.

@@ -9,9 +9,13 @@ import (
 	"shepherd/pane/internal/tty"
 )
 
+// doubtLimit is how long an Escape waits to see whether it starts an answer.
+const doubtLimit = 50 * time.Millisecond
+
 // asker keeps up with a terminal's profile, and passes on the rest of its input.
 type asker struct {
 	out     io.Writer
+	memory  profile.Memory
 	learned func(profile.Profile)
 	keys    func([]byte)
 
@@ -19,68 +23,78 @@ type asker struct {
 	console  *tty.Console
 	survey   profile.Survey
 	answered chan struct{} // closed once no answers are due
+	reads    int
 	again    bool
 	finished bool
 }
 
-// ask sends the questions, or has them sent again after those that are open.
-func (a *asker) ask(console *tty.Console) {
+func (a *asker) locked(do func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.console, a.again = console, true
-	a.askIfDue()
+	do()
+}
+
+// ask sends the questions, or has them sent again after those that are open.
+func (a *asker) ask(console *tty.Console) {
+	a.locked(func() {
+		a.console, a.again = console, true
+		a.askIfDue()
+	})
 }
 
 func (a *asker) askIfDue() {
-	silent := a.answered != nil && !a.survey.Answers
+	silent := a.answered != nil && a.survey.Rounds == 0
 	if a.survey.Open() || a.finished || a.console == nil || silent || !a.again && !a.survey.News {
 		return
 	}
 	answered := make(chan struct{})
 	a.again, a.answered = false, answered
-	a.survey.Begin(a.console.Size())
-	_, _ = io.WriteString(a.out, profile.Questions())
-	time.AfterFunc(profile.Patience, func() { a.giveUp(answered) })
+	_, _ = io.WriteString(a.out, a.survey.Begin(a.console.Size()))
+	time.AfterFunc(profile.Patience(), func() { a.giveUp(answered) })
 }
 
 // giveUp stops waiting for those answers, or with nil for any.
 func (a *asker) giveUp(answered chan struct{}) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.survey.Open() && (answered == nil || a.answered == answered) {
-		a.keys(a.survey.GiveUp())
-		a.conclude()
-	}
+	a.locked(func() {
+		if a.survey.Open() && (answered == nil || a.answered == answered) {
+			a.survey.GiveUp()
+			close(a.answered)
+		}
+	})
 }
 
 // take reports whether answers are still due.
 func (a *asker) take(input []byte) (due bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	wasOpen, before := a.survey.Open(), a.survey.Profile()
+	wasOpen, rounds := a.survey.Open(), a.survey.Rounds
 	a.keys(a.survey.Take(input))
-	switch {
-	case a.survey.Open():
-	case wasOpen:
-		a.conclude()
-	case a.survey.Profile() != before && !a.survey.News: // a slow terminal's
-		a.learned(a.survey.Profile())
+	if a.reads++; a.survey.InDoubt() {
+		reads := a.reads
+		time.AfterFunc(doubtLimit, func() { a.settleDoubt(reads) })
+	}
+	if a.survey.Rounds > rounds {
+		a.learned(a.survey.Profile(a.memory))
+	}
+	if wasOpen && !a.survey.Open() {
+		close(a.answered)
 	}
 	a.askIfDue()
 	return a.survey.Open() || a.answered == nil
 }
 
-func (a *asker) conclude() {
-	a.learned(a.survey.Profile())
-	close(a.answered)
+func (a *asker) settleDoubt(reads int) {
+	a.locked(func() {
+		if a.reads == reads && !a.finished {
+			a.keys(a.survey.TakeDoubtful())
+		}
+	})
 }
 
 // finish waits for the answers that are due, which would otherwise be typed into the person's shell.
 func (a *asker) finish() {
-	a.mu.Lock()
-	answered := a.answered
-	a.finished = true
-	a.mu.Unlock()
+	var answered chan struct{}
+	a.locked(func() { answered, a.finished = a.answered, true })
 	if answered != nil {
 		<-answered
 	}

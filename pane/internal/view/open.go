@@ -87,7 +87,8 @@ func (t Terminal) openLive(ctx context.Context, f folder.Dir, in, out *os.File) 
 	defer end(nil)
 	o := &opening{Terminal: t, ctx: ctx, end: end, viewer: thisViewer()}
 	o.viewer.Dedicated = t.Dedicated
-	o.asker.out, o.asker.keys, o.asker.learned = out, o.press, o.learn
+	o.asker.out, o.asker.memory, o.asker.keys, o.asker.learned = out, t.Memory, o.press, o.learn
+	o.asker.survey.Lasting = t.Dedicated
 	// Keys that come before the connection wait for it.
 	connected := make(chan struct{})
 	o.console, err = tty.TakeConsole(in, out, func(input []byte) bool {
@@ -105,8 +106,7 @@ func (t Terminal) openLive(ctx context.Context, f folder.Dir, in, out *os.File) 
 	defer func() {
 		end(nil)
 		o.asker.finish()
-		o.console.Release()
-		tty.GiveBack(in, o.forNext)
+		o.console.ReleaseWith(&o.forNext)
 	}()
 	if o.call, err = client.Dial(ctx, f, protocol.Request{Op: protocol.OpView, Size: consoleSize(o.console), Viewer: o.viewer}); err != nil {
 		end(err)
@@ -136,11 +136,12 @@ func (o *opening) press(typed []byte) {
 		o.forNext = append(o.forNext, typed...)
 		return
 	}
-	typed, detach := o.keys.Cut(typed, o.DetachKey)
+	typed, after, detach := o.keys.Cut(typed, o.DetachKey)
 	if len(typed) > 0 {
 		_, _ = o.call.Write(frame.Append(nil, protocol.KindInput, typed))
 	}
 	if detach {
+		o.forNext = append(o.forNext, after...)
 		o.end(errDetached)
 	}
 }
@@ -153,7 +154,7 @@ func (o *opening) learn(found profile.Profile) {
 		return
 	}
 	if o.known = &found; found.Colors.Background != "" {
-		o.Memory.Keep(found, 0)
+		o.Memory.Keep(&found, 0)
 	}
 	change := protocol.TerminalChange{Size: consoleSize(o.console), Profile: new(found.WithTheme(o.Theme))}
 	_ = protocol.SendJSON(o.call, protocol.KindResize, change)

@@ -2,8 +2,6 @@ package view
 
 import (
 	"os"
-	"os/signal"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -33,23 +31,18 @@ func (t Terminal) Learn(in, out *os.File) {
 		return
 	}
 	defer lock.Close()
-	// The terminal is restored first, and the signal then has its effect.
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	defer func() {
-		if signal.Stop(signals); len(signals) > 0 {
-			_ = syscall.Kill(os.Getpid(), (<-signals).(syscall.Signal))
-		}
-	}()
 	var typed []byte
-	asker := &asker{out: out, keys: func(keys []byte) { typed = append(typed, keys...) }}
-	asker.learned = func(p profile.Profile) { t.Memory.Keep(p, session) }
+	var found *profile.Profile
+	asker := &asker{
+		out: out, memory: t.Memory,
+		keys: func(keys []byte) { typed = append(typed, keys...) }, learned: func(p profile.Profile) { found = &p },
+	}
 	console, err := tty.TakeQuietConsole(in, out, func(input []byte) bool { return asker.take(input) && len(input) > 0 })
 	if err != nil {
 		return
 	}
 	asker.ask(console)
 	asker.finish()
-	console.Release()
-	tty.GiveBack(in, typed)
+	console.ReleaseWith(&typed)
+	t.Memory.Keep(found, session)
 }
