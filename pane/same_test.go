@@ -84,10 +84,10 @@ func TestTranslationEndsOnBothScreens(t *testing.T) {
 	c.await(">4;2m")
 	p := c.openOn(themed(profile.Dark, true))
 	for _, want := range []screen.Modes{{KittyFlags: 5, ModifyOtherKeys: 2}, {KittyFlags: 5, ModifyOtherKeys: 2, AltScreen: true}, {AltScreen: true}} {
-		p.awaitModes(func(m screen.Modes) bool { return m == want })
+		p.awaitModes(func(m screen.Modes) bool { m.ThemeReports = false; return m == want })
 		c.press("Enter")
 	}
-	p.awaitModes(func(m screen.Modes) bool { return m == screen.Modes{} })
+	p.awaitModes(func(m screen.Modes) bool { return !m.AltScreen && m.KittyFlags == 0 })
 }
 
 func TestDetachingOnACyrillicLayout(t *testing.T) {

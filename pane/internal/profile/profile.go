@@ -14,7 +14,9 @@ type Profile struct {
 	Colors                Colors `json:",omitzero"`
 	CellWidth, CellHeight int    `json:",omitzero"` // in pixels
 	KittyKeys             bool   `json:",omitzero"`
-	TrueColor             bool   `json:",omitzero"`
+	// ExtendedKeys means that it has modifyOtherKeys, which can be translated into the kitty protocol.
+	ExtendedKeys bool `json:",omitzero"`
+	TrueColor    bool `json:",omitzero"`
 	// Guessed means that no terminal has been seen.
 	Guessed bool `json:",omitzero"`
 }

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/charmbracelet/colorprofile"
 )
 
 // Patience is how long a terminal's answers are waited for.
@@ -70,7 +68,9 @@ type Survey struct {
 // Begin gives the questions for a terminal of this size.
 func (s *Survey) Begin(cols, rows int) string {
 	s.cols, s.rows, s.open, s.News = cols, rows, true, false
-	s.found.TrueColor = ShowsTrueColor()
+	if s.Rounds == 0 {
+		s.found.TrueColor, s.found.ExtendedKeys = ShowsTrueColor(), hasExtendedKeys()
+	}
 	// tmux 3.6 passes questions about the palette on, and if its own terminal
 	// ignores them, holds back all later answers for seconds.
 	switch {
@@ -82,8 +82,6 @@ func (s *Survey) Begin(cols, rows int) string {
 		return questions + fence
 	}
 }
-
-func inTmux() bool { return os.Getenv("TMUX") != "" || strings.HasPrefix(os.Getenv("TERM"), "tmux") }
 
 // Open reports whether answers are still due.
 func (s *Survey) Open() bool { return s.open }
@@ -178,12 +176,4 @@ func (s *Survey) recordColor(which, text string) {
 			colors.Palette[index] = color
 		}
 	}
-}
-
-// ShowsTrueColor reports whether this process's terminal may be sent any colour. A multiplexer reduces them itself.
-func ShowsTrueColor() bool {
-	if inTmux() || os.Getenv("ZELLIJ") != "" {
-		return true
-	}
-	return colorprofile.Env([]string{"TERM=" + cmp.Or(os.Getenv("TERM"), "xterm"), "COLORTERM=" + os.Getenv("COLORTERM"), "WT_SESSION=" + os.Getenv("WT_SESSION")}) == colorprofile.TrueColor
 }

@@ -12,7 +12,9 @@ func outsideTmux(t *testing.T) {
 	t.Setenv("TMUX", "")
 	t.Setenv("ZELLIJ", "")
 	t.Setenv("TERM", "xterm-256color")
-	t.Setenv("COLORTERM", "")
+	for _, name := range []string{"COLORTERM", "XTERM_VERSION", "TERM_PROGRAM", "WT_SESSION"} {
+		t.Setenv(name, "")
+	}
 }
 
 func TestAnswersLeaveTheKeysWhereverTheyAreCut(t *testing.T) {
@@ -33,6 +35,7 @@ func TestAnswersLeaveTheKeysWhereverTheyAreCut(t *testing.T) {
 }
 
 func TestEscapeIsNotKeptBackForLongAndHalfAnAnswerIs(t *testing.T) {
+	outsideTmux(t)
 	var s Survey
 	s.Begin(80, 24)
 	if keys := s.Take([]byte("\x1b")); len(keys) > 0 || string(s.TakeDoubtful()) != "\x1b" {
@@ -47,7 +50,7 @@ func TestEscapeIsNotKeptBackForLongAndHalfAnAnswerIs(t *testing.T) {
 
 func TestOnlyAPaneAsksTmuxForItsPalette(t *testing.T) {
 	outsideTmux(t)
-	t.Setenv("TMUX", "socket,1,0")
+	t.Setenv("TMUX", filepath.Join(t.TempDir(), "socket")+",1,0")
 	memory := Memory(filepath.Join(t.TempDir(), "terminal"))
 	pane, launch := Survey{Lasting: true}, Survey{}
 	if before, after, _ := strings.Cut(pane.Begin(80, 24), fence); strings.Contains(before, "]4;") || !strings.Contains(after, "]4;") {

@@ -42,12 +42,17 @@ func (s *Screen) Translation(terminal *profile.Profile) keyboard.Translation {
 
 func (s *Screen) answerKitty() {
 	// A child that was promised the protocol keeps it while it uses it.
-	if !s.terminal.KittyKeys && (s.toldKitty != keyboard.Granted || s.kitty.flags() == 0) {
+	if !s.terminal.KittyKeys && !s.terminal.ExtendedKeys && (s.toldKitty != keyboard.Granted || s.kitty.flags() == 0) {
 		s.toldKitty = keyboard.Refused
 		return
 	}
 	s.toldKitty = keyboard.Granted
-	s.answerCSI("?", "u", s.kitty.flags())
+	flags := s.kitty.flags()
+	if !s.terminal.KittyKeys {
+		const releases = 2 // no other protocol reports them
+		flags &^= releases
+	}
+	s.answerCSI("?", "u", flags)
 }
 
 func (s *Screen) reportTheme() {

@@ -21,6 +21,13 @@ func TestAChildThatUsesKittyKeysKeepsThem(t *testing.T) {
 	expect(t, "answers", strings.Join(r.answers, ""), "\x1b[?0u\x1b[?1u")
 }
 
+func TestExtendedKeysStandInForKittyKeysWithoutReleases(t *testing.T) {
+	r := record(10, 4, "")
+	r.SetTerminal(profile.Profile{ExtendedKeys: true})
+	r.Write([]byte("\x1b[>7u\x1b[?u"))
+	expect(t, "answers", strings.Join(r.answers, ""), "\x1b[?5u")
+}
+
 func TestOnlyAChildThatAskedHearsOfNewColours(t *testing.T) {
 	for modes, want := range map[string]string{"": "", "␛[?2031h": "␛[?997;2n", "␛[?2031h␛[?2031l": "", "␛[?1004h": "␛[I"} {
 		r := record(10, 4, visible.Replace(modes))
