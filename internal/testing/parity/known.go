@@ -50,11 +50,11 @@ var Known = []Difference{
 	},
 	{
 		"The terminal has another name, and answers other queries.",
-		"The holder answers for itself. It adds modes, capabilities and status reports, and leaves out sixel and the cursor's shape.",
+		"The holder answers for itself. It adds modes, capabilities, status reports and, with extended keys, the kitty keyboard, and leaves out sixel and the cursor's shape.",
 		[]Sign{
 			{"TestAnswers", "", `^(primary attributes|secondary attributes|version): "\\x1b.*`},
 			{"TestAnswers", "", `^(capability|private position|other keys|status reports|mode (1016|2026|2027|2048)): .*`},
-			{"TestAnswers", newTmux, `^(cursor shape|sixel colours): .*`},
+			{"TestAnswers", newTmux, `^(cursor shape|sixel colours|kitty keys): .*`},
 			// That version also gives the columns before the rows.
 			{"TestAnswers", oldTmux, `^mode (1004|1006|2004|2031): .*|;100;30t|;30;100t`},
 		},
@@ -73,7 +73,7 @@ var Known = []Difference{
 		[]Sign{{"TestGrowing", "", `^cursor row: (39|29)$`}},
 	},
 	{
-		"In a new or resized pane, links in the history are plain text.",
+		"In a new pane, links in the history are plain text.",
 		"The holder keeps links only for the screen.",
 		[]Sign{{"TestALinkInTheHistory", newTmux, `‹link=[^›]*›`}},
 	},
