@@ -11,8 +11,8 @@ import (
 	"shepherd/statusline"
 )
 
-// readingTime is how long a dialog must have been shown to take a digit. A key
-// that comes sooner was meant for whatever was there before.
+// readingTime is how long a dialog that takes another's place must have been
+// shown to take a digit. A key that comes sooner was meant for the other.
 const readingTime = 700 * time.Millisecond
 
 // question tells a dialog from any other. The holder knows it by its id, which
@@ -34,11 +34,13 @@ func (m *model) notice(shown question) tea.Cmd {
 	if m.sighting != nil && m.sighting.question == shown {
 		return nil
 	}
-	if m.sighting = nil; shown.choices == 0 {
+	if m.endSighting(); shown.choices == 0 {
 		return nil
 	}
-	fresh := &sighting{question: shown}
-	m.sighting = fresh
+	fresh := &sighting{question: shown, ready: time.Since(m.sightingEnded) > readingTime}
+	if m.sighting = fresh; fresh.ready {
+		return nil
+	}
 	return tea.Tick(readingTime, func(time.Time) tea.Msg {
 		return update(func(m *model) tea.Cmd {
 			// That the last answer went through matters less than the hint for the next.
@@ -48,6 +50,12 @@ func (m *model) notice(shown question) tea.Cmd {
 			return nil
 		})
 	})
+}
+
+func (m *model) endSighting() {
+	if m.sighting != nil {
+		m.sighting, m.sightingEnded = nil, time.Now()
+	}
 }
 
 // choose answers the selected child's dialog with a digit, if that is the dialog which the person has been shown.
@@ -83,7 +91,7 @@ func (m *model) choose(row present.Row, digit string) tea.Cmd {
 				m.remark = remark{row.Name + " was not answered: " + err.Error(), statusline.Bad}
 			}
 			if m.sighting == seen {
-				m.sighting = nil
+				m.endSighting()
 			}
 			return nil
 		})

@@ -144,6 +144,16 @@ func TestADigitAnswersOnlyWhatWasShown(t *testing.T) {
 	}
 }
 
+func TestADialogThatThePersonWentToTakesADigitAtOnce(t *testing.T) {
+	d := newDesk(t)
+	d.hit("1")
+	d.Update(tea.KeyPressMsg{Code: 'j', Text: "j"})
+	d.show("a", "b")
+	if d.hit("2"); !slices.Equal(d.children["a"].pressed, []string{"1"}) || !slices.Equal(d.children["b"].pressed, []string{"2"}) {
+		t.Errorf("a got %q and b %q; it says %q", d.children["a"].pressed, d.children["b"].pressed, d.remark.text)
+	}
+}
+
 func TestNewWordsTakeADigitOnceTheyHaveBeenRead(t *testing.T) {
 	d := newDesk(t)
 	d.read()

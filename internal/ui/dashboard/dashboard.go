@@ -60,9 +60,11 @@ type model struct {
 	preview  preview
 	room     layout
 	sighting *sighting
-	stopped  bool
-	ticking  bool
-	failure  error
+	// sightingEnded is when the last one did, unless the person has moved away from it.
+	sightingEnded time.Time
+	stopped       bool
+	ticking       bool
+	failure       error
 
 	// away drops the keys that were meant for a child, but came before its view had the terminal.
 	away bool
@@ -107,7 +109,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 			return m.press(msg)
 		}
 	case tea.ResumeMsg:
-		m.sighting = nil
+		m.endSighting()
 	case tea.PasteMsg:
 		if m.prompt != nil {
 			m.prompt.insert(msg.Content)

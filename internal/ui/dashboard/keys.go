@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -164,6 +165,12 @@ func stride(key string, window, total int) int {
 }
 
 func (m *model) pressInList(key string) tea.Cmd {
+	was := m.list.cursor
+	defer func() {
+		if m.list.cursor != was {
+			m.sighting, m.sightingEnded = nil, time.Time{}
+		}
+	}()
 	m.list.move(stride(key, m.room.rows, len(m.list.rows)))
 	switch key {
 	case "q":
