@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
@@ -27,37 +28,46 @@ type activity struct {
 }
 
 func wakesReader(t Terminal) bool {
-	return slices.ContainsFunc(groupMembers(t.Foreground()), func(pid int) bool {
-		// A timer may fire in the microseconds of one try, but not of both.
-		for range 2 {
-			woke, slept := tryWaking(t, pid)
-			if !woke || !slept { // on a busy machine it may still be waiting for a processor
-				return woke
-			}
-		}
-		return true
-	})
+	// A timer may fire in the microseconds of one try, but not of two.
+	woken := wake(t, groupMembers(t.Foreground()))
+	// On a busy machine one may still be waiting for a processor, and cannot be tried again.
+	return anyRunning(woken) || len(wake(t, woken)) > 0
 }
 
-func tryWaking(t Terminal, pid int) (woke, slept bool) {
+// wake returns those of the processes that were asleep, woke with the readers, and made no system call.
+func wake(t Terminal, pids []int) (woken []int) {
 	const patience = 20 * time.Millisecond
-	before := activityOf(pid)
-	if before.running {
-		return false, false
+	asleep := map[int]activity{}
+	for _, pid := range pids {
+		if a := activityOf(pid); !a.running {
+			asleep[pid] = a
+		}
+	}
+	if len(asleep) == 0 {
+		return nil
 	}
 	t.WakeReaders()
-	now := activityOf(pid)
-	for began := time.Now(); now.running && now.calls == before.calls && time.Since(began) < patience; now = activityOf(pid) {
-		time.Sleep(patience / 100)
+	// All are looked at before any is waited for, to leave a timer no time.
+	maps.DeleteFunc(asleep, func(pid int, before activity) bool { return activityOf(pid) == before })
+	began := time.Now()
+	for pid, before := range asleep {
+		now := activityOf(pid)
+		for ; now.running && now.calls == before.calls && time.Since(began) < patience; now = activityOf(pid) {
+			time.Sleep(patience / 100)
+		}
+		if now.calls == before.calls {
+			woken = append(woken, pid)
+		}
 	}
-	return now != before && now.calls == before.calls, !now.running
+	return woken
+}
+
+func anyRunning(pids []int) bool {
+	return slices.ContainsFunc(pids, func(pid int) bool { return activityOf(pid).running })
 }
 
 // awaitsKeys finds those that wakesReader cannot: a line editor, which waits in select or
 // kevent, and sudo, whose counts are hidden. Both have changed the terminal's mode.
 func awaitsKeys(t Terminal) bool {
-	if t.EchoesLines() {
-		return false
-	}
-	return !slices.ContainsFunc(groupMembers(t.Foreground()), func(pid int) bool { return activityOf(pid).running })
+	return !t.EchoesLines() && !anyRunning(groupMembers(t.Foreground()))
 }
