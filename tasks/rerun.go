@@ -18,6 +18,8 @@ type RerunSpec struct {
 	Resume string
 	Task   TaskSpec
 	Lost   bool
+	// Revive has a Retry bring back a lasting child that has ended, rather than refuse.
+	Revive bool
 	// Mend, in place of those, brings back the agent of a landing that AwaitsResume.
 	Mend string
 	// MaxDepth is as in a ChildSpec.
@@ -220,7 +222,7 @@ func (p *rerunPlan) chooseRetry(t *Task, named bool) (err error) {
 			return fmt.Errorf("%s would be blocked again, as %s %s; run: shepherd retry %s", c.Name, dependency.child.Name, dependency.verdict(), dependency.ID)
 		}
 	}
-	if c.OneShot || p.missedTask(c) == t && p.names[c.Name] != c {
+	if c.OneShot || (p.missedTask(c) == t || p.Revive && named && c.Ended()) && p.names[c.Name] != c {
 		err = p.bringBack(c)
 	} else if p.names[c.Name] != c {
 		err = checkReachable(c)

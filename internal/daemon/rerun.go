@@ -15,7 +15,7 @@ import (
 )
 
 func (l launcher) retry(c *call, q wire.RerunRequest) (wire.Reran, error) {
-	return l.rerun(c, q, tasks.RerunSpec{Retry: q.Refs})
+	return l.rerun(c, q, tasks.RerunSpec{Retry: q.Refs, Revive: q.Revive})
 }
 
 func (l launcher) resume(c *call, q wire.RerunRequest) (wire.Reran, error) {

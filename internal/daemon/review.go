@@ -149,7 +149,7 @@ func (l launcher) mend(task string) {
 	plan, err := l.store.Plan(child)
 	if err == nil {
 		env, _ := l.host.Child(child).Environment(plan)
-		_, err = l.rerun(c, wire.RerunRequest{Exe: plan.Exe, Env: slices.Clone(env)}, tasks.RerunSpec{Mend: task})
+		_, err = l.rerun(c, wire.RerunRequest{Exe: plan.Exe, Terminal: plan.Terminal, Env: slices.Clone(env)}, tasks.RerunSpec{Mend: task})
 	}
 	if err != nil {
 		l.record(func(now time.Time) { l.registry.CannotMend(now, task, err.Error()) })

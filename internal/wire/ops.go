@@ -185,6 +185,7 @@ type ClearRequest struct {
 // RerunRequest retries tasks or resumes children, in the caller's environment.
 type RerunRequest struct {
 	Selection
+	Revive   bool          `json:"revive,omitempty"`
 	Terminal pane.Terminal `json:"terminal,omitzero"`
 	// Task is the new task of a resumed child, if it has text.
 	Task tasks.TaskSpec `json:"task"`

@@ -49,6 +49,8 @@ func (a *asker) IsCaller() bool                     { return false }
 func (a *asker) Step(launch.StepKind) host.Terminal { return a }
 func (a *asker) Read(int) (string, error)           { return a.screen, nil }
 
+func (a *asker) Picture() ([]string, error) { return strings.Split(a.screen, "\n"), nil }
+
 func (*asker) Changes(context.Context) (<-chan struct{}, error) { return nil, nil }
 
 func (a *asker) Press(keys pane.Keys) error {

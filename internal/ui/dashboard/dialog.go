@@ -31,7 +31,7 @@ type dialog struct {
 var numbered = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\pL\pN.])([1-9])[.)\]] +\S`) })
 
 func readDialog(terminal host.Terminal) (dialog, error) {
-	screen, err := terminal.Read(dialogReach)
+	screen, err := readScreen(terminal, dialogReach)
 	return findDialog(screen), err
 }
 

@@ -40,7 +40,7 @@ func bindings() []binding {
 		{key: "t", name: "task", help: "give it a follow-up task", refusal: unlessLive, act: (*model).delegate, suggested: takesTask, onPage: true},
 		{key: "o", name: "open", help: "type in it; Ctrl-] returns", refusal: unlessRunning, act: (*model).open},
 		{key: "enter", name: "attach", help: "watch it read-only; q returns", refusal: unlessStarted, act: (*model).attach},
-		{key: "T", name: "transcript", help: "read its conversation", refusal: unlessAgent, act: (*model).readConversation, onPage: true},
+		{key: "T", name: "transcript", help: "read its conversation", refusal: unlessAgent, act: (*model).readConversation, suggested: hasActivity, onPage: true},
 		{key: "O", name: "window", help: "go to its tmux window", refusal: unlessRunning, act: (*model).goToWindow, suggested: inMultiplexer},
 		{key: "S", name: "shell", help: "open a shell in its folder", refusal: never, act: (*model).openShell},
 		{key: "s", name: "send", help: "send it a note", refusal: unlessLive, act: (*model).sendNote},
@@ -58,6 +58,7 @@ func hasWork(r present.Row) bool {
 func canLand(r present.Row) bool {
 	return hasWork(r) && r.Task == nil && (!fellShort(r) || r.LastTask.Code == "in_the_way")
 }
+func hasActivity(r present.Row) bool { return r.Activity != nil }
 func isStalled(r present.Row) bool   { return r.Stalled != "" }
 func fellShort(r present.Row) bool   { return r.LastTask != nil && r.LastTask.State != tasks.Completed }
 func canResume(r present.Row) bool   { return r.Harness != "" || r.LastTask == nil }

@@ -117,13 +117,48 @@ func (s *screens) look(terminal host.Terminal, in interest) (pace time.Duration)
 			s.send(picture{interest: in, dialog: found})
 		}
 	} else if rows, err := terminal.Picture(); err == nil {
-		rows = slices.DeleteFunc(rows, isBlank)
+		rows = unwrapped(terminal, rows)
 		for i, row := range rows {
 			rows[i] = ansi.Truncate(row, ansi.StringWidth(strings.TrimRight(ansi.Strip(row), "│┃─ ")), "")
 		}
 		s.send(picture{interest: in, rows: rows})
 	}
 	return picturePace
+}
+
+// readScreen gives the screen's lines, each whole. If they fill it, they may have begun above it, and it gives the last so many.
+func readScreen(terminal host.Terminal, most int) (string, error) {
+	rows, err := terminal.Picture()
+	if err != nil {
+		return "", err
+	}
+	text, err := terminal.Read(most)
+	const spare = 3 // for the cursor, and an agent's margin
+	if slices.ContainsFunc(rows[max(len(rows)-spare, 0):], func(row string) bool { return row != "" }) {
+		return text, err
+	}
+	return strings.Join(linesOf(rows, text), "\n"), err
+}
+
+// linesOf takes from the end of a text the lines that a screen's rows show.
+func linesOf(rows []string, text string) []string {
+	size := func(text string) int { return len(strings.Join(strings.Fields(text), "")) }
+	lines, left := splitLines(text), size(ansi.Strip(strings.Join(rows, "")))
+	first := len(lines)
+	for ; first > 0 && left > 0; first-- {
+		left -= size(lines[first-1])
+	}
+	return lines[first:]
+}
+
+// unwrapped leaves out blank rows. It gives up the styles of a screen that has wrapped lines, so that they are not wrapped twice.
+func unwrapped(terminal host.Terminal, rows []string) []string {
+	text, err := terminal.Read(len(rows))
+	lines := slices.DeleteFunc(linesOf(rows, text), isBlank)
+	if rows = slices.DeleteFunc(rows, isBlank); err == nil && len(lines) < len(rows) {
+		return lines
+	}
+	return rows
 }
 
 func (s *screens) take(p picture) {

@@ -79,6 +79,7 @@ func (m *model) askFirstTask(s session.Session, line string, request launch.Requ
 					return nil
 				}
 				if m.remark = outcome(m.joined("started "+request.Name, notes...), nil); m.presses == presses {
+					m.setFilter("")
 					m.list.choose(launched.Child.ID)
 				}
 				return nil

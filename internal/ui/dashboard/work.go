@@ -32,7 +32,7 @@ func (m *model) resume(row present.Row) tea.Cmd {
 
 func (m *model) retry(row present.Row) tea.Cmd {
 	return m.confirm(fmt.Sprintf("Run the task of %s again%s?", row.Name, quoted(row.LastTask.Label)), "retrying "+row.Name, func() tea.Msg {
-		reran, err := m.in(row.Herd).Rerun(m.ctx, wire.Retry, wire.Selection{Refs: []string{row.LastTask.ID}}, session.Work{}, nil, "")
+		reran, err := m.in(row.Herd).Rerun(m.ctx, wire.Retry, wire.Selection{Refs: []string{row.LastTask.ID}}, session.Work{Revive: true}, nil, "")
 		return outcome(m.joined("retried the task of "+row.Name, reran.Notes...), err)
 	})
 }

@@ -21,7 +21,9 @@ type Work struct {
 	// Urgent work ignores max_running.
 	Urgent bool
 	// Lasting work is the first task of a child that stays.
-	Lasting       bool
+	Lasting bool
+	// Revive has a retry resume a lasting child that has ended.
+	Revive        bool
 	From, Check   string
 	NoCheck, Land bool
 }
@@ -69,7 +71,7 @@ func (s Session) Rerun(ctx context.Context, op wire.Op[wire.RerunRequest, wire.R
 		return wire.Reran{}, err
 	}
 	request := wire.RerunRequest{
-		Selection: which, Task: s.taskSpec(work), Exe: exe, Env: env, Overrides: overrides, Limits: s.limits(true), MaxDepth: s.Settings.MaxDepth,
+		Selection: which, Revive: work.Revive, Task: s.taskSpec(work), Exe: exe, Env: env, Overrides: overrides, Limits: s.limits(true), MaxDepth: s.Settings.MaxDepth,
 	}
 	if request.Terminal = s.Settings.Terminal; place != "" {
 		request.Target = new(mux.Target)
