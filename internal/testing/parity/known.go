@@ -24,14 +24,22 @@ const (
 	newTmux = "3.6a"
 )
 
+const anyCopy = `^buffer: .*\n|^clipboard: .*`
+
 // Known lists the differences.
 var Known = []Difference{
 	{
 		"`TERM` is `xterm-256color`, and `TMUX` and `TERM_PROGRAM` are not set.",
-		"A child outlives its pane, and may next be opened in any terminal. A program that looks for tmux acts as it does outside it.",
+		"A child outlives its pane, and may next be opened in any terminal. A program that looks for tmux acts as it does outside it: with no display and no ssh, `/copy` fails in Gemini CLI, and Copilot CLI copies but reports an error.",
 		[]Sign{
 			{"TestSurroundings", "", `^(TERM=(tmux|xterm)-256color|TERM_PROGRAM\w*=.*|TMUX(_PANE)?=.*)\n`},
+			{"TestSameAsInTmux/pi", "", `^.*Warning: tmux .*\n.*\n|^mouse: (0 1 0|0 0 1)$`},
 		},
+	},
+	{
+		"pi and Claude Code write a link's address after its text.",
+		"They hide it only in terminals that they know by name, and a child's next terminal may have no links.",
+		[]Sign{{"TestSameAsInTmux/(pi|claude)", newTmux, `(‹[^›]*›)?a link.*\. The end`}},
 	},
 	{
 		"Home and End send what xterm sends.",
@@ -42,6 +50,15 @@ var Known = []Difference{
 		"A child has `SHEPHERD_` variables, and one more folder on `PATH`.",
 		"With them it calls Shepherd as itself.",
 		[]Sign{{"TestSurroundings", "", `^SHEPHERD_(CHILD|HERD|OUTBOX)=.*\n|[^=]*/children/[^:]*:`}},
+	},
+	{
+		"pi, OpenCode and Copilot CLI mention Shepherd's extension, MCP server or tool settings.",
+		"Those are how an agent reports and takes mail.",
+		[]Sign{
+			{"TestSameAsInTmux/pi", "", `^.*\[Extensions\]\n.*shepherd\.js\n`},
+			{"TestSameAsInTmux/opencode", "", `/work .*1\.19\.5 *$`},
+			{"TestSameAsInTmux/copilot", "", `^.*(Disabled tools|Unknown tool name).*\n`},
+		},
 	},
 	{
 		"The pane's command is `shepherd`, and its title starts as the child's name.",
@@ -63,7 +80,10 @@ var Known = []Difference{
 		"What a child copies with OSC 52 becomes a buffer, whatever `set-clipboard` is.",
 		"By default tmux ignores OSC 52, so programs that find `TMUX` run `tmux load-buffer`. A child cannot.",
 		[]Sign{
-			{"TestCopying/external", "", `^buffer: .*\n|^clipboard: .*`},
+			{"TestCopying/external", "", anyCopy},
+			{"TestSameAsInTmux/(pi|opencode|gemini)", "", anyCopy},
+			{"TestSameAsInTmux/codex", newTmux, anyCopy},
+			{"TestSameAsInTmux/copilot", oldTmux, anyCopy},
 			{"TestCopying/off", "", `^buffer: .*\n`},
 		},
 	},

@@ -32,6 +32,8 @@ type Pair struct {
 	Theme            Theme
 	// Cols and Rows are the size of the panes at the start.
 	Cols, Rows int
+	// KnownPalette has Start open another pane first, as only a pane asks tmux for the palette.
+	KnownPalette bool
 	// Options are added to tmux's settings by Start, such as "set-clipboard on".
 	Options []string
 
@@ -69,6 +71,9 @@ func EachTheme(t *testing.T, test func(*testing.T, *Pair)) {
 // Start runs a program on both sides, in a window that the person looks at.
 func (p *Pair) Start(program ...string) {
 	p.Each(func(s *Side) { s.attach(p.Theme, p.Cols, p.Rows, p.Options) })
+	if p.KnownPalette && ModernTmux() {
+		p.Shepherd.learnPalette()
+	}
 	// Through env, as tmux would give a lone word to the shell.
 	p.Direct.Tmux(slices.Concat([]string{"new-window", "-n", child, "-c", p.Dir, "env"}, program)...)
 	p.Shepherd.runAndOpen(fmt.Sprintf(`shepherd spawn %s --in tmux --size %dx%d -- "$@"`, child, p.Cols, p.Rows), program...)

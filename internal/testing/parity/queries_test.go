@@ -24,6 +24,7 @@ var queries = [][2]string{
 
 func TestAnswers(t *testing.T) {
 	parity.EachTheme(t, func(t *testing.T, pair *parity.Pair) {
+		pair.KnownPalette = true
 		p := startProbe(t, pair)
 		p.Compare("what queries get", func(s *parity.Side) (answers string) {
 			for _, query := range queries {

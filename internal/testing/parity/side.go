@@ -110,11 +110,18 @@ func (s *Side) runAndOpen(commands string, args ...string) {
 	s.awaitWindow(child)
 }
 
+// learnPalette runs a child in a pane until it is told of the terminal's palette.
+func (s *Side) learnPalette() {
+	const asker = `stty -echo; until printf '\e]4;1;?\a'; read -r -t 1 -d $'\a' answer; [[ $answer = */8080/4040 ]]; do sleep 0.05; done`
+	s.Tmux("new-window", "-n", "shell", "sh", "-c", `shepherd spawn earlier --in tmux -- bash -c "$0" && shepherd wait earlier --state exited`, asker)
+	s.Await("the earlier child to end", func() bool { return s.Format("#{session_windows}") == "1" })
+}
+
 // Await waits until a condition holds.
 func (s *Side) Await(what string, holds func() bool) {
 	s.t.Helper()
 	if !eventually(max(*patience, rig.Patience/3), holds) {
-		s.t.Fatalf("%s: waited in vain for %s, with this on the screen:\n%s", s.name, what, s.Tmux("capture-pane", "-p"))
+		s.t.Fatalf("%s: waited in vain for %s, with this on the screen:\n%s\n%s", s.name, what, s.Tmux("capture-pane", "-p"), s.Copied())
 	}
 }
 
