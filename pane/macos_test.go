@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"shepherd/internal/sys/system"
 )
 
 // These hold on Linux too, but are meant for the build tag likemacos.
@@ -58,6 +60,7 @@ func TestWorkAfterAQuestionIsNotAPrompt(t *testing.T) {
 	t.Parallel()
 	for name, work := range map[string]string{
 		"asleep":         `sleep 1`,
+		"without echo":   `stty -echo; sleep 1`,
 		"busy":           `timeout --foreground 1 sh -c 'while :; do :; done'`,
 		"often woken":    `timeout --foreground 1 sh -c 'while :; do sleep 0.001; done'`,
 		"reading a pipe": `timeout --foreground 1 yes | cat >/dev/null`,
@@ -73,6 +76,9 @@ func TestWorkAfterAQuestionIsNotAPrompt(t *testing.T) {
 
 func TestLongLineHasNothingPutIntoIt(t *testing.T) {
 	t.Parallel()
+	if !system.LikeMacOS {
+		t.Skip("Linux hands a long line over in pieces")
+	}
 	// Once it is raw, Linux shows each end-of-file character that is waiting as a zero byte.
 	c := start(t, bash(`until read -t 0; do sleep 0.01; done; stty raw; head -c 4500 >line`))
 	text := strings.Repeat("123456789", 500)
@@ -87,4 +93,19 @@ func TestLinesAreEditedAgainAfterALongOne(t *testing.T) {
 	c.await("^ready")
 	c.typeIn(Typing{Text: strings.Repeat("x", 5000), Force: true}, Delivered, "")
 	c.await("^got 5000$")
+}
+
+func TestLinesAreEditedAgainWhateverTheChildDidMeanwhile(t *testing.T) {
+	t.Parallel()
+	for name, reading := range map[string]string{"changed": `stty -echo; read -r line; stty echo`, "saved and restored": `read -rs line`} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := start(t, bash(`until read -t 0; do sleep 0.01; done; `+reading+`; echo; echo got ${#line}; until [ -e go ]; do sleep 0.01; done; echo "[$(head -n1)]"`))
+			must(Type(t.Context(), c.dir, Typing{Text: strings.Repeat("x", 5000), Force: true}))
+			c.await("^got 5000$")
+			c.press("x", "BSpace", "y", "Enter")
+			c.check(os.WriteFile(filepath.Join(c.work, "go"), nil, 0o600))
+			equal(t, "the next line", c.await(`^\[`), "[y]")
+		})
+	}
 }

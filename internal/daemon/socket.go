@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"shepherd/internal/sys/socket"
+	"shepherd/internal/sys/system"
 	"shepherd/internal/wire"
 )
 
@@ -57,6 +58,10 @@ func (s *server) serveConn(conn *net.UnixConn, pid int, heard func()) {
 	if err != nil {
 		_ = failure(fmt.Errorf("unreadable request: %w", err)).Send(conn)
 		_ = conn.Close()
+		return
+	}
+	if system.LikeMacOS && pid == 0 && request.Child == "" {
+		_ = conn.Close() // macOS does not say who has hung up, so it may have been a child
 		return
 	}
 	go func() {

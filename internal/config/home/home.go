@@ -87,6 +87,9 @@ func (h Home) StopMark() string { return h.file("stopped") }
 // Terminal has the colours and abilities of the terminal that was last seen.
 func (h Home) Terminal() string { return h.file("terminal.json") }
 
+// SSHAgents has a link for each ssh agent with which a child was launched.
+func (h Home) SSHAgents() string { return h.file("ssh") }
+
 // Children holds a folder for each child.
 func (h Home) Children() string { return h.file("children") }
 
@@ -181,7 +184,7 @@ func Without(environ []string, names ...string) []string {
 // Anonymous returns environ without a child's identity or a pane's, and
 // without what tells a program that its terminal shows images.
 func Anonymous(environ []string) []string {
-	return Without(WithRealSSHAgent(environ), ChildVar, HerdVar, OutboxVar, ProjectVar, WorktreeVar, PortVar,
+	return Without(environ, "SHEPHERD_HOLDER", ChildVar, HerdVar, OutboxVar, ProjectVar, WorktreeVar, PortVar,
 		"TMUX", "TMUX_PANE", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "STY", "WINDOW", "TERM_SESSION_ID", "COLUMNS", "LINES",
 		"TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_FEATURES", "LC_TERMINAL", "LC_TERMINAL_VERSION",
 		"KITTY_WINDOW_ID", "KITTY_PID", "GHOSTTY_RESOURCES_DIR", "GHOSTTY_BIN_DIR", "WEZTERM_PANE", "WEZTERM_EXECUTABLE",

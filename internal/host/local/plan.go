@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"shepherd/internal/config/home"
 	"shepherd/internal/git/worktree"
 	"shepherd/internal/host"
 	"shepherd/internal/launch"
@@ -36,7 +35,6 @@ func (m *machine) Plan(ctx context.Context, request launch.Request, who host.Ide
 		if err != nil {
 			return plan, err
 		}
-		planned.Env = home.WithRealSSHAgent(planned.Env)
 		planned.Umask, plan.Worktree, plan.Differences = request.Umask, &planned, worktree.Differences(ctx, planned)
 	} else if request.Branch != "" || request.Base != "" {
 		return plan, errors.New("--branch and --base need --worktree")

@@ -30,7 +30,7 @@ func View(dir string, flags []string) error {
 	defer cancel()
 	defer mux.LeavePane(os.Environ())
 	if slices.Contains(flags, personsView) {
-		lendSSHAgent(ctx, sshAgentLink(dir))
+		lendSSHAgent(ctx, dir)
 	}
 	defer pane.FollowFolder(dir)()
 	terminal := pane.Terminal{Dedicated: true}

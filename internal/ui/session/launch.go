@@ -126,7 +126,7 @@ func Target(place string) (mux.Target, error) {
 	if err != nil {
 		return mux.Target{}, wire.Misuse("%v", err)
 	}
-	return mux.Capture(parsed, home.WithRealSSHAgent(os.Environ()))
+	return mux.Capture(parsed, os.Environ())
 }
 
 func (s Session) childSpec(request launch.Request) (tasks.ChildSpec, error) {

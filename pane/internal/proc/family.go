@@ -3,6 +3,7 @@ package proc
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 )
 
 // markVar is inherited by all that a child starts, and names its holder. Only macOS needs it.
+// Package home leaves it out of what a child hands to the daemon.
 const markVar = "SHEPHERD_HOLDER"
 
 // Family is the processes that this one has started, directly or not.
@@ -50,9 +52,10 @@ func markedOrphans() []int {
 		if err != nil || s.started < self.started || pid == os.Getpid() {
 			return true
 		}
-		// One with a younger parent is found through that, unless it is a server's.
+		// One with a parent is found through that, unless it is a server's. Under likemacos, an older subreaper may play launchd.
 		parent, err := statusOf(s.parent)
-		return s.parent != 1 && (err != nil || parent.started >= self.started) || markOf(pid) != mark
+		adopted := s.parent == 1 || runtime.GOOS == "linux" && err == nil && parent.started < self.started
+		return !adopted || markOf(pid) != mark
 	})
 }
 

@@ -17,8 +17,9 @@ type Terminal interface {
 	Foreground() int
 	// WakeReaders wakes those that are blocked reading it, and gives them nothing.
 	WakeReaders()
-	// EchoesLines reports whether it is as a shell leaves it for a command.
-	EchoesLines() bool
+	// Canonical and Echoes both hold as a shell leaves it for a command.
+	Canonical() bool
+	Echoes() bool
 }
 
 // activity is what a process has done so far. It is zero for another user's.
@@ -69,5 +70,7 @@ func anyRunning(pids []int) bool {
 // awaitsKeys finds those that wakesReader cannot: a line editor, which waits in select or
 // kevent, and sudo, whose counts are hidden. Both have changed the terminal's mode.
 func awaitsKeys(t Terminal) bool {
-	return !t.EchoesLines() && !anyRunning(groupMembers(t.Foreground()))
+	members := groupMembers(t.Foreground())
+	hidden := func(pid int) bool { return activityOf(pid) == activity{} }
+	return (!t.Canonical() || !t.Echoes() && slices.ContainsFunc(members, hidden)) && !anyRunning(members)
 }

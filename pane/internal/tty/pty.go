@@ -32,7 +32,7 @@ type Pty struct {
 
 	mu     sync.Mutex
 	queued []byte
-	// editing is the child's own settings, while SendLine has changed them.
+	// editing is the child's own settings, from when SendLine last changed them.
 	editing *unix.Termios
 }
 
@@ -183,7 +183,7 @@ func (p *Pty) Unread() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.resumeEditing()
-	return p.editing != nil || p.unread()
+	return p.suspended() || p.unread()
 }
 
 func (p *Pty) unread() bool {
