@@ -61,7 +61,8 @@ func TestOnlyAPaneAsksTmuxForItsPalette(t *testing.T) {
 	if strings.Contains(launch.Begin(80, 24), "]4;") {
 		t.Error("a launch asks for the palette")
 	}
-	launch.Take([]byte(answers[strings.Index(answers, "\x1b]10"):]))
+	_, withoutPalette, _ := strings.Cut(answers, "\a")
+	launch.Take([]byte(withoutPalette))
 	if got := launch.Profile(memory).Colors.Palette[0]; got != "rgb:01/02/03" {
 		t.Errorf("the launch has %q", got)
 	}
