@@ -55,6 +55,8 @@ type Counts struct {
 	Cancelled  int `json:"cancelled"`
 	Limited    int `json:"limited"`
 	Unseen     int `json:"unseen"`
+	// Down counts the services that ended unasked.
+	Down int `json:"down"`
 }
 
 // Add counts a child once if it has open work, and once if it is unseen.

@@ -68,6 +68,7 @@ type alarm struct {
 	overdue, stale, unreported *Task
 	// limited is to be woken or given up, and the trial of woken is over.
 	limited, woken *Task
+	delayed        *Task
 	expired        *mailbox.Message
 	troubled       *Child
 }
@@ -85,6 +86,9 @@ func (a alarm) ring(r *Registry) {
 	case a.woken != nil:
 		a.woken.Limit.OnTrial = false
 		r.touch(a.woken.ID)
+	case a.delayed != nil:
+		a.delayed.NotBefore = time.Time{}
+		r.touch(a.delayed.ID)
 	case a.expired != nil:
 		r.failQuestion(a.expired, mailbox.Expired, a.expired.ToName+" did not reply before the deadline")
 	default:
@@ -104,7 +108,7 @@ func (r *Registry) nextAlarm() (next alarm, ok bool) {
 func (r *Registry) alarms() iter.Seq[alarm] {
 	return func(yield func(alarm) bool) {
 		for _, t := range r.open {
-			if !yield(alarm{at: t.Due, overdue: t}) {
+			if !yield(alarm{at: t.Due, overdue: t}) || t.State == Queued && !yield(alarm{at: t.NotBefore, delayed: t}) {
 				return
 			}
 			if t.Limit != nil && (!yield(alarm{at: t.trialEnds(), woken: t}) || !yield(alarm{at: r.limitAlarm(t), limited: t})) {

@@ -30,4 +30,6 @@ const (
 	codeAccount    = "account"
 	codeMending    = "mending"
 	codeLimited    = "limited"
+	codeDelay      = "delay"
+	codePaused     = "paused"
 )

@@ -31,6 +31,7 @@ const (
 	landing      Act = "land"
 	startingFrom Act = "start from"
 	skipping     Act = "skip the check"
+	steering     Act = "change the queue"
 )
 
 // target is what an act is done to, if anything.
@@ -63,8 +64,8 @@ func (r *Registry) permit(caller Caller, act Act, to target) error {
 		}
 	case act == skipping && caller.Party != Person:
 		return errors.New("only the person may skip a check")
-	case act == ClearHistory && caller.Party != Person:
-		return errors.New("only the person may clear the history")
+	case (act == ClearHistory || act == steering) && caller.Party != Person:
+		return fmt.Errorf("only the person may %s", act)
 	case r.Child(caller.Party) == nil:
 	case act == ShutDown:
 		return errors.New("a child cannot shut Shepherd down; it may close itself and those below it")

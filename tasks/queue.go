@@ -27,7 +27,7 @@ func (r *Registry) advanceQueue() {
 		case failed != nil:
 			reason := fmt.Sprintf("its dependency %s %s", failed.child.Name, failed.verdict())
 			r.settle(t, Outcome{State: Blocked, Code: codeDependency, Reason: reason, BlockedBy: failed.ID})
-		case unsettled != nil, t.child.OpenTask() != t, r.inspects && t.child.Worktree != nil && r.length(uninspectedOf(t.Child)) > 0:
+		case unsettled != nil, r.mustWait(t), t.child.OpenTask() != t, r.inspects && t.child.Worktree != nil && r.length(uninspectedOf(t.Child)) > 0:
 		case t.onlyLands():
 			r.beginLanding(t)
 		case t.child.Watch.Busy, t.mayWaitForAccount() && stopped[t.child.account()] != nil:
@@ -158,6 +158,8 @@ func (r *Registry) hold(t *Task) (code, reason string) {
 		return "", ""
 	case unsettled != nil:
 		return codeAfter, "it runs after " + unsettled.child.Name
+	case r.mustWait(t):
+		return r.whyWait(t)
 	case t.child.OpenTask() != t:
 		return codeInLine, fmt.Sprintf("it is number %d in line at %s", slices.Index(t.child.open, t)+1, t.child.Name)
 	case t.child.Watch.Busy && !t.onlyLands():

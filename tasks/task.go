@@ -57,6 +57,10 @@ type TaskSpec struct {
 	AtLaunch bool `json:"atLaunch,omitempty"`
 	// Urgent tasks ignore the herd's limit.
 	Urgent bool `json:"urgent,omitempty"`
+	// A higher Priority leaves the queue first. Delay holds it there, and Retries is how often a failure puts it back.
+	Priority int           `json:"priority,omitempty"`
+	Delay    time.Duration `json:"delay,omitempty"`
+	Retries  int           `json:"retries,omitempty"`
 	// From is the dependency whose work its worktree starts from.
 	From string `json:"from,omitempty"`
 	// CheckCommand must pass before the task completes, and so must CheckIfEdited if it changed a worktree.
@@ -91,6 +95,11 @@ type Task struct {
 	CreatedAt time.Time `json:"createdAt"`
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
+	// NotBefore is the end of its delay, or of the pause after a failed attempt, until that has come.
+	NotBefore time.Time `json:"notBefore,omitzero"`
+	// Failures counts the attempts that were retried, and LastFailure is the reason of the latest.
+	Failures    int    `json:"failures,omitempty"`
+	LastFailure string `json:"lastFailure,omitempty"`
 	// Due is when the task times out.
 	Due     time.Time `json:"due,omitzero"`
 	Episode *Episode  `json:"episode,omitempty"`
@@ -222,6 +231,9 @@ func (r *Registry) addTask(parent string, c *Child, spec TaskSpec) *Task {
 	spec.Label = cmp.Or(excerpt(spec.Label, maxLabel), excerpt(spec.Text, defaultLabel))
 	t := &Task{Herd: c.Herd, Child: c.ID, Parent: r.heir(parent), Maker: parent, TaskSpec: spec, Outcome: Outcome{State: Queued}, CreatedAt: r.now}
 	t.ID, t.Serial = r.newID(taskPrefix)
+	if spec.Delay > 0 {
+		t.NotBefore = r.now.Add(spec.Delay)
+	}
 	c.LatestTask, c.From = t.ID, cmp.Or(spec.From, c.From)
 	c.HasChecks = c.HasChecks || spec.CheckCommand != "" || spec.Land != nil || spec.CheckIfEdited != "" && c.Worktree != nil
 	if !spec.onlyLands() {

@@ -85,6 +85,9 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 		view.OwnTurn = &wire.OwnTurn{BeganAt: own.BeganAt, EndedAt: own.EndedAt}
 	}
 	view.Unseen, view.Error = c.Unseen(), preview(c.LastError())
+	if c.Replaced() {
+		view.ReplacedBy = c.Successor
+	}
 	return view
 }
 

@@ -39,6 +39,11 @@ type Request struct {
 	Branch   string         `json:"branch,omitempty"`
 	Base     string         `json:"base,omitempty"`
 	Patterns []pane.Pattern `json:"patterns,omitempty"`
+	// Stdin is the file that a run's command reads, or "-" for the caller's input. NoTTY gives it pipes in place of a terminal.
+	Stdin string `json:"stdin,omitempty"`
+	NoTTY bool   `json:"noTty,omitempty"`
+	// Service makes it a child that is meant to keep running.
+	Service *Service `json:"service,omitempty"`
 
 	// The rest comes from the caller's settings, definitions and process.
 	Role     *agentdef.Role `json:"role,omitempty"`

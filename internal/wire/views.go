@@ -65,6 +65,24 @@ type Child struct {
 	Unseen  bool     `json:"unseen,omitempty"`
 	// Error is what ended its last turn.
 	Error string `json:"error,omitempty"`
+	// Service is set for a child that is meant to keep running.
+	Service *Service `json:"service,omitempty"`
+	// ReplacedBy is the id of the child that a retry, resume or restart made of this one.
+	ReplacedBy string `json:"replacedBy,omitempty"`
+}
+
+// Service is how a service stands.
+type Service struct {
+	Ready bool `json:"ready"`
+	// Restarts counts those that Shepherd has made by itself.
+	Restarts int `json:"restarts"`
+	// Down means that it ended unasked, and does not run yet again. RestartAt is when it will, if Shepherd has not given up.
+	Down      bool      `json:"down,omitempty"`
+	RestartAt time.Time `json:"restartAt,omitzero"`
+	// Reason says why it is down, or what its start waits for.
+	Reason string `json:"reason,omitempty"`
+	// Port is its --ready-port.
+	Port int `json:"port,omitempty"`
 }
 
 // OwnTurn is a turn that a person asked for.

@@ -124,7 +124,7 @@ func resumeVerb() verb {
 			spanFlag("timeout", "end the new task as timed_out after `D`"),
 			listFlag("after", "hold the new task until `TASK` completes"),
 			landFlag(), placeFlag(), openFlag(),
-		}, checkFlags(), rerunFlags()),
+		}, queueFlags(), checkFlags(), rerunFlags()),
 		run: resume,
 	}
 }
@@ -139,7 +139,7 @@ func resume(in *invocation) error {
 		return err
 	}
 	if work.Text == "" && (work.Label != "" || work.HasTerms()) {
-		return in.misuse("--label, --timeout and --after are for a new task, which needs TEXT, and so are --check and --land")
+		return in.misuse("--label, --timeout and --after are for a new task, which needs TEXT, and so are the other task flags")
 	} else if which.All && in.on("open") {
 		return in.misuse("--open takes one child")
 	} else if err := in.checkOpenable(in.text("in")); err != nil {

@@ -28,6 +28,11 @@ func countFlag(name, usage string, aliases ...string) cli.Flag {
 	return &cli.GenericFlag{Name: name, Usage: usage, Aliases: aliases, Value: new(count)}
 }
 
+// numberFlag takes a whole number that may be negative.
+func numberFlag(name, usage string) cli.Flag {
+	return &cli.GenericFlag{Name: name, Usage: usage, Value: new(number)}
+}
+
 func allHerdsFlag() cli.Flag { return switchFlag("all-herds", "take in every herd") }
 
 type span time.Duration
@@ -52,4 +57,23 @@ func (c *count) Set(text string) error {
 		return errors.New("give a whole number, 0 or more")
 	}
 	return nil
+}
+
+type number int
+
+func (n *number) String() string { return strconv.Itoa(int(*n)) }
+
+func (n *number) Set(text string) error {
+	parsed, err := strconv.ParseInt(text, 10, 32)
+	if *n = number(parsed); err != nil {
+		return errors.New("give a whole number, such as 5 or -1")
+	}
+	return nil
+}
+
+func (in *invocation) number(name string) int {
+	if n, ok := in.flags.Generic(name).(*number); ok {
+		return int(*n)
+	}
+	return 0
 }

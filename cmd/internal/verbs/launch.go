@@ -48,11 +48,19 @@ func placeFlag() cli.Flag {
 }
 
 func taskFlags() []cli.Flag {
-	return append([]cli.Flag{
+	return slices.Concat([]cli.Flag{
 		spanFlag("timeout", "end the task as timed_out `D` after it leaves the queue"),
 		listFlag("after", "hold it until `TASK` completes"),
 		staleFlag(), landFlag(),
-	}, checkFlags()...)
+	}, queueFlags(), checkFlags())
+}
+
+func queueFlags() []cli.Flag {
+	return []cli.Flag{
+		numberFlag("priority", "leave the queue before tasks whose `N` is lower (default 0)"),
+		spanFlag("delay", "hold it in the queue for `D`"),
+		countFlag("retries", "try it up to `N` more times if it fails or times out, after a growing pause"),
+	}
 }
 
 func landFlag() cli.Flag { return switchFlag("land", "land its worktree's work when it completes") }
@@ -128,6 +136,8 @@ func runVerb() verb {
 		flags: slices.Concat([]cli.Flag{
 			textFlag("name", "call the child `NAME` (default: after its command or agent)"),
 			switchFlag("wait", "show its output and exit as it does"),
+			textFlag("stdin", "the command reads `FILE`, or with - your standard input, to its end"),
+			switchFlag("no-tty", "give the command pipes in place of a terminal"),
 			limitFlag(), fromFlag(),
 		}, taskFlags(), launchFlags()),
 		run: run,
@@ -186,6 +196,7 @@ func (in *invocation) work(textIndex int) (session.Work, error) {
 	return session.Work{
 		Text: text, Label: in.text("label"), Timeout: in.span("timeout"), After: in.list("after"),
 		From: in.text("from"), Check: in.text("check"), NoCheck: in.on("no-check"), Land: in.on("land"),
+		Priority: in.number("priority"), Delay: in.span("delay"), Retries: in.count("retries"),
 	}, cmp.Or(err, in.checkCheckFlags())
 }
 
@@ -210,6 +221,7 @@ func (in *invocation) request(name string) (launch.Request, error) {
 		},
 		Lead: in.on("lead"), Wake: in.on("wake"), Dir: in.text("cwd"), Env: in.list("env"), Size: in.text("size"),
 		Place: in.text("in"), Deliver: in.text("deliver"), Branch: in.text("branch"), Base: in.text("base"), Patterns: patterns,
+		Stdin: in.text("stdin"), NoTTY: in.on("no-tty"),
 	}, err
 }
 

@@ -26,11 +26,14 @@ type Work struct {
 	Revive        bool
 	From, Check   string
 	NoCheck, Land bool
+	Priority      int
+	Delay         time.Duration
+	Retries       int
 }
 
 // HasTerms reports whether any task flag was given.
 func (w Work) HasTerms() bool {
-	return w.Timeout > 0 || w.After != nil || w.From != "" || w.Check != "" || w.NoCheck || w.Land
+	return w.Timeout > 0 || w.After != nil || w.From != "" || w.Check != "" || w.NoCheck || w.Land || w.Priority != 0 || w.Delay > 0 || w.Retries > 0
 }
 
 func (s Session) taskSpec(work Work) tasks.TaskSpec {
@@ -38,6 +41,7 @@ func (s Session) taskSpec(work Work) tasks.TaskSpec {
 		Text: work.Text, Label: work.Label, Timeout: work.Timeout, After: work.After, Urgent: work.Urgent,
 		StaleAfter: s.Settings.StaleAfter, StaleRank: s.staleRank(),
 		From: work.From, CheckCommand: work.Check, NoCheck: work.NoCheck,
+		Priority: work.Priority, Delay: work.Delay, Retries: work.Retries,
 		ErrorBackoff: s.Settings.ErrorBackoff, ErrorPatience: s.Settings.ErrorPatience,
 	}
 	spec.CheckAttempts, spec.MaxChecks = s.Settings.CheckAttempts, s.Settings.MaxChecks
