@@ -1,0 +1,67 @@
+package procfile
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/subosito/gotenv"
+
+	"shepherd/internal/config/trust"
+	"shepherd/internal/launch"
+)
+
+// MaxVariables bounds a .env file.
+const MaxVariables = 1000
+
+// ReadEnv returns a .env file's variables as KEY=VALUE, or none if there is no such file. A $NAME in
+// a value comes from the environment, or else from an earlier line or from known. An error shows no value.
+func ReadEnv(path string, known launch.Words) (env launch.Words, err error) {
+	if info, err := os.Stat(path); trust.Absent(err) || err == nil && info.IsDir() {
+		return nil, nil // Python's virtual environments often have this name
+	}
+	lines, err := readLines(path)
+	if err != nil {
+		return nil, err
+	}
+	// The library would turn ${PORT:-80} into ":-80}".
+	if at := slices.IndexFunc(lines, regexp.MustCompile(`^[^#']*[^#'\\]\$\{\w+[^\w}]`).MatchString); at >= 0 {
+		return nil, fmt.Errorf("%s:%d: only $NAME and ${NAME} are replaced; write the value itself, or put it in single quotes", path, at+1)
+	}
+	var text strings.Builder
+	for _, variable := range known {
+		text.WriteString(strings.Replace(variable, "=", "='", 1) + "'\n")
+	}
+	values, err := gotenv.StrictParse(strings.NewReader(text.String() + strings.Join(lines, "\n")))
+	if err != nil {
+		return nil, locate(path, lines, err)
+	}
+	if len(values) > MaxVariables+len(known) {
+		return nil, fmt.Errorf("%s has more than %d variables; remove some", path, MaxVariables)
+	}
+	for name, value := range values {
+		if _, isKnown := known.Lookup(name); !isKnown {
+			env = append(env, name+"="+value)
+		}
+	}
+	slices.Sort(env)
+	return env, nil
+}
+
+// locate words the library's error anew, as that has no line number and may quote a secret.
+func locate(path string, lines []string, fault error) error {
+	if at := slices.IndexFunc(lines, func(line string) bool { return len(line) >= bufio.MaxScanTokenSize }); at >= 0 {
+		return fmt.Errorf("%s:%d: a line of %d KiB or more; shorten it", path, at+1, bufio.MaxScanTokenSize>>10)
+	}
+	for i, line := range slices.Backward(lines) {
+		_, err := gotenv.StrictParse(strings.NewReader(line))
+		if err != nil && (err.Error() == fault.Error() || strings.Contains(fault.Error(), "`"+strings.TrimSpace(line)+"\n")) {
+			path = fmt.Sprintf("%s:%d", path, i+1)
+			break
+		}
+	}
+	return fmt.Errorf("%s: not NAME=VALUE with its quotes closed; mend the line, or put # before it", path)
+}
