@@ -76,7 +76,7 @@ func (r *Registry) sizeOf(id string) int {
 // finished reports whether nothing will happen to a record unless a command names it.
 func (r *Registry) finished(id string) bool {
 	if c := r.children[id]; c != nil {
-		return c.Ended() && !c.Untidy()
+		return c.Ended() && !c.Untidy() && !c.standsAsService()
 	} else if t := r.tasks[id]; t != nil {
 		return t.State.Settled() && (t.Collected || t.Notice != "") && !t.Uninspected()
 	}

@@ -96,6 +96,10 @@ type Child struct {
 	// Successor is the child that a retry or a resume made of this one.
 	Successor        string `json:"successor,omitempty"`
 	SuccessorCleared bool   `json:"successorCleared,omitempty"`
+	// Replaces is the run before this one, if a restart or a task's retries made it. Restarted marks a lasting one of those.
+	Replaces  string   `json:"replaces,omitempty"`
+	Restarted bool     `json:"restarted,omitempty"`
+	Service   *Service `json:"service,omitempty"`
 	// LatestTask is the id of the newest of its tasks that are not cleared.
 	LatestTask string  `json:"latestTask,omitempty"`
 	Watch      watch   `json:"watch,omitzero"`
@@ -142,6 +146,8 @@ type ChildSpec struct {
 	Profile
 	// MaxDepth limits how deep children may nest; 0 is no limit.
 	MaxDepth int
+	// Service is for Spawn alone. Its After names tasks and services.
+	Service *Service
 }
 
 // Spawn adds a lasting child with no task.
@@ -153,8 +159,12 @@ func (r *Registry) Spawn(now time.Time, caller Caller, spec ChildSpec) (*Child, 
 	if err := r.checkChild(caller, spec); err != nil {
 		return nil, err
 	}
+	service, err := r.checkService(caller.Herd, spec)
+	if err != nil {
+		return nil, err
+	}
 	c := r.addChild(caller, spec)
-	c.Admitted = true
+	c.Service, c.Admitted = service, service == nil
 	return c, nil
 }
 
@@ -188,6 +198,11 @@ func (r *Registry) checkNameFree(herd, name string) error {
 }
 
 func (r *Registry) addChild(parent Caller, spec ChildSpec) *Child {
+	for _, namesake := range r.Services() {
+		if namesake.Herd == parent.Herd && namesake.Name == spec.Name {
+			r.giveUpService(namesake)
+		}
+	}
 	c := &Child{
 		Herd: parent.Herd, Name: spec.Name, Parent: r.heir(parent.Party), Maker: parent.Party, Depth: 1, Profile: spec.Profile,
 		CreatedAt: r.now, State: Starting, Since: r.now,
@@ -213,9 +228,9 @@ func (r *Registry) indexChild(c *Child) {
 	}
 }
 
-// Below returns the live children that the caller may end, but for itself.
+// Below returns the live children and the services that the caller may end, but for itself.
 func (r *Registry) Below(caller Caller) []*Child {
-	return filter(r.live, func(c *Child) bool {
+	return filter(append(filter(r.Services(), (*Child).Ended), r.live...), func(c *Child) bool {
 		return c.Herd == caller.Herd && c.ID != caller.Party && r.may(caller, closing, target{child: c})
 	})
 }

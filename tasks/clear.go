@@ -84,9 +84,9 @@ func (r *Registry) clearableAfter(caller Caller, all bool, serial uint64, limit 
 		}
 	}
 	taskless = filter(taskless, func(c *Child) bool {
-		// A lost child is kept for a resume.
+		// A lost child is kept for a resume, and a service that is down for a restart.
 		return c.Serial <= end && (all && r.may(caller, clearing, target{child: c}) ||
-			r.heir(c.Parent) == caller.Party && (c.State == Exited || c.Successor != ""))
+			r.heir(c.Parent) == caller.Party && !c.Down() && (c.State == Exited || c.Successor != ""))
 	})
 	if end != math.MaxUint64 {
 		next = end
@@ -131,6 +131,13 @@ func (r *Registry) sweepOf(chosen []*Task, taskless []*Child) (sweep Sweep) {
 	for _, t := range chosen {
 		if c := t.child; c.Ended() && !going[c.ID] && c.LatestTask == t.ID && r.allGo(c, going) {
 			going[c.ID], sweep.Children = true, append(sweep.Children, c.ID)
+		}
+	}
+	for _, id := range sweep.Children {
+		for _, earlier := range r.EarlierRuns(r.Child(id)) {
+			if !going[earlier] {
+				going[earlier], sweep.Children = true, append(sweep.Children, earlier)
+			}
 		}
 	}
 	return sweep
@@ -208,6 +215,10 @@ func (r *Registry) forgetChild(c *Child) {
 			earlier.Successor = c.Successor
 		}
 		r.touch(earlier.ID)
+	}
+	if next := r.Child(c.Successor); next != nil && next.Replaces == c.ID {
+		next.Replaces = c.Replaces
+		r.touch(next.ID)
 	}
 	delete(r.children, c.ID)
 	delete(r.wholeInboxes, c.address())

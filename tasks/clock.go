@@ -67,10 +67,10 @@ type alarm struct {
 	at                         time.Time
 	overdue, stale, unreported *Task
 	// limited is to be woken or given up, and the trial of woken is over.
-	limited, woken *Task
-	delayed        *Task
-	expired        *mailbox.Message
-	troubled       *Child
+	limited, woken   *Task
+	delayed          *Task
+	expired          *mailbox.Message
+	troubled, paused *Child
 }
 
 func (a alarm) ring(r *Registry) {
@@ -89,6 +89,9 @@ func (a alarm) ring(r *Registry) {
 	case a.delayed != nil:
 		a.delayed.NotBefore = time.Time{}
 		r.touch(a.delayed.ID)
+	case a.paused != nil:
+		a.paused.Service.Paused = false
+		r.touch(a.paused.ID)
 	case a.expired != nil:
 		r.failQuestion(a.expired, mailbox.Expired, a.expired.ToName+" did not reply before the deadline")
 	default:
@@ -124,6 +127,9 @@ func (r *Registry) alarms() iter.Seq[alarm] {
 			}
 		}
 		for _, c := range r.live {
+			if c.Service != nil && c.Service.Paused && !yield(alarm{at: c.Service.RestartAt, paused: c}) {
+				return
+			}
 			if r.concern(c) == nil {
 				continue
 			}
@@ -162,7 +168,10 @@ func (r *Registry) Shift(jump time.Duration) {
 		}
 	}
 	for _, t := range r.open {
-		move(t.ID, &t.Due)
+		// A delay passes in a suspend too, but a step back must not lengthen it.
+		if move(t.ID, &t.Due); jump < 0 {
+			move(t.ID, &t.NotBefore)
+		}
 		if t.Episode != nil {
 			move(t.ID, &t.Episode.StaleAt)
 		}
@@ -171,6 +180,9 @@ func (r *Registry) Shift(jump time.Duration) {
 			move(t.ID, &t.Limit.Since)
 			move(t.ID, &t.Limit.WokeAt)
 		}
+	}
+	for _, c := range filter(r.live, func(c *Child) bool { return c.Service != nil }) {
+		move(c.ID, &c.Service.RestartAt)
 	}
 	for _, q := range r.pending {
 		move(q.ID, &q.Inquiry.Deadline)

@@ -31,5 +31,6 @@ const (
 	codeMending    = "mending"
 	codeLimited    = "limited"
 	codeDelay      = "delay"
+	codeRetry      = "retry"
 	codePaused     = "paused"
 )

@@ -347,7 +347,7 @@ func (r *Registry) CannotMend(now time.Time, id, cause string) {
 
 // handOn moves an ended child's open tasks to the one that takes its place.
 func (r *Registry) handOn(old, c *Child) {
-	c.open, old.open, c.LatestTask, c.Admitted, c.HasChecks = old.open, nil, old.LatestTask, true, true
+	c.open, old.open, c.LatestTask = old.open, nil, old.LatestTask
 	for _, t := range c.open {
 		t.Child, t.child = c.ID, c
 		r.touch(t.ID)

@@ -24,6 +24,9 @@ type Entry struct {
 // Unfinished is the list of the records that New must be given beside an Archive.
 const Unfinished = "unfinished"
 
+// services lists those that stand. They are never finished, so it is whole in memory.
+const services = "services"
+
 // Lists of children.
 func childrenIn(herd string) string      { return "children/" + herd }
 func bearersOf(herd, name string) string { return "named/" + herd + "/" + name }
@@ -78,6 +81,7 @@ func (r *Registry) entriesOf(id string) (entries []Entry) {
 	if c := r.children[id]; c != nil {
 		rank = c.Serial
 		in(childrenIn(c.Herd), true)
+		in(services, c.standsAsService())
 		in(bearersOf(c.Herd, c.Name), true)
 		in(referrersOf(c.Successor), c.Replaced())
 		in(lostIn(c.Herd), c.State == Lost && !c.Closing && c.Successor == "")

@@ -21,6 +21,7 @@ const (
 const (
 	closing      Act = "close"
 	resuming     Act = "resume"
+	restarting   Act = "restart"
 	retrying     Act = "retry"
 	cancelling   Act = "cancel"
 	clearing     Act = "clear"
@@ -81,7 +82,7 @@ func (r *Registry) permit(caller Caller, act Act, to target) error {
 		}
 	case c == nil:
 		return misuse("cannot %s nothing; name a child", excerpt(string(act), maxName))
-	case act == accepting || act == landing || act == startingFrom:
+	case act == accepting || act == restarting || act == landing || act == startingFrom:
 		if !r.governs(caller, c.Parent) {
 			return fmt.Errorf("cannot %s %s: a child may %s only the children below it", act, c.Name, act)
 		}

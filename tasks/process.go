@@ -47,7 +47,9 @@ func (r *Registry) Observe(now time.Time, id string, pid int, report Report) {
 	}
 	if !c.Started || c.PID != pid {
 		c.Started, c.PID, c.SettingUp = true, pid, false
-		r.touch(id)
+		if r.touch(id); c.Service != nil {
+			r.serviceStarted(c)
+		}
 		if t := c.OpenTask(); t != nil && t.AtLaunch {
 			r.start(t)
 		}
@@ -181,6 +183,7 @@ func (r *Registry) Close(now time.Time, caller Caller, children []*Child) error 
 		for _, t := range filter(c.open, func(t *Task) bool { return t.Step != nil || t.awaitsLanding() || t.Claimed != nil && t.asksForStep() }) {
 			r.abort(t, closed(c))
 		}
+		r.giveUpService(c)
 		r.close(c)
 	}
 	return nil
@@ -216,7 +219,9 @@ func (r *Registry) end(c *Child, state ProcessState, outcome Outcome, how string
 		r.finish(t, outcome)
 	}
 	r.retire(c.address(), r.heir(c.ID), how)
-	if !c.OneShot && !c.Closing && c.Failure == "" {
+	if c.standsAsService() {
+		r.serviceEnded(c, how)
+	} else if !c.OneShot && !c.Closing && c.Failure == "" {
 		r.notify(mailbox.Message{Herd: c.Herd, Text: c.Name + " " + how}, r.heir(c.ID))
 	}
 }

@@ -153,7 +153,7 @@ func (r *Registry) Herds() []string {
 func (r *Registry) step(now time.Time) func() {
 	r.now = now
 	return func() {
-		r.advanceQueue()
+		r.advance()
 		r.advanceSteps()
 		r.dropOldReceipts()
 	}

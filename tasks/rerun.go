@@ -10,14 +10,15 @@ import (
 	"shepherd/mailbox"
 )
 
-// RerunSpec asks for one of three things: to Retry settled tasks, with the
+// RerunSpec asks for one of four things: to Retry settled tasks, with the
 // dependants that they blocked; to Resume an ended child, with a new Task if
-// that has text; or to bring back all that was Lost.
+// that has text; to Restart children; or to bring back all that was Lost.
 type RerunSpec struct {
-	Retry  []string
-	Resume string
-	Task   TaskSpec
-	Lost   bool
+	Retry   []string
+	Resume  string
+	Task    TaskSpec
+	Lost    bool
+	Restart []string
 	// Revive has a Retry bring back a lasting child that has ended, rather than refuse.
 	Revive bool
 	// Mend, in place of those, brings back the agent of a landing that AwaitsResume.
@@ -69,7 +70,7 @@ func (r *Registry) ResumeLost(now time.Time, caller Caller, able func(*Child) bo
 	return rerun
 }
 
-// Rerun is the one path of retry and resume. It checks everything before it changes anything.
+// Rerun is the one path of retry, resume and restart. It checks everything before it changes anything.
 func (r *Registry) Rerun(now time.Time, caller Caller, spec RerunSpec) (_ Rerun, err error) {
 	defer r.step(now)()
 	plan := rerunPlan{Registry: r, RerunSpec: spec, caller: caller, names: map[string]*Child{}, retried: map[*Task]bool{}}
@@ -80,6 +81,8 @@ func (r *Registry) Rerun(now time.Time, caller Caller, spec RerunSpec) (_ Rerun,
 		if t := r.Task(spec.Mend); t != nil && t.AwaitsResume() {
 			err = plan.bringBack(t.child)
 		}
+	case spec.Restart != nil:
+		err = plan.chooseRestarts()
 	case spec.Resume != "":
 		err = plan.chooseResume()
 	default:
@@ -115,10 +118,18 @@ func (p *rerunPlan) bringBack(old *Child) error {
 	if p.names[old.Name] != nil {
 		return fmt.Errorf("two of these tasks ran under the name %s; retry them one at a time", old.Name)
 	}
-	if t := old.OpenTask(); t != nil && p.Mend == "" {
+	if t := old.OpenTask(); t != nil && p.Mend == "" && (old.Ended() || t.Claimed != nil || slices.ContainsFunc(old.open, (*Task).onlyLands)) {
 		return fmt.Errorf("%s's task has not settled; wait for it, or run: shepherd cancel %s", old.Name, t.ID)
 	}
-	err := p.checkChild(p.caller, ChildSpec{Name: old.Name, MaxDepth: p.MaxDepth})
+	var err error
+	if old.Ended() {
+		err = p.checkChild(p.caller, ChildSpec{Name: old.Name, MaxDepth: p.MaxDepth})
+	}
+	if old.Service != nil && !p.Lost {
+		if _, failure := p.awaitedByService(old.Herd, old.Service); failure != "" && !slices.ContainsFunc(old.Service.AfterReady, p.comesBack) {
+			return fmt.Errorf("%s cannot start, as %s", old.Name, failure)
+		}
+	}
 	if err == nil && p.Ready != nil {
 		err = p.Ready(old)
 	}
@@ -126,6 +137,40 @@ func (p *rerunPlan) bringBack(old *Child) error {
 		p.names[old.Name], p.result.Children = old, append(p.result.Children, Succession{Old: old})
 	}
 	return err
+}
+
+func (p *rerunPlan) comesBack(name string) bool { return p.names[name] != nil }
+
+// chooseRestarts takes the oldest first, as dependencies are.
+func (p *rerunPlan) chooseRestarts() error {
+	named := map[*Child]bool{}
+	for _, ref := range p.Restart {
+		c, err := p.FindChild(p.caller.Herd, ref)
+		if err != nil {
+			return err
+		}
+		named[p.latest(c)] = true
+	}
+	for _, old := range slices.SortedFunc(maps.Keys(named), childOrder) {
+		err := p.permit(p.caller, restarting, target{child: old})
+		switch missed := p.missedTask(old); {
+		case err != nil, p.names[old.Name] == old:
+		case old.Ended() && old.OneShot && old.OpenTask() == nil && p.lastWork(old) != nil:
+			err = p.chooseRetries([]*Task{p.lastWork(old)})
+		case missed != nil:
+			err = p.chooseRetries([]*Task{missed})
+		case !old.Ended() && old.Closing:
+			err = checkReachable(old)
+		case !old.Ended() && !old.Started && (old.Admitted || old.Service == nil):
+			err = fmt.Errorf("%s has not started yet; see why with: shepherd why %s", old.Name, old.Name)
+		default:
+			err = p.bringBack(old)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *rerunPlan) chooseResume() error {
@@ -292,14 +337,22 @@ func (p *rerunPlan) remaker(t *Task) *Child {
 
 func (p *rerunPlan) carryOut() {
 	for i, pair := range p.result.Children {
-		if p.result.Children[i].New = p.succeed(p.caller, pair.Old, p.Inherit); p.Mend != "" {
-			p.handOn(pair.Old, p.result.Children[i].New)
+		c := p.succeed(p.caller, pair.Old, p.Inherit)
+		switch p.result.Children[i].New = c; {
+		case p.Mend != "":
+			p.handOn(pair.Old, c)
+			c.Admitted, c.HasChecks = true, true
+		case c.Service != nil, !pair.Old.Ended():
+			c.OneShot = c.OneShot && len(pair.Old.open) > 0
+			p.replace(pair.Old, c)
+		case p.Restart != nil && p.lastWork(pair.Old) == nil:
+			c.OneShot, c.Admitted = false, true
 		}
 	}
 	if p.RerunSpec.Resume != "" && len(p.retried) == 0 {
 		c, spec := p.result.Children[0].New, p.RerunSpec.Task
 		if spec.AtLaunch = c.OneShot && c.Harness != "" && !c.Described; spec.Text == "" {
-			c.OneShot, c.Admitted = false, true
+			c.OneShot, c.Admitted = false, c.Service == nil
 		} else {
 			spec.bindChecks(p.caller, c)
 			c.Admitted = c.Admitted && (spec.From == "" || c.Worktree != nil)
@@ -312,7 +365,7 @@ func (p *rerunPlan) carryOut() {
 		c := p.latest(old.child)
 		starts := c.ID == old.child.Successor && len(c.open) == 0 && !c.Started && p.missedTask(old.child) == old
 		mustBeTyped := p.Lost && c.Described
-		spec.After, spec.Urgent, spec.AtLaunch = nil, false, spec.AtLaunch && (c.OneShot || starts) && !mustBeTyped
+		spec.After, spec.Delay, spec.Urgent, spec.AtLaunch = nil, 0, false, spec.AtLaunch && (c.OneShot || starts) && !mustBeTyped
 		if starts {
 			c.Admitted = false
 		}
@@ -381,6 +434,7 @@ func (r *Registry) succeed(caller Caller, old *Child, inherit func(*Child) (Prof
 		profile, activity = inherit(old)
 	}
 	c := r.addChild(caller, ChildSpec{Name: old.Name, Profile: profile})
+	c.Service = old.Service.nextRun()
 	c.OneShot, c.Admitted, c.Worktree = old.OneShot, !old.OneShot, old.Worktree
 	c.Warned, c.From, c.ClearedFailure = old.Warned, old.From, old.ClearedFailure
 	c.Activity = activity

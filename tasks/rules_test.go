@@ -88,7 +88,9 @@ var reachedFrom = map[string][]State{
 func (h history) add(t *rapid.T, r *Registry, changes Changes) {
 	for _, event := range changes.Events {
 		if from, known := reachedFrom[event.Type]; known {
-			if !slices.Contains(from, h.states[event.Task]) {
+			// A retry or a restart puts a task back.
+			again := event.Type == "task.queued" && !h.states[event.Task].Settled() && (r.Task(event.Task).Failures > 0 || r.Task(event.Task).child.Replaces != "")
+			if !again && !slices.Contains(from, h.states[event.Task]) {
 				t.Fatalf("%s came when the task was %q", event.Type, h.states[event.Task])
 			}
 			h.states[event.Task] = State(event.State)
@@ -153,11 +155,12 @@ func (w *world) checkTask(t *rapid.T, task *Task) {
 		"it starts only after its dependencies":        task.StartedAt.IsZero() || task.State.Settled() || failed == nil && unsettled == nil,
 		"a cleared failure is remembered": task.BlockedBy == "" || task.Lacks != "" ||
 			!slices.ContainsFunc(task.After, func(id string) bool { return w.tasks[id] == nil && id == task.BlockedBy }),
-		"a failed dependency blocks it":  failed == nil || task.State.Settled(),
-		"it finishes only while it runs": task.Claimed == nil || task.State == Running && (task.Due.IsZero() || task.Step != nil && task.Step.Run != 0),
-		"a child has one task in hand":   task.State.Settled() || task.State == Queued || task.child.OpenTask() == task,
-		"its parent has not ended":       w.heir(task.Parent) == task.Parent,
-		"it is queued only for a reason": task.State != Queued || !task.child.OneShot || unsettled != nil || task.onlyLands() || w.accountHolder(task) != nil ||
+		"it fails for good only as often as it may": task.Failures <= task.Retries,
+		"a failed dependency blocks it":             failed == nil || task.State.Settled(),
+		"it finishes only while it runs":            task.Claimed == nil || task.State == Running && (task.Due.IsZero() || task.Step != nil && task.Step.Run != 0),
+		"a child has one task in hand":              task.State.Settled() || task.State == Queued || task.child.OpenTask() == task,
+		"its parent has not ended":                  w.heir(task.Parent) == task.Parent,
+		"it is queued only for a reason": task.State != Queued || !task.child.OneShot || unsettled != nil || w.mustWait(task) || task.onlyLands() || w.accountHolder(task) != nil ||
 			!task.Urgent && limit > 0 && w.placesTaken()[task.Herd] >= limit,
 	} {
 		if !holds {
@@ -170,9 +173,13 @@ func (w *world) checkChild(t *rapid.T, c *Child) {
 	needsChild := func(task *Task) bool { return task.Claimed == nil && !task.awaitsLanding() }
 	for rule, holds := range map[string]bool{
 		"an ended or closing child has no open task": !c.Ended() && !c.Closing || !slices.ContainsFunc(c.open, needsChild),
-		"a live child's name means that child":       c.Ended() || w.LookUpChild(c.Herd, c.Name) == c,
+		"a live child's name means that child":       c.Ended() || c.Closing && c.Successor != "" || w.LookUpChild(c.Herd, c.Name) == c,
 		"a live child's parent has not ended":        c.Ended() || w.heir(c.Parent) == c.Parent,
 		"it does not run while it is queued":         c.PID == 0 || c.Admitted,
+		"it never runs beside its earlier run":       !c.Admitted || !w.awaitsEarlierRun(c),
+		"a service runs, will, or is down":           !c.standsAsService() || !c.Ended() || c.Down(),
+		"a service is held only for a reason":        !c.standsAsService() || c.Ended() || c.Admitted || c.Service.Paused || w.holderOf(c) != nil || w.awaitsEarlierRun(c),
+		"one service stands under a name":            !c.standsAsService() || w.LookUpChild(c.Herd, c.Name) == c,
 		"silence is not idleness":                    c.State != Idle || c.Report.State == Idle || len(w.waits[c.ID]) > 0,
 	} {
 		if !holds {

@@ -164,7 +164,7 @@ func (r *Registry) settleAborted(t *Task, outcome Outcome) {
 		r.touch(c.ID)
 		r.post(mailbox.Message{
 			Kind: mailbox.Notice, Herd: c.Herd, From: Person, To: c.ID, Task: t.ID, Steer: c.Harness != "",
-			Text: fmt.Sprintf("Task %s %s. Stop working on it, and do not call done for it.", t.ID, t.verdict()),
+			Text: fmt.Sprintf("Task %s %s. Stop working on it, and do not call done for it.", t.ID, outcome.verdict()),
 		})
 		r.refresh(c)
 	}
@@ -172,8 +172,11 @@ func (r *Registry) settleAborted(t *Task, outcome Outcome) {
 
 // settle is the one way in which a task gets its outcome.
 func (r *Registry) settle(t *Task, outcome Outcome) {
-	if t.State.Settled() {
+	if t.State.Settled() || r.tryAgain(t, outcome) {
 		return
+	}
+	if t.NotBefore = (time.Time{}); t.Retries > 0 {
+		r.touch(t.Child) // which will not run again
 	}
 	if outcome.State == Completed {
 		r.start(t)

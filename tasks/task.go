@@ -47,6 +47,8 @@ type TaskSpec struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// After names the tasks that must complete first.
 	After []string `json:"after,omitempty"`
+	// AfterReady has the services that After named, which must be ready first.
+	AfterReady []string `json:"afterReady,omitempty"`
 	// StaleAfter is the age at which an episode gets its reminder, unless the
 	// asker's own setting has at least this StaleRank.
 	StaleAfter time.Duration `json:"staleAfter,omitempty"`
@@ -202,8 +204,8 @@ func (r *Registry) checkTask(caller Caller, spec *TaskSpec) error {
 	if err := CheckText("task", spec.Text); err != nil {
 		return err
 	}
-	if spec.Timeout < 0 {
-		return misuse("a timeout cannot be negative")
+	if spec.Timeout < 0 || spec.Delay < 0 || spec.Retries < 0 {
+		return misuse("a timeout, delay or number of retries cannot be negative")
 	}
 	if err := firstError(r.permitNoCheck(caller, spec.NoCheck), checkSize("check", spec.CheckCommand)); err != nil {
 		return err
@@ -218,11 +220,8 @@ func (r *Registry) checkTask(caller Caller, spec *TaskSpec) error {
 		}
 		spec.From, spec.After = from.ID, append(slices.Clip(spec.After), from.ID)
 	}
-	dependencies, err := r.FindTasks(caller.Herd, spec.After)
-	spec.After = nil
-	for _, dependency := range dependencies {
-		spec.After = append(spec.After, dependency.ID)
-	}
+	var err error
+	spec.After, spec.AfterReady, err = r.bindDependencies(caller.Herd, spec.After)
 	return err
 }
 

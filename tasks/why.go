@@ -57,6 +57,8 @@ func (e *explainer) child(c *Child) {
 	case e.NeedsPerson(c):
 		e.link("%s", e.doing(c))
 		e.Remedy = "shepherd open " + c.Name
+	case c.Service != nil && t == nil && c.standsAsService():
+		e.service(c)
 	case t != nil && (t.Phase() != "" || c.Ended()):
 		e.task(t)
 	case c.Ended() && e.Task(c.LatestTask) != nil:
@@ -139,9 +141,11 @@ func (e *explainer) task(t *Task) {
 		e.child(t.child)
 	default:
 		e.link("%s's task is queued: %s", name, e.Hold(t))
-		switch {
+		switch service, _ := e.unready(t.Herd, t.AfterReady); {
 		case dependency != nil:
 			e.task(dependency)
+		case service != nil:
+			e.child(service)
 		case t.child.OpenTask() != t:
 			e.task(t.child.OpenTask())
 		case e.accountHolder(t) != nil:

@@ -181,7 +181,7 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 			waited := c.OpenTask() != nil && c.OpenTask().State == Waiting
 			open := c.OpenTask()
 			settled, err := w.Done(w.now, as(c), done)
-			if err == nil && (settled.child != c || settled == open && waited && done.State == Completed && !done.Force) {
+			if err == nil && (settled.child != c && settled.child.Replaces != c.ID || settled == open && waited && done.State == Completed && !done.Force) {
 				t.Fatalf("%s settled %+v", c.Name, settled)
 			} else if err == nil {
 				w.history.earned[settled.ID] = true

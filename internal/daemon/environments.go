@@ -61,13 +61,13 @@ func (e *environments) assign(child string, plan launch.Plan, env launch.Words) 
 	}
 }
 
-// sync makes the environments of queued children survive a power cut. Any other
+// sync makes the environments of the children that are queued, or may run again, survive a power cut. Any other
 // is acknowledged once it runs, and from then on a power cut would lose it just the same.
 func (e *environments) sync(children []string) error {
 	queued := map[string]bool{}
 	e.withLock(func() {
 		for _, id := range children {
-			if key := e.keys[id]; key != "" && !e.registry.Child(id).Admitted {
+			if key := e.keys[id]; key != "" && (!e.registry.Child(id).Admitted || e.registry.Child(id).MayRunAgain()) {
 				queued[key] = true
 			}
 		}
@@ -82,9 +82,8 @@ func (e *environments) sync(children []string) error {
 
 func (e *environments) react(changes tasks.Changes) {
 	for _, c := range changes.Children {
-		if key := e.keys[c.ID]; key != "" && (c.Started || c.Ended()) {
-			delete(e.keys, c.ID)
-			e.lessen(key)
+		if (c.Started || c.Ended()) && !c.MayRunAgain() {
+			e.unassign(c.ID)
 		}
 	}
 	for _, event := range changes.Events {
@@ -97,9 +96,17 @@ func (e *environments) react(changes tasks.Changes) {
 	}
 	for _, id := range changes.Forgotten {
 		delete(e.overrides, id)
+		e.unassign(id)
 	}
 	if len(e.unused) > 0 {
 		e.jobs.Go(e.dropUnused)
+	}
+}
+
+func (e *environments) unassign(child string) {
+	if key := e.keys[child]; key != "" {
+		delete(e.keys, child)
+		e.lessen(key)
 	}
 }
 
@@ -123,14 +130,15 @@ func (e *environments) dropUnused() {
 
 // recover must come before anything else uses the ledger.
 func (e *environments) recover() error {
-	for _, c := range e.registry.Live() {
+	for _, c := range e.inherited.Children {
+		if (c.Started || c.Ended()) && !c.MayRunAgain() {
+			continue
+		}
 		plan, err := e.store.Plan(c.ID)
 		if err != nil {
 			return err
 		}
-		if !c.Started {
-			e.assign(c.ID, plan, nil)
-		}
+		e.assign(c.ID, plan, nil)
 	}
 	e.host.Recover(func(key string) bool { return e.users[key] > 0 })
 	return nil

@@ -120,6 +120,11 @@ func (h *fakeHost) KeepEnvironment(env launch.Words) (string, error) {
 
 func (h *fakeHost) SyncEnvironment(string) error { return h.enter(context.Background(), "sync") }
 
+func (h *fakeHost) KeptEnvironment(key string) (env launch.Words, kept bool) {
+	h.change(func() { env, kept = h.environments[key] })
+	return env, kept
+}
+
 func (h *fakeHost) DropEnvironment(key string) {
 	_ = h.enter(context.Background(), "drop")
 	h.change(func() { delete(h.environments, key) })

@@ -28,6 +28,7 @@ func (l launcher) routes() []route {
 		on(wire.Launch, l.launch),
 		on(wire.Retry, l.retry),
 		on(wire.Resume, l.resume),
+		on(wire.Restart, l.restart),
 	}
 }
 
@@ -37,6 +38,8 @@ type made struct {
 	Tasks    []string `json:"tasks"`
 	Skipped  []string `json:"skipped,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
+	// Replaced are the children that must end before the new ones start.
+	Replaced []string `json:"replaced,omitempty"`
 }
 
 func (l launcher) launch(c *call, q wire.LaunchRequest) (launched wire.Launched, err error) {

@@ -29,6 +29,8 @@ type ledger struct {
 	store       *store.Store
 	reactions   []func(tasks.Changes)
 	onStoreGone func()
+	// addPlans is called before each commit.
+	addPlans func(tasks.Changes)
 
 	mu       sync.Mutex
 	registry *tasks.Registry
@@ -231,6 +233,9 @@ func (l *ledger) write(batch store.Batch) error {
 	if changes.Empty() && len(l.plans) == 0 || l.store == nil {
 		l.effects = nil
 		return nil
+	}
+	if l.addPlans != nil {
+		l.addPlans(changes)
 	}
 	batch.Changes, batch.Plans, batch.History = l.withUnsaved(changes), l.plans, store.Accounts(l.registry, changes)
 	if err := l.store.Commit(batch); err != nil {

@@ -21,6 +21,10 @@ func (v *supervisor) routes() []route {
 // show gives a child that has just started the pane that it asked for. A slow multiplexer holds up only its caller.
 func (v *supervisor) show(s *supervision, plan launch.Plan, justStarted bool) {
 	defer close(s.shown)
+	if justStarted && plan.Pane != nil {
+		// It has the pane of the run before it, whose view has followed.
+		v.withLock(func() { v.windows.follow(s.id, *plan.Pane); v.windows.react(tasks.Changes{}) })
+	}
 	if !justStarted || plan.Target.Place == "" || plan.Target.Place == mux.PTY || plan.Pane != nil {
 		return
 	}

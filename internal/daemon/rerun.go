@@ -34,6 +34,14 @@ func (l launcher) resume(c *call, q wire.RerunRequest) (wire.Reran, error) {
 	return l.rerun(c, q, tasks.RerunSpec{Resume: q.Refs[0], Task: q.Task})
 }
 
+func (l launcher) restart(c *call, q wire.RerunRequest) (wire.Reran, error) {
+	if len(q.Refs) == 0 {
+		return wire.Reran{}, wire.Misuse("restart takes a child")
+	}
+	q.Limits.Queues = false
+	return l.rerun(c, q, tasks.RerunSpec{Restart: q.Refs})
+}
+
 // relaunch is an ended child's launch in the caller's environment, or why it cannot be had.
 type relaunch struct {
 	child, name string
@@ -50,7 +58,9 @@ type relaunch struct {
 	survivor int
 	// leftovers counts the processes that it left.
 	leftovers int
-	err       error
+	// running means that it has not ended, and keepsPane that its pane waits for the next run.
+	running, keepsPane bool
+	err                error
 }
 
 // rerun asks the registry who would come back, prepares them outside the lock, and only then changes anything.
@@ -77,7 +87,9 @@ func (l launcher) rerun(c *call, q wire.RerunRequest, spec tasks.RerunSpec) (rer
 			r := relaunches[pair.Old.ID]
 			l.reserve(pair.New.ID, r.plan, r.overrides)
 			added.Children = append(added.Children, pair.New.ID)
-			if r.leftovers > 0 {
+			if pair.New.Replaces != "" {
+				added.Replaced = append(added.Replaced, pair.Old.ID)
+			} else if r.leftovers > 0 {
 				rerun.Notes = append(rerun.Notes, fmt.Sprintf("what %s left running last time still runs; end it with: shepherd close %s", r.name, r.child))
 			}
 		}
@@ -87,6 +99,9 @@ func (l launcher) rerun(c *call, q wire.RerunRequest, spec tasks.RerunSpec) (rer
 		added.Skipped, added.Notes = rerun.Skipped, slices.Concat(rerun.Notes, differences(rerun.Children, relaunches))
 		return added, err
 	})
+	if err == nil {
+		err = l.supervisor.awaitClosed(c, added.Replaced, false)
+	}
 	if err == nil {
 		_, err = l.awaitStarts(c, added.Children)
 	}
@@ -114,6 +129,8 @@ func (l launcher) candidates(c *call, spec tasks.RerunSpec) (candidates []*relau
 		rerun, _ := l.registry.Rerun(now, c.caller, spec)
 		for _, pair := range rerun.Children {
 			r := &relaunch{child: pair.Old.ID, name: pair.Old.Name, overrides: l.environments.overrides[pair.Old.ID]}
+			r.running = !pair.Old.Ended()
+			r.keepsPane = r.running || pair.Old.Down() && pair.Old.State == tasks.Exited
 			if candidates = append(candidates, r); pair.Old.State == tasks.Lost {
 				r.survivor = pair.Old.PID
 			}
@@ -145,6 +162,12 @@ func (l launcher) prepareAll(candidates []*relaunch, q wire.RerunRequest) (byChi
 			continue
 		}
 		env := q.Env
+		// A service is as it was launched, whoever starts it again.
+		if r.plan.Service != nil {
+			if kept, ok := l.host.KeptEnvironment(r.plan.Environment); ok {
+				env, r.overrides = kept, q.Overrides
+			}
+		}
 		if r.continued != nil {
 			env = r.plan.WithAgentHome(env)
 		}
@@ -179,7 +202,9 @@ func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (e
 		}
 	}
 	r.plan.Terminal = q.Terminal
-	r.plan.Exe, r.plan.Pane, r.plan.Trail, r.plan.Differences = q.Exe, nil, nil, nil
+	if r.plan.Exe, r.plan.Trail, r.plan.Differences = q.Exe, nil, nil; !r.keepsPane || q.Target != nil {
+		r.plan.Pane = nil
+	}
 	r.account = r.plan.Account(env)
 	r.zone, _ = env.Lookup("TZ")
 	r.chooseConversation()
@@ -248,7 +273,7 @@ func differences(pairs []tasks.Succession, relaunches map[string]*relaunch) (not
 // checkLeftovers refuses to run a child beside itself. One that was hung up a moment ago gets time to go.
 func (l launcher) checkLeftovers(r *relaunch) error {
 	const pause = 50 * time.Millisecond
-	for waited := time.Duration(0); ; waited += pause {
+	for waited := time.Duration(0); !r.running; waited += pause {
 		left := l.host.Child(r.child).Leftovers()
 		if r.leftovers = len(left); !slices.Contains(left, r.survivor) {
 			return nil
@@ -257,6 +282,7 @@ func (l launcher) checkLeftovers(r *relaunch) error {
 		}
 		time.Sleep(pause)
 	}
+	return nil
 }
 
 // inherit gives the successor's profile, and if it continues a conversation, the counts so far. Its tasks are measured from those.

@@ -192,9 +192,12 @@ func (v *supervisor) supervise(s *supervision, started bool) {
 		} else {
 			v.registry.Exited(now, s.id, exit)
 		}
+		c := v.registry.Child(s.id)
+		keepsPane := c.Replaced() || c.Down() && c.State == tasks.Exited
 		v.afterCommit(func() {
-			delete(v.supervised, s.id)
-			v.jobs.Go(func() { v.closePane(s) })
+			if delete(v.supervised, s.id); !keepsPane {
+				v.jobs.Go(func() { v.closePane(s) })
+			}
 			v.jobs.Go(func() { v.stepper.releaseHolder(s.id, link) })
 		})
 	})
@@ -231,6 +234,7 @@ func (v *supervisor) start(s *supervision, plan launch.Plan, held bool) (_ launc
 		}
 	})
 	if !held {
+		v.endEarlierRun(s, plan)
 		if err = v.keepEnvironment(s, plan); err == nil && plan.Worktree != nil {
 			plan, err = v.prepareWorktree(s, who.Name, plan)
 		}
@@ -259,6 +263,7 @@ func (v *supervisor) follow(s *supervision, plan launch.Plan, markLinked func())
 	watching, stopWatching := context.WithCancel(context.Background())
 	defer stopWatching()
 	defer context.AfterFunc(s.closing, func() { v.end(watching, s, plan.CloseGrace) })()
+	go v.awaitReady(watching, s, plan.Service)
 	go s.WatchTranscript(watching, plan, func(event harness.Event) { v.recordActivity(s, event) })
 	for heard := false; ; heard = true {
 		link, exit, err := v.recordStatuses(s, !heard, markLinked)

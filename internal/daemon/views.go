@@ -88,6 +88,14 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 	if c.Replaced() {
 		view.ReplacedBy = c.Successor
 	}
+	if view.Replaces = c.Replaces; c.Service != nil {
+		view.Service = &wire.Service{
+			Ready: c.Ready(), Restarts: c.Service.Restarts, Down: c.Down(), Reason: v.registry.ServiceReason(c), Port: c.Service.Port,
+		}
+		if c.Down() {
+			view.Service.RestartAt = c.Service.RestartAt
+		}
+	}
 	return view
 }
 
@@ -97,6 +105,7 @@ func (v views) openTask(t *tasks.Task, now time.Time) *wire.OpenTask {
 		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, Check: wire.CheckOf(t), RetryAt: t.RetryAt(),
 	}
 	view.Code, view.Reason = v.registry.Reason(t)
+	view.NotBefore, view.Retried = t.NotBefore, t.Failures
 	if view.Check != nil {
 		view.Check.Output = lastPart(view.Check.Output, maxPreview)
 	}
@@ -183,7 +192,15 @@ func (v views) counts(herds ...string) (counts statusline.Counts) {
 			if t := c.OpenTask(); t != nil {
 				glance.Task, glance.Stale, glance.Limited = t.State, t.Episode != nil && t.Episode.Stale, t.Phase() == tasks.Limited
 			}
+			if c.Service != nil {
+				glance.Process = tasks.Idle // running is no work
+			}
 			counts.Add(glance)
+		}
+		for _, c := range v.registry.Services() {
+			if c.Herd == herd && c.Down() {
+				counts.Down++
+			}
 		}
 		for _, t := range v.registry.Open() {
 			if t.State == tasks.Queued && t.Herd == herd {

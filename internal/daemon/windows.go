@@ -76,10 +76,15 @@ func (w windowStates) outdated(s *paneServer) (states []mux.PaneState) {
 // stateOf is the most pressing of the words in a child's row, and empty once it has ended.
 func (w windowStates) stateOf(id string) string {
 	c := w.registry.Child(id)
-	if c == nil || c.Ended() {
+	for c != nil && c.Replaced() {
+		c = w.registry.Child(c.Successor)
+	}
+	if c == nil || c.Ended() && (!c.Down() || c.State == tasks.Lost) {
 		return ""
 	}
 	switch t := c.OpenTask(); {
+	case c.Down():
+		return "down"
 	case w.registry.NeedsPerson(c):
 		return "needs input"
 	case c.Unseen():
@@ -88,6 +93,10 @@ func (w windowStates) stateOf(id string) string {
 		return "waiting"
 	case t != nil && t.Phase() != "" && t.Phase() != tasks.Finishing: // which is over in a moment
 		return string(t.Phase())
+	case t == nil && c.Ready():
+		return "ready"
+	case t == nil && c.Service != nil:
+		return string(tasks.Starting)
 	default:
 		return strings.ReplaceAll(string(c.State), "_", " ")
 	}

@@ -31,6 +31,7 @@ type Host interface {
 	// the daemon at once, and a power cut after SyncEnvironment.
 	KeepEnvironment(env launch.Words) (key string, err error)
 	SyncEnvironment(key string) error
+	KeptEnvironment(key string) (env launch.Words, kept bool)
 	DropEnvironment(key string)
 	// Recover removes what a crash has left, but for the environments that are needed.
 	Recover(needed func(key string) bool)
@@ -76,6 +77,8 @@ type Process interface {
 	Link() (Link, error)
 	// Probe asks the holder once.
 	Probe(ctx context.Context) (pane.Status, error)
+	// AwaitPort returns once a port of its machine takes connections.
+	AwaitPort(ctx context.Context, port int) error
 	// Wake continues a holder that was stopped by a signal.
 	Wake() error
 	End() error

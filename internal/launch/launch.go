@@ -54,6 +54,8 @@ type Request struct {
 	Umask      *int          `json:"umask,omitempty"`
 	LogLimit   int64         `json:"logLimit"`
 	CloseGrace time.Duration `json:"closeGrace"`
+	// Follows means that it starts after other work, which may yet make its folder or its program.
+	Follows bool `json:"follows,omitempty"`
 	// Unattended marks the command of a run, which must not sit unseen in a pager or at a prompt.
 	Unattended bool `json:"unattended,omitempty"`
 }

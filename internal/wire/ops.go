@@ -21,6 +21,7 @@ var (
 	Clear    = Op[ClearRequest, Cleared]{"clear", 0}
 	Retry    = Op[RerunRequest, Reran]{"retry", 0}
 	Resume   = Op[RerunRequest, Reran]{"resume", 0}
+	Restart  = Op[RerunRequest, Reran]{"restart", 0}
 	// Collect marks outcomes, by id, once they are printed.
 	Collect = Op[Refs, None]{"collect", 0}
 	// Bind resolves tasks to ids; with no references, the caller's uncollected ones.
@@ -182,7 +183,7 @@ type ClearRequest struct {
 	Force bool `json:"force,omitempty"`
 }
 
-// RerunRequest retries tasks or resumes children, in the caller's environment.
+// RerunRequest retries tasks, or resumes or restarts children, in the caller's environment.
 type RerunRequest struct {
 	Selection
 	Revive   bool          `json:"revive,omitempty"`

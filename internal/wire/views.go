@@ -69,6 +69,8 @@ type Child struct {
 	Service *Service `json:"service,omitempty"`
 	// ReplacedBy is the id of the child that a retry, resume or restart made of this one.
 	ReplacedBy string `json:"replacedBy,omitempty"`
+	// Replaces is the id of its run before this one, if that has not been cleared.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 // Service is how a service stands.
@@ -175,6 +177,9 @@ type OpenTask struct {
 	Code    string    `json:"code,omitempty"`
 	Check   *Check    `json:"check,omitempty"`
 	RetryAt time.Time `json:"retryAt,omitzero"`
+	// NotBefore is the end of its delay, or of the pause after the last of the attempts that were Retried.
+	NotBefore time.Time `json:"notBefore,omitzero"`
+	Retried   int       `json:"retried,omitempty"`
 	*Waiting
 }
 
@@ -217,6 +222,8 @@ type Task struct {
 	RetriedAs string    `json:"retriedAs,omitempty"`
 	RetryAt   time.Time `json:"retryAt,omitzero"`
 	Harness   string    `json:"harness,omitempty"`
+	NotBefore time.Time `json:"notBefore,omitzero"`
+	Retried   int       `json:"retried,omitempty"`
 	tasks.Usage
 	*tasks.Size
 }

@@ -12,6 +12,7 @@ import (
 
 	"shepherd/internal/client"
 	"shepherd/internal/config/home"
+	"shepherd/internal/config/settings"
 	"shepherd/internal/daemon"
 	"shepherd/internal/host/local"
 	"shepherd/internal/host/local/step"
@@ -19,6 +20,7 @@ import (
 	"shepherd/internal/sys/disk"
 	"shepherd/internal/ui/doctor"
 	"shepherd/internal/ui/present"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 )
@@ -97,7 +99,9 @@ func view(args []string) error {
 	if len(args) == 0 {
 		return wire.Misuse("%s is for Shepherd's own use", local.ViewVerb)
 	}
-	return local.View(args[0], args[1:])
+	return local.View(args[0], args[1:], func(ctx context.Context, h home.Home, id string) string {
+		return session.NextRun(ctx, client.Client{Home: h, Herd: settings.Defaults().Herd}, id, func(text string) { hint("[" + text + "]") })
+	})
 }
 
 // hook never fails, as an agent would show that to its model or stop.

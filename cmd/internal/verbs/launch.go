@@ -50,7 +50,7 @@ func placeFlag() cli.Flag {
 func taskFlags() []cli.Flag {
 	return slices.Concat([]cli.Flag{
 		spanFlag("timeout", "end the task as timed_out `D` after it leaves the queue"),
-		listFlag("after", "hold it until `TASK` completes"),
+		listFlag("after", "hold it until `TASK` completes, or the service of that name is ready"),
 		staleFlag(), landFlag(),
 	}, queueFlags(), checkFlags())
 }
@@ -103,10 +103,10 @@ func spawnVerb() verb {
 			"With --open it exits as the child does, if that ends while you are in it. NAME may then be left out, and it takes a free one.",
 		examples: []string{
 			"shepherd spawn reviewer --agent general-purpose --harness claude --in tmux",
-			"shepherd spawn server -- npm run dev",
+			"shepherd spawn web --service --ready-port 3000 --after db -- npm run dev",
 			"shepherd spawn py --state-line 'idle=^>>> ?$' -- python3",
 		},
-		flags: append(launchFlags(), openFlag()),
+		flags: slices.Concat(launchFlags(), []cli.Flag{openFlag()}, serviceFlags()),
 		run: func(in *invocation) error {
 			if len(in.args) == 0 {
 				return in.spawnNameless()
@@ -213,6 +213,7 @@ func (in *invocation) namesAgent() bool { return in.text("agent") != "" || in.te
 
 func (in *invocation) request(name string) (launch.Request, error) {
 	patterns, err := in.patterns()
+	service, misused := in.service()
 	return launch.Request{
 		Name: name, Label: in.text("label"), Command: in.command, Agent: in.text("agent"),
 		Flags: agentdef.Flags{
@@ -221,8 +222,8 @@ func (in *invocation) request(name string) (launch.Request, error) {
 		},
 		Lead: in.on("lead"), Wake: in.on("wake"), Dir: in.text("cwd"), Env: in.list("env"), Size: in.text("size"),
 		Place: in.text("in"), Deliver: in.text("deliver"), Branch: in.text("branch"), Base: in.text("base"), Patterns: patterns,
-		Stdin: in.text("stdin"), NoTTY: in.on("no-tty"),
-	}, err
+		Stdin: in.text("stdin"), NoTTY: in.on("no-tty"), Service: service,
+	}, cmp.Or(err, misused)
 }
 
 // launch returns nil for a dry run, which it has printed.
@@ -243,6 +244,9 @@ func (in *invocation) launch(request launch.Request, work *session.Work) (*wire.
 		hint(launched.Child.Name + ": " + launched.Warning)
 	} else if way != "" {
 		hint("see it with: " + way)
+	}
+	if s := launched.Child.Service; s != nil && s.Reason != "" {
+		hint(launched.Child.Name + ": " + s.Reason)
 	}
 	if launched.Child.Step == launch.SetupStep && !in.on("wait") && !in.on("open") {
 		hint("its worktree is being set up; watch with: shepherd attach " + launched.Child.Name)

@@ -28,7 +28,7 @@ func (in *invocation) startedOrQueued(ref string) (wire.Child, error) {
 	child, err := in.Child(in.ctx, ref)
 	ready := func(now wire.Child) bool {
 		child = now
-		return now.State != tasks.Starting || now.Task != nil && now.Task.State == tasks.Queued
+		return now.State != tasks.Starting || now.Service != nil && now.Service.Reason != "" || now.Task != nil && now.Task.State == tasks.Queued
 	}
 	if err == nil && !ready(child) {
 		err = in.Follow(in.ctx, child.ID, ready)
@@ -55,6 +55,8 @@ func checkStarted(child wire.Child) error {
 		return nil
 	case child.Task != nil && child.Task.Reason != "":
 		return fmt.Errorf("%s has not started: %s", child.Name, child.Task.Reason)
+	case child.Service != nil && child.Service.Reason != "":
+		return fmt.Errorf("%s is not running: %s; see its earlier runs with: shepherd logs %s", child.Name, child.Service.Reason, child.Name)
 	default:
 		return fmt.Errorf("%s has no screen, as it has not run", child.Name)
 	}

@@ -109,6 +109,14 @@ func (in *invocation) goTo(child wire.Child, target mux.Target, step launch.Step
 		return err
 	}
 	ended, err := in.workIn(child, step)
+	for ended && step == "" {
+		next := session.NextRun(in.ctx, in.Client, child.ID, func(text string) { hint("[" + text + "]") })
+		if next == "" {
+			break
+		}
+		child.ID = next
+		ended, err = in.workIn(child, step)
+	}
 	if ended {
 		hint("[" + child.Name + " has ended]")
 	}

@@ -38,6 +38,11 @@ func (m *machine) SyncEnvironment(key string) error {
 	return disk.Sync(m.home.Environments())
 }
 
+func (m *machine) KeptEnvironment(key string) (launch.Words, bool) {
+	env, whole, _ := readEnvironment(m.environmentPath(key))
+	return env, whole
+}
+
 func (m *machine) DropEnvironment(key string) { _ = os.Remove(m.environmentPath(key)) }
 
 // seal ends an environment, to tell it from what a power cut leaves of one.

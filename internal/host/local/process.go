@@ -45,6 +45,9 @@ func (c child) Start(plan launch.Plan, who host.Identity, save func(launch.Plan)
 	}
 	// The link is made last. Once it is there, a holder may be reading the rest.
 	if _, unlinked := os.Lstat(c.exe()); whole && (unlinked != nil || plan.Environment == "") {
+		if plan.Path, err = findLate(plan, env); err != nil {
+			return err
+		}
 		if plan, err = c.workOut(plan, who, env); err != nil {
 			return err
 		}

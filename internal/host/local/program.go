@@ -25,9 +25,9 @@ func (s programSearch) find(name string) (string, error) {
 		_, err := exec.LookPath(s.within(name))
 		switch {
 		case errors.Is(err, os.ErrNotExist):
-			return "", fmt.Errorf("no command %q: the file does not exist", name)
+			return "", absent("no command %q: the file does not exist", name)
 		case err != nil:
-			return "", fmt.Errorf("cannot run %q: %w", name, errors.Unwrap(err))
+			return "", absence{fmt.Errorf("cannot run %q: %w", name, errors.Unwrap(err))}
 		}
 		return name, nil
 	}
@@ -42,7 +42,7 @@ func (s programSearch) find(name string) (string, error) {
 	if strings.Contains(name, " ") {
 		return "", fmt.Errorf("no command %q on PATH; a command is a list of arguments, so for a shell line use: -- sh -c LINE", name)
 	}
-	return "", fmt.Errorf("no command %q on PATH", name)
+	return "", absent("no command %q on PATH", name)
 }
 
 func (s programSearch) within(path string) string {

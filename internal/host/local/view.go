@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"shepherd/internal/config/home"
 	"shepherd/pane"
 	"shepherd/pane/mux"
 )
@@ -25,14 +27,9 @@ func (c child) ViewCommand(exe string, on pane.Terminal, byPerson bool) []string
 func (c child) FollowFolder() (stop func()) { return pane.FollowFolder(c.dir) }
 
 // View is the whole life of a multiplexer's pane. It takes what follows ViewVerb in a ViewCommand.
-func View(dir string, flags []string) error {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
+// When a child ends, it goes on to the one that next names, if any.
+func View(dir string, flags []string, next func(ctx context.Context, h home.Home, id string) string) error {
 	defer mux.LeavePane(os.Environ())
-	if slices.Contains(flags, personsView) {
-		lendSSHAgent(ctx, dir)
-	}
-	defer pane.FollowFolder(dir)()
 	terminal := pane.Terminal{Dedicated: true}
 	for _, flag := range flags {
 		switch name, value, _ := strings.Cut(flag, "="); name {
@@ -44,8 +41,21 @@ func View(dir string, flags []string) error {
 			terminal.DetachKey = value
 		}
 	}
-	if err := terminal.Open(ctx, dir, os.Stdin, os.Stdout); !errors.Is(err, pane.ErrEnded) {
-		return err
+	h := home.Home(filepath.Dir(filepath.Dir(dir)))
+	for id := filepath.Base(dir); id != ""; id = next(context.Background(), h, id) {
+		if err := viewOne(terminal, h.Child(id), slices.Contains(flags, personsView)); !errors.Is(err, pane.ErrEnded) {
+			return err
+		}
 	}
 	return nil
+}
+
+func viewOne(terminal pane.Terminal, dir string, byPerson bool) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	if byPerson {
+		lendSSHAgent(ctx, dir)
+	}
+	defer pane.FollowFolder(dir)()
+	return terminal.Open(ctx, dir, os.Stdin, os.Stdout)
 }

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ func (s *server) addLaunchTools() {
 	add(s, mcp.Tool{Name: "delegate", Description: "Give a task to a child that was started with spawn, behind any that it has. " +
 		"Returns the task's id at once; get the result with wait."}, s.delegate)
 	add(s, mcp.Tool{Name: "cancel", Description: "End a task that has not settled. A child started by run is closed; a lasting one is told to stop."}, s.cancel)
+	add(s, mcp.Tool{Name: "restart", Description: "End a child if it runs, and start it again under its name, as a server after an edit. Its open tasks begin again."}, s.restart)
 	add(s, mcp.Tool{Name: "close", Description: "End a child and cancel its open tasks. Its results, its output and any work in its worktree stay."}, s.close)
 }
 
@@ -64,24 +66,42 @@ func (a childArguments) request(name string) launch.Request {
 }
 
 type taskArguments struct {
-	After   []string `json:"after,omitempty" jsonschema:"Tasks, by id or child's name, that must complete first. An agent is given their results."`
-	Timeout string   `json:"timeout,omitempty" jsonschema:"End the task as timed_out after this long, such as 30m. Default: never."`
-	Check   string   `json:"check,omitempty" jsonschema:"A shell line that must pass in the child's folder before the task completes, beside the project's check. A failure goes back to the child."`
-	Land    bool     `json:"land,omitempty" jsonschema:"Land its worktree's work on the target branch when the task completes."`
+	After    []string `json:"after,omitempty" jsonschema:"Tasks, by id or child's name, that must complete first, or services that must be ready. An agent is given their results."`
+	Timeout  string   `json:"timeout,omitempty" jsonschema:"End the task as timed_out after this long, such as 30m. Default: never."`
+	Check    string   `json:"check,omitempty" jsonschema:"A shell line that must pass in the child's folder before the task completes, beside the project's check. A failure goes back to the child."`
+	Land     bool     `json:"land,omitempty" jsonschema:"Land its worktree's work on the target branch when the task completes."`
+	Priority int      `json:"priority,omitempty" jsonschema:"Higher leaves the queue first. Default: 0."`
+	Delay    string   `json:"delay,omitempty" jsonschema:"Hold it in the queue this long, such as 10m."`
+	Retries  int      `json:"retries,omitempty" jsonschema:"Try it up to this many more times if it fails or times out."`
 }
 
 func (a taskArguments) work(text, label string) (session.Work, error) {
 	timeout, err := parseSpan("timeout", a.Timeout)
-	return session.Work{Text: text, Label: label, Timeout: timeout, After: a.After, Check: a.Check, Land: a.Land}, err
+	delay, delayErr := parseSpan("delay", a.Delay)
+	return session.Work{
+		Text: text, Label: label, Timeout: timeout, After: a.After, Check: a.Check, Land: a.Land, Priority: a.Priority, Delay: delay, Retries: a.Retries,
+	}, cmp.Or(err, delayErr)
 }
 
 type spawnArguments struct {
 	Name string `json:"name" jsonschema:"What to call the child: letters, digits, '.', '_' and '-'."`
 	childArguments
+	Service *serviceArguments `json:"service,omitempty" jsonschema:"Keep the command running, as a server. A task that has its name in after starts once it is ready."`
+}
+
+type serviceArguments struct {
+	Restart   string   `json:"restart,omitempty" jsonschema:"no, on-failure (default) or always."`
+	Ready     string   `json:"ready,omitempty" jsonschema:"It is ready once it prints a line that matches this regular expression."`
+	ReadyPort int      `json:"ready_port,omitempty" jsonschema:"It is ready once this port takes connections."`
+	After     []string `json:"after,omitempty" jsonschema:"Services that must be ready first, or tasks that must complete."`
 }
 
 func (s *server) spawn(ctx context.Context, a spawnArguments) (string, error) {
-	return s.launch(ctx, a.request(a.Name), nil)
+	request := a.request(a.Name)
+	if v := a.Service; v != nil {
+		request.Service = &launch.Service{Restart: v.Restart, Ready: v.Ready, ReadyPort: v.ReadyPort, After: v.After}
+	}
+	return s.launch(ctx, request, nil)
 }
 
 type runArguments struct {
@@ -170,4 +190,13 @@ type closeArguments struct {
 func (s *server) close(ctx context.Context, a closeArguments) (string, error) {
 	_, err := client.Call(ctx, s.Client, wire.Close, wire.Selection{Refs: []string{a.Child}})
 	return "Closed " + a.Child + ".", err
+}
+
+func (s *server) restart(ctx context.Context, a closeArguments) (string, error) {
+	now, err := s.current()
+	if err != nil {
+		return "", err
+	}
+	reran, err := now.Rerun(ctx, wire.Restart, wire.Selection{Refs: []string{a.Child}}, session.Work{}, nil, "")
+	return shorten(strings.Join(append([]string{"Restarted " + a.Child + "."}, reran.Notes...), "\n"), pageSize), err
 }

@@ -71,6 +71,10 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 	if q.Child, err = s.childSpec(request); err != nil {
 		return q, err
 	}
+	if q.Child.Service, err = serviceOf(request); err != nil {
+		return q, err
+	}
+	request.Follows = work != nil && (work.After != nil || work.From != "" || work.Delay > 0) || request.Service != nil && request.Service.After != nil
 	q.Child.Account = request.Account(q.Env)
 	q.Child.Zone, _ = q.Env.Lookup("TZ")
 	who := host.Identity{Name: cmp.Or(request.Name, q.Child.NameHint), Herd: s.Herd}

@@ -1,0 +1,73 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"shepherd/internal/client"
+	"shepherd/internal/launch"
+	"shepherd/internal/wire"
+	"shepherd/tasks"
+)
+
+const highestPort = 65535
+
+// serviceOf is what the registry needs of a request's service, or nil.
+func serviceOf(request launch.Request) (*tasks.Service, error) {
+	s := request.Service
+	switch {
+	case s == nil:
+		return nil, nil
+	case request.Harness() != "":
+		return nil, errors.New("--service is for commands, and this is an agent")
+	case s.Ready != "" && s.ReadyPort != 0:
+		return nil, errors.New("give --ready or --ready-port, not both")
+	case s.ReadyPort < 0 || s.ReadyPort > highestPort:
+		return nil, fmt.Errorf("--ready-port takes a port from 1 to %d, not %d", highestPort, s.ReadyPort)
+	}
+	if _, err := regexp.Compile(s.Ready); err != nil {
+		return nil, fmt.Errorf("--ready: %w", err)
+	}
+	return &tasks.Service{Restart: s.Restart, Probed: s.Ready != "" || s.ReadyPort != 0, Port: s.ReadyPort, After: s.After}, nil
+}
+
+// NextRun waits, for a view of a child that has ended, until the run that takes its place has started. It returns
+// that one's id, or nothing once none will come, and says meanwhile what it waits for. It starts no daemon to ask.
+func NextRun(ctx context.Context, c client.Client, id string, say func(string)) string {
+	c.Passive = true
+	request, ask, said := wire.WatchRequest{Child: id}, client.CallRunning[wire.WatchRequest, wire.Snapshot], ""
+	for {
+		snapshot, err := ask(ctx, c, wire.Watch, request)
+		if err != nil || len(snapshot.Children) == 0 {
+			return ""
+		}
+		child := snapshot.Children[0]
+		c.Herd, request.Version, ask = child.Herd, snapshot.Version, client.Call[wire.WatchRequest, wire.Snapshot]
+		switch {
+		case child.ID != id && child.Started():
+			return child.ID
+		case child.ReplacedBy != "":
+			request = wire.WatchRequest{Child: child.ReplacedBy}
+		case child.Ended() && (child.State == tasks.Lost || child.Service == nil || !child.Service.Down):
+			return ""
+		case awaited(child) != "" && awaited(child) != said:
+			said = awaited(child)
+			say(said)
+		}
+	}
+}
+
+func awaited(child wire.Child) string {
+	switch s := child.Service; {
+	case child.Task != nil && child.Task.Reason != "":
+		return child.Name + ": " + child.Task.Reason
+	case s == nil || s.Reason == "":
+		return ""
+	case child.Ended():
+		return child.Name + " is down: it " + s.Reason + "; start it again with: shepherd restart " + child.Name
+	default:
+		return child.Name + " is restarting: " + s.Reason
+	}
+}
