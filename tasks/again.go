@@ -70,10 +70,11 @@ func (r *Registry) tryAgain(t *Task, outcome Outcome) bool {
 	return true
 }
 
-// awaitsEarlierRun reports whether the child that this one replaces has yet to end.
+// awaitsEarlierRun reports whether a child that this one replaces has yet to end.
 func (r *Registry) awaitsEarlierRun(c *Child) bool {
-	earlier := r.children[c.Replaces]
-	return earlier != nil && !earlier.Ended()
+	return c.Replaces != "" && slices.ContainsFunc(r.live, func(other *Child) bool {
+		return other.Successor != "" && other.Serial < c.Serial && other.Name == c.Name && other.Herd == c.Herd
+	})
 }
 
 // admitLasting lets the services and the restarted children start that now can, and ends those that never will.
