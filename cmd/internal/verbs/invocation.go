@@ -1,10 +1,12 @@
 package verbs
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"strconv"
 	"strings"
@@ -91,10 +93,28 @@ func printStyled(text string) error {
 	return err
 }
 
-func printJSON[T any](value T) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+func printJSON[T any](value T) error { return plain.JSONEncoder(os.Stdout).Encode(value) }
+
+// printJSONArray makes one array on one line, without holding it.
+func printJSONArray[T any](out io.Writer, items iter.Seq2[T, error]) error {
+	var text bytes.Buffer
+	encoder := plain.JSONEncoder(&text)
+	text.WriteByte('[')
+	separator := ""
+	for item, err := range items {
+		text.WriteString(separator)
+		if err = cmp.Or(err, encoder.Encode(item)); err != nil {
+			return err
+		}
+		text.Truncate(text.Len() - len("\n"))
+		if _, err := text.WriteTo(out); err != nil {
+			return err
+		}
+		separator = ","
+	}
+	text.WriteString("]\n")
+	_, err := text.WriteTo(out)
+	return err
 }
 
 // show prints the value with --json, and the text without.

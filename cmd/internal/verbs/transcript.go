@@ -2,9 +2,7 @@ package verbs
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"io"
 	"iter"
 	"os"
@@ -39,7 +37,7 @@ func transcript(in *invocation) error {
 	}
 	out := bufio.NewWriter(os.Stdout)
 	if in.on("json") {
-		err = writeEntriesAsJSON(out, entries)
+		err = printJSONArray(out, entries)
 	} else {
 		err = writeEntries(out, entries, isTerminal(os.Stdout))
 	}
@@ -64,27 +62,4 @@ func writeEntries(out io.Writer, entries iter.Seq2[harness.Entry, error], toTerm
 		previous = entry
 	}
 	return nil
-}
-
-// writeEntriesAsJSON makes one array on one line, without holding it.
-func writeEntriesAsJSON(out io.Writer, entries iter.Seq2[harness.Entry, error]) error {
-	var item bytes.Buffer
-	encoder := json.NewEncoder(&item)
-	encoder.SetEscapeHTML(false)
-	item.WriteByte('[')
-	separator := ""
-	for entry, err := range entries {
-		item.WriteString(separator)
-		if err = cmp.Or(err, encoder.Encode(entry)); err != nil {
-			return err
-		}
-		item.Truncate(item.Len() - len("\n"))
-		if _, err := item.WriteTo(out); err != nil {
-			return err
-		}
-		separator = ","
-	}
-	item.WriteString("]\n")
-	_, err := item.WriteTo(out)
-	return err
 }

@@ -20,8 +20,12 @@ func (c child) Press(keys pane.Keys) error     { return pane.Press(c.dir, keys) 
 func (c child) Changes(ctx context.Context) (<-chan struct{}, error) { return pane.Changes(ctx, c.dir) }
 
 func (c child) Logs(ctx context.Context, to io.Writer, follow bool) error {
+	return c.ReadLog(ctx, to, pane.LogOptions{Follow: follow})
+}
+
+func (c child) ReadLog(ctx context.Context, to io.Writer, options pane.LogOptions) error {
 	defer c.keep()()
-	return pane.Logs(ctx, c.dir, to, follow)
+	return pane.ReadLog(ctx, c.dir, to, options)
 }
 
 func (c child) AwaitOutput(ctx context.Context, pattern *regexp.Regexp) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/frame"
 	"shepherd/pane/internal/keyboard"
 	"shepherd/pane/internal/picture"
@@ -86,9 +87,11 @@ func withinLimits(size protocol.Size) protocol.Size {
 }
 
 func (h *holder) resize(to protocol.Size) {
-	if cols, rows := h.screen.Size(); to == (protocol.Size{Cols: cols, Rows: rows}) || h.exit != nil {
+	var from protocol.Size
+	if from.Cols, from.Rows = h.screen.Size(); to == from || h.exit != nil {
 		return
 	}
+	h.folder.RecordResize(folder.Resize{At: h.output.End(), From: from, To: to})
 	h.screen.Resize(to.Cols, to.Rows)
 	_ = h.pty.Resize(to.Cols, to.Rows)
 	h.markChanging()

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"shepherd/internal/text/plain"
 )
 
 const (
@@ -39,9 +41,9 @@ func (r *reply) refuse(id json.RawMessage, code int64, message string) {
 
 func (r *reply) line() []byte {
 	if r.batch {
-		return fmt.Appendf(nil, "[%s]\n", bytes.Join(r.messages, []byte(",")))
+		return plain.JSON(fmt.Appendf(nil, "[%s]\n", bytes.Join(r.messages, []byte(","))))
 	}
-	return append(r.messages[0], '\n')
+	return append(plain.JSON(r.messages[0]), '\n')
 }
 
 func (c *Call) awaitsReading() bool { return c.OnRead != nil && c.Open.Err() == nil }
