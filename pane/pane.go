@@ -76,6 +76,8 @@ type Exit struct {
 	// At is when the child ended. It is zero if the holder was stopped and found the
 	// child dead on waking, or if the holder is of a release that did not record it.
 	At time.Time `json:",omitzero"`
+	// TailCut means that there was more output than Tail has.
+	TailCut bool `json:",omitzero"`
 }
 
 // Status is all that a supervisor needs to know of a child.

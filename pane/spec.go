@@ -27,6 +27,13 @@ type Spec struct {
 	Patterns      []Pattern
 	DetectPrompts bool
 	Terminal      Terminal // what the child is told of until a view opens
+
+	// NoTTY gives the child pipes for its output, and an empty input unless it has Stdin or Fed.
+	NoTTY bool
+	Stdin string // a file that is its standard input
+	// Waiter is a file that a caller keeps locked with flock. While it does, the child's output waits for its call to Output.
+	Waiter string
+	Fed    bool // its standard input is what the Waiter passes to Feed
 }
 
 // Pattern gives a state to a program that reports none. The first that matches
@@ -64,6 +71,6 @@ func Prepare(dir string, spec Spec) error {
 		Command: protocol.Convert[[]byte](spec.Command), Env: protocol.Convert[[]byte](spec.Env), Revive: protocol.Convert[[]byte](spec.Revive),
 		Path: []byte(spec.Path), Dir: []byte(spec.Dir), Umask: spec.Umask, Cols: spec.Cols, Rows: spec.Rows,
 		LogLimit: spec.LogLimit, CloseGrace: spec.CloseGrace, Patterns: patterns, DetectPrompts: spec.DetectPrompts,
-		Terminal: spec.Terminal.recall(),
+		Terminal: spec.Terminal.recall(), NoTTY: spec.NoTTY, Stdin: []byte(spec.Stdin), Waiter: []byte(spec.Waiter), Fed: spec.Fed,
 	})
 }

@@ -73,21 +73,26 @@ func (c *Call) explain(err error) error {
 	return err
 }
 
-// Receive returns the next frame of the wanted kind, or the holder's refusal.
+// Next returns the next frame, or the holder's refusal.
+func (c *Call) Next() (frame.Kind, []byte, error) {
+	kind, payload, err := c.frames.Next()
+	if err != nil {
+		return 0, nil, c.explain(err)
+	} else if kind != protocol.KindError {
+		return kind, payload, nil
+	}
+	var r protocol.Refusal
+	if err := json.Unmarshal(payload, &r); err != nil {
+		return 0, nil, err
+	}
+	return 0, nil, r
+}
+
+// Receive is Next for the wanted kind, and skips the others.
 func (c *Call) Receive(want frame.Kind) ([]byte, error) {
 	for {
-		kind, payload, err := c.frames.Next()
-		switch {
-		case err != nil:
-			return nil, c.explain(err)
-		case kind == want:
-			return payload, nil
-		case kind == protocol.KindError:
-			var r protocol.Refusal
-			if err := json.Unmarshal(payload, &r); err != nil {
-				return nil, err
-			}
-			return nil, r
+		if kind, payload, err := c.Next(); err != nil || kind == want {
+			return payload, err
 		}
 	}
 }

@@ -59,6 +59,9 @@ func replayedSnapshot(f folder.Dir) (picture.Snapshot, error) {
 			known.Cols, known.Rows = protocol.DefaultCols, protocol.DefaultRows
 		}
 		s := screen.New(known.Cols, known.Rows, picture.NopHost{})
+		if f.Piped() {
+			tail = bytes.ReplaceAll(tail, []byte("\n"), []byte("\r\n"))
+		}
 		s.Write(tail)
 		return errors.Join(err, f.WithSpool(folder.HistoryFile, func(history *spool.Reader) error {
 			shot = picture.SnapshotOf(nil, s, history.End())

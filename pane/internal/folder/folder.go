@@ -29,6 +29,7 @@ const (
 	HolderFile    = "holder"  // locked while the holder lives; holds the summary
 	SocketFile    = "socket"
 	OutputFile    = "output"    // spool of raw output
+	PipedFile     = "piped"     // is there if the output came through pipes, and so has bare line feeds
 	HistoryFile   = "history"   // spool of rows that scrolled off
 	ScreenFile    = "screen"    // the last screen
 	ExitFile      = "exit"      // the last Status
@@ -46,6 +47,12 @@ func (f Dir) Held() bool {
 	}
 	defer file.Close()
 	return errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
+// Piped reports whether the child has pipes in place of a terminal.
+func (f Dir) Piped() bool {
+	_, err := os.Stat(f.Path(PipedFile))
+	return err == nil
 }
 
 // FinalStatus is the status that the holder left, or ErrLost.

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
@@ -18,11 +16,8 @@ import (
 	"shepherd/pane/internal/protocol"
 )
 
-const (
-	tailLines, tailBytes = 40, 8 << 10
-	// clientGrace is how long clients have to take the last output and the exit.
-	clientGrace = 2 * time.Second
-)
+// clientGrace is how long clients have to take the last output and the exit.
+const clientGrace = 2 * time.Second
 
 // recordExit saves the last screen and the exit, and only then tells clients.
 func (h *holder) recordExit(status syscall.WaitStatus, at time.Time, evicted bool) (unsaved error) {
@@ -32,9 +27,9 @@ func (h *holder) recordExit(status syscall.WaitStatus, at time.Time, evicted boo
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.catchUpScreen()
 	shot := h.snapshot()
-	tail, _ := h.folder.LastLines(shot, tailLines, 8*tailLines)
-	exit.Tail = lastBytes(strings.Join(tail, "\n"), tailBytes)
+	exit.Tail, exit.TailCut = h.tail(shot)
 	h.exit = exit
 	h.settleScreen()
 	if !h.deleted() {
@@ -91,6 +86,7 @@ func (l *lifecycle) leave(unsaved error) {
 	}
 	l.awaitClients()
 	l.reviveUnlessTaken()
+	l.awaitWaiter()
 	_ = os.Remove(l.folder.Path(folder.SocketFile))
 }
 
@@ -120,12 +116,4 @@ func (l *lifecycle) reviveUnlessTaken() {
 	if !taken && !l.evicted {
 		l.revive()
 	}
-}
-
-func lastBytes(text string, limit int) string {
-	start := max(len(text)-limit, 0)
-	for start < len(text) && !utf8.RuneStart(text[start]) {
-		start++
-	}
-	return text[start:]
 }

@@ -50,6 +50,9 @@ type holder struct {
 	lock         *os.File
 	listener     *socket.Listener
 	pty          *tty.Pty
+	pipes        []outputPipe
+	feed         feed
+	waiter       *waiter
 	pid          int
 	signals      chan os.Signal // those that ask the holder to end
 	childSignals chan os.Signal
@@ -66,6 +69,7 @@ type holder struct {
 	scrolled     []byte // rows not yet in the history
 	erasedUntil  int64  // the child has erased the history before this
 	scratch      struct{ output, line, summary []byte }
+	piped        pipedOutput
 	views        []*view
 	outputs      uint64 // how many reads of output there have been
 	settling     bool
@@ -147,6 +151,12 @@ func launch(f folder.Dir) (h *holder, err error) {
 	h.settle, h.prompts.timer = h.stoppedTimer(h.settleScreen), h.stoppedTimer(h.checkForPrompt)
 	h.stops.timer, h.input.quiet = h.stoppedTimer(h.checkForStop), h.stoppedTimer(h.watchInput)
 	h.sweeper = sweeper{timer: h.stoppedTimer(h.sweep), swept: allocated()}
+	if len(h.spec.Waiter) > 0 {
+		h.waiter = newWaiter()
+	}
+	if h.spec.NoTTY {
+		_ = os.WriteFile(f.Path(folder.PipedFile), nil, 0o600) // like the log, it must not stop the child
+	}
 	h.writeSummary(true)
 	h.matchPatterns()
 
@@ -164,11 +174,21 @@ func (h *holder) startChild() (err error) {
 	if h.spec.Umask != nil {
 		defer syscall.Umask(syscall.Umask(*h.spec.Umask))
 	}
-	path, dir, terminal := string(h.spec.Path), string(h.spec.Dir), h.pty.Child.Fd()
-	job := &syscall.SysProcAttr{Foreground: true, Ctty: int(terminal)}
+	streams, err := h.openStreams()
+	if err != nil {
+		return err
+	}
+	var files []uintptr
+	for _, stream := range streams {
+		if files = append(files, stream.Fd()); stream != h.pty.Child {
+			defer stream.Close()
+		}
+	}
+	path, dir := string(h.spec.Path), string(h.spec.Dir)
+	job := &syscall.SysProcAttr{Foreground: true, Ctty: int(h.pty.Child.Fd())}
 	proc.HangUpWithParent(job) // the kernel hangs up only the foreground, which a shell is not in
 	h.pid, err = syscall.ForkExec(path, protocol.Convert[string](h.spec.Command), &syscall.ProcAttr{
-		Dir: dir, Env: proc.Marked(childEnv(h.spec.Env, h.spec.Terminal.TrueColor)), Files: []uintptr{terminal, terminal, terminal},
+		Dir: dir, Env: proc.Marked(childEnv(h.spec.Env, h.spec.Terminal.TrueColor)), Files: files,
 		Sys: job,
 	})
 	h.spec.Env = nil

@@ -31,6 +31,9 @@ func (l *lifecycle) awaitFilters() {
 				lastOutput, outputs = time.Now(), l.outputs
 			}
 		})
+		if l.waiter.behind() && proc.AnyDraining(left) { // it has no limit while it is held back
+			began, lastOutput = time.Now(), time.Now()
+		}
 		waited := time.Since(began)
 		if waited >= backgroundGrace && (waited > filterLimit || time.Since(lastOutput) > filterSilence || !proc.AnyDraining(left)) {
 			return

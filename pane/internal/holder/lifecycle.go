@@ -42,12 +42,11 @@ type lifecycle struct {
 }
 
 func (h *holder) run() {
-	drained := make(chan struct{})
-	go func() {
-		defer close(drained)
-		h.pty.Pump(h.takeOutput)
-	}()
+	stopPumps := h.startPumps()
 	go h.serve()
+	if h.waiter != nil {
+		go h.watchWaiter()
+	}
 	h.locked(h.watchForPrompt)
 
 	if system.LikeMacOS {
@@ -60,8 +59,8 @@ func (h *holder) run() {
 	h.locked(func() { h.childEnded = true })
 	l.awaitFilters()
 	l.recordProcesses(l.hangUpRest()...)
-	h.pty.StopPump()
-	<-drained
+	stopPumps()
+	_ = h.feed.pipe.Close()
 	// A shutdown signals everyone at once, so the child may have gone first.
 	l.evicted = l.evicted || len(l.signals) > 0
 	l.leave(h.recordExit(*l.ended, l.endedAt, l.evicted))

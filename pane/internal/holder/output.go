@@ -23,9 +23,17 @@ const (
 func (h *holder) takeOutput(p []byte) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.log(p)
+	h.draw(p)
+}
+
+func (h *holder) log(p []byte) {
 	h.outputs++
 	h.markChanging()
 	_, _ = h.output.Write(p) // a full disk must not stop the child
+}
+
+func (h *holder) draw(p []byte) {
 	if len(h.views) == 0 {
 		h.screen.Write(p)
 	} else {
@@ -48,6 +56,7 @@ func (h *holder) markChanging() {
 }
 
 func (h *holder) settleScreen() {
+	h.catchUpScreen()
 	h.settling = false
 	h.flushHistory()
 	h.writeSummary(true)
@@ -122,9 +131,9 @@ func (h *holder) recordOwnClaim(own claim) {
 	h.updateState()
 }
 
-// Answer is part of screen.Host.
+// Answer is part of screen.Host. What goes down a pipe asks nothing of the terminal.
 func (h *holder) Answer(reply []byte) {
-	if h.pty.Queued() < maxQueuedAnswers {
+	if !h.piped.drawing && h.pty.Queued() < maxQueuedAnswers {
 		_ = h.pty.Send(reply)
 	}
 }

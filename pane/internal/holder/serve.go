@@ -76,6 +76,10 @@ func (h *holder) serveClient(c *client) error {
 		defer h.removeView(v)
 		go c.listen(frames, func(kind frame.Kind, payload []byte) error { return h.fromView(v, kind, payload) })
 		return h.serveView(c, v)
+	case protocol.OpOutput:
+		return h.waiter.serve(c)
+	case protocol.OpFeed:
+		return h.serveFeed(frames)
 	case protocol.OpSnapshot:
 		var shot picture.Snapshot
 		h.locked(func() { shot = h.snapshot() })

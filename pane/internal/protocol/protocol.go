@@ -22,7 +22,8 @@ const (
 	KindInput   frame.Kind = 'I' // client: bytes for the child
 	KindResize  frame.Kind = 'Z' // client: a TerminalChange
 	KindAnswer  frame.Kind = 'A' // holder: what the operation gives
-	KindData    frame.Kind = 'D' // holder: bytes for a view, or rows after a snapshot
+	KindData    frame.Kind = 'D' // holder: bytes for a view or a waiter, or rows after a snapshot
+	KindStderr  frame.Kind = 'R' // holder: standard error, for a waiter
 	KindError   frame.Kind = 'E' // holder: a refusal, after which it hangs up
 )
 
@@ -41,11 +42,13 @@ const (
 	OpType      Operation = "type"
 	OpView      Operation = "view"
 	OpSight     Operation = "sight"
+	OpOutput    Operation = "output" // Data and Stderr, and an Answer after the last
+	OpFeed      Operation = "feed"   // the client sends Input, and an empty one after the last
 )
 
 // Writes reports whether an operation can change the child.
 func (op Operation) Writes() bool {
-	return op == OpTell || op == OpEnd || op == OpPress || op == OpType || op == OpView
+	return op == OpTell || op == OpEnd || op == OpPress || op == OpType || op == OpView || op == OpFeed
 }
 
 // VersionFree operations work between any two versions, so that every child can be followed and ended.

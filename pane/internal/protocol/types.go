@@ -46,6 +46,7 @@ type (
 		Signal, Tail string
 		Evicted      bool      `json:",omitzero"`
 		At           time.Time `json:",omitzero"`
+		TailCut      bool      `json:",omitzero"`
 	}
 	Status struct {
 		PID        int
@@ -68,6 +69,7 @@ type (
 		// These need not be UTF-8, and JSON would alter them as strings.
 		Command, Env, Revive [][]byte
 		Path, Dir            []byte
+		Stdin, Waiter        []byte `json:",omitzero"`
 
 		Umask         *int
 		Cols, Rows    int
@@ -75,6 +77,7 @@ type (
 		CloseGrace    time.Duration
 		Patterns      []Pattern
 		DetectPrompts bool
+		NoTTY, Fed    bool             `json:",omitzero"`
 		Terminal      *profile.Profile `json:",omitzero"`
 	}
 )
