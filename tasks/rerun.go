@@ -297,7 +297,7 @@ func (p *rerunPlan) chooseLost() {
 				continue
 			} else if t != nil && t.Lost && t.Successor == "" {
 				roots[t] = true
-			} else if t != nil && !t.StartedAt.IsZero() {
+			} else if t != nil && !t.StartedAt.IsZero() && !t.Overtook {
 				break
 			}
 		}

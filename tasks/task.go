@@ -125,6 +125,8 @@ type Task struct {
 	Collected bool   `json:"collected,omitempty"`
 	// Changes sums up the child's worktree as the task left it.
 	Changes string `json:"changes,omitempty"`
+	// Overtook means that its priority put it ahead of an older task of its child's.
+	Overtook bool `json:"overtook,omitempty"`
 	// Successor is the retry of this task.
 	Successor string `json:"successor,omitempty"`
 	// Lacks names a dependency that was cleared without having completed, which rules out a retry.

@@ -112,6 +112,8 @@ type Refs struct {
 type Selection struct {
 	Refs []string `json:"refs"`
 	All  bool     `json:"all,omitempty"`
+	// States chooses the caller's tasks that are in one of them, for Clear.
+	States []tasks.State `json:"states,omitempty"`
 }
 
 // Scope widens a look to every herd.
@@ -129,6 +131,8 @@ type Limits struct {
 	// Queues means that the command adds to the queue, and FromFlag that MaxRunning was given as one.
 	Queues   bool `json:"queues,omitempty"`
 	FromFlag bool `json:"firm,omitempty"`
+	// Rank is the layer of the settings that MaxRunning came from.
+	Rank int `json:"rank,omitempty"`
 }
 
 // LaunchRequest spawns a child, or with a task, runs one.
@@ -211,6 +215,8 @@ type WaitRequest struct {
 	Tasks   []string `json:"tasks"`
 	Any     bool     `json:"any,omitempty"`
 	Patient bool     `json:"patient,omitempty"`
+	// FailFast ends the wait with the first that does not complete.
+	FailFast bool `json:"failFast,omitempty"`
 }
 
 // StateRequest waits for a process state.

@@ -202,6 +202,7 @@ type Task struct {
 	State     tasks.State `json:"state"`
 	Phase     tasks.Phase `json:"phase,omitempty"`
 	After     []string    `json:"after,omitempty"`
+	Priority  int         `json:"priority,omitempty"`
 	CreatedAt time.Time   `json:"createdAt"`
 	StartedAt time.Time   `json:"startedAt,omitzero"`
 	EndedAt   time.Time   `json:"endedAt,omitzero"`
@@ -272,6 +273,8 @@ type Snapshot struct {
 	Counts   statusline.Counts `json:"counts"`
 	// Older counts the ended children that were left out.
 	Older int `json:"older,omitempty"`
+	// Paused names those of its herds whose queue is paused.
+	Paused []string `json:"paused,omitempty"`
 }
 
 // Launched is a new child and its task, if it has one.
