@@ -30,8 +30,9 @@ type Report struct {
 type Exit struct {
 	Code   int
 	Signal string
-	// Tail is the end of its output.
-	Tail string
+	// Tail is the end of its output, and TailCut means that there was more.
+	Tail    string
+	TailCut bool
 	// At is when it ended. The zero time is in time for any timeout.
 	At time.Time
 	// Lost means that its holder is gone and left no status.
@@ -122,14 +123,14 @@ func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 		r.timeOut(t)
 	}
 	if t := r.Task(c.LatestTask); t != nil && t.lacksOutput() && exit.Tail != "" {
-		t.Result = exit.Tail
+		t.Result, t.ResultCut = exit.Tail, exit.TailCut
 		r.touch(t.ID)
 	}
 	outcome := Outcome{State: Failed, Code: codeNoDone}
 	if c.OneShot && c.Harness != "" && (exit.Lost || exit.Signal != "") {
 		outcome.Result = c.Activity.Response // its screen holds only its frame
 	} else if c.OneShot {
-		outcome.Result = exit.Tail
+		outcome.Result, outcome.ResultCut = exit.Tail, exit.TailCut
 	}
 	if exit.Lost {
 		outcome.Code, outcome.Reason, outcome.Lost = codeLost, c.Name+" was lost: its holder vanished", true

@@ -34,6 +34,8 @@ type Outcome struct {
 	Reason   string `json:"reason,omitempty"`
 	Code     string `json:"code,omitempty"`
 	ExitCode *int   `json:"exitCode,omitempty"`
+	// ResultCut means that the result is only the end of a command's output.
+	ResultCut bool `json:"resultCut,omitempty"`
 	// BlockedBy is the dependency that did not complete.
 	BlockedBy string `json:"blockedBy,omitempty"`
 	// Lost means that the task failed because its child was lost.

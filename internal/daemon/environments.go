@@ -56,6 +56,10 @@ func (e *environments) assign(child string, plan launch.Plan, env launch.Words) 
 		e.keys[child] = plan.Environment
 		e.users[plan.Environment]++
 	}
+	if plan.Input != "" {
+		// Its start tries again, and says why if it cannot.
+		e.jobs.Go(func() { _ = e.host.Child(child).HoldInput(plan.Input) })
+	}
 	if values := env.Only(plan.Overrides); values != nil {
 		e.overrides[child] = values
 	}
@@ -130,6 +134,7 @@ func (e *environments) dropUnused() {
 
 // recover must come before anything else uses the ledger.
 func (e *environments) recover() error {
+	inputs := map[string]bool{}
 	for _, c := range e.inherited.Children {
 		if (c.Started || c.Ended()) && !c.MayRunAgain() {
 			continue
@@ -139,8 +144,9 @@ func (e *environments) recover() error {
 			return err
 		}
 		e.assign(c.ID, plan, nil)
+		inputs[plan.Input] = true
 	}
-	e.host.Recover(func(key string) bool { return e.users[key] > 0 })
+	e.host.Recover(func(key string) bool { return e.users[key] > 0 || inputs[key] })
 	return nil
 }
 

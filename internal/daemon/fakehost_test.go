@@ -22,6 +22,8 @@ import (
 
 // fakeHost runs no process. A test says what each holder reports, and can hold up or fail any call.
 type fakeHost struct {
+	host.Inputs // only callers use it
+
 	mu           sync.Mutex
 	changed      *sync.Cond
 	children     map[string]*fakeChild

@@ -188,6 +188,9 @@ func (l launcher) prepareAll(candidates []*relaunch, q wire.RerunRequest) (byChi
 }
 
 func (l launcher) prepare(r *relaunch, q wire.RerunRequest, env launch.Words) (err error) {
+	if err := r.plan.CheckRepeatable(); err != nil {
+		return fmt.Errorf("cannot start %s again: %w", r.name, err)
+	}
 	if err := l.checkLeftovers(r); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strings"
 	"sync"
 	"time"
 
@@ -272,12 +273,14 @@ func (v *supervisor) follow(s *supervision, plan launch.Plan, markLinked func())
 			if time.Since(exit.At) > lateExit {
 				v.hearCallers()
 			}
-			return link, tasks.Exit{Code: exit.Code, Signal: exit.Signal, Tail: exit.Tail, At: exit.At, Lost: exit.Evicted}
+			return link, tasks.Exit{Code: exit.Code, Signal: exit.Signal, Tail: exit.Tail, TailCut: exit.TailCut, At: exit.At, Lost: exit.Evicted}
 		case errors.Is(err, pane.ErrLost):
 			// As much as a holder gives with an exit.
 			const tailLines, tailBytes = 40, 8 << 10
 			tail, _ := s.Read(tailLines)
-			return nil, tasks.Exit{Tail: lastPart(tail, tailBytes), Lost: true}
+			more, _ := s.Read(tailLines + 1)
+			tail = lastPart(tail, tailBytes)
+			return nil, tasks.Exit{Tail: tail, TailCut: len(strings.TrimSpace(more)) > len(tail), Lost: true}
 		}
 		// The holder lives, so its child must not be given up.
 		log.Printf("%s: %v", s.id, err)

@@ -33,8 +33,10 @@ type Host interface {
 	SyncEnvironment(key string) error
 	KeptEnvironment(key string) (env launch.Words, kept bool)
 	DropEnvironment(key string)
-	// Recover removes what a crash has left, but for the environments that are needed.
+	// Recover removes what a crash has left, but for the environments and inputs that are needed.
 	Recover(needed func(key string) bool)
+
+	Inputs
 
 	Child(id string) Child
 	// Children names those of which it has any trace.
@@ -56,6 +58,7 @@ type Identity struct {
 type Child interface {
 	Process
 	Terminal
+	Pipes
 	Worktree
 	Review
 	Steps

@@ -105,6 +105,9 @@ type Plan struct {
 	Teardown string `json:"teardown,omitempty"`
 	// Environment is the key under which the host keeps that. Format 1 had none.
 	Environment string `json:"environment,omitempty"`
+	// Input is the key under which the host keeps the command's input, and Waiter that of the caller for whom its output waits.
+	Input  string `json:"input,omitempty"`
+	Waiter string `json:"waiter,omitempty"`
 	// Fingerprint has the names in that environment, and salted hashes of their values. Older plans have none.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// AgentHome has those of the harness's HomeVariables that were set.

@@ -20,7 +20,7 @@ func TaskOf(registry *tasks.Registry, t *tasks.Task) Task {
 	view := Task{
 		ID: t.ID, Child: c.Name, ChildID: c.ID, Parent: registry.NameOf(t.Parent), Label: t.Label, State: t.State, Phase: t.Phase(), After: t.After,
 		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, EndedAt: t.EndedAt, RetryAt: t.RetryAt(), NotBefore: t.NotBefore, Retried: t.Failures,
-		Result: t.Result, ExitCode: t.ExitCode, Collected: t.Collected, Changes: t.Changes,
+		Result: t.Result, ResultCut: t.ResultCut, ExitCode: t.ExitCode, Collected: t.Collected, Changes: t.Changes,
 		Check: CheckOf(t), Landed: t.Landed, RetriedAs: t.Successor, Harness: cmp.Or(c.Alias, c.Harness), Usage: t.Used(), Size: t.Size,
 	}
 	view.Code, view.Reason = registry.Reason(t)

@@ -207,6 +207,8 @@ type Task struct {
 	StartedAt time.Time   `json:"startedAt,omitzero"`
 	EndedAt   time.Time   `json:"endedAt,omitzero"`
 	Result    string      `json:"result,omitempty"`
+	// ResultCut means that the result is only the end of a command's output.
+	ResultCut bool `json:"resultCut,omitempty"`
 	// Code and Reason say why the task did not complete, or why it is queued.
 	Code   string `json:"code,omitempty"`
 	Reason string `json:"reason,omitempty"`

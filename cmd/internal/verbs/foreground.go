@@ -1,17 +1,13 @@
 package verbs
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
-	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"shepherd/internal/client"
-	"shepherd/internal/host"
 	"shepherd/internal/launch"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
@@ -29,49 +25,71 @@ func (in *invocation) ownFailure(err error) error {
 	return wire.Fail(statusOwnFailure, "%v", err)
 }
 
+// foreground is one "run --wait".
+type foreground struct {
+	*invocation
+	request  launch.Request
+	pipes    pipes
+	unpassed unpassedInput
+	// isCommand means that no agent is at work, and streams that its output is shown as it comes.
+	isCommand, streams bool
+	// stop has the task cancelled, and linger outlasts that.
+	stop   context.CancelCauseFunc
+	linger context.Context
+}
+
 // runToEnd is "run --wait".
 func runToEnd(in *invocation, request launch.Request, work session.Work) error {
-	signals := make(chan os.Signal, 1)
-	// What would end the command in a shell's foreground cancels the task, but for a lost terminal.
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	linger, end := context.WithCancel(in.ctx)
+	defer end()
+	ctx, stop := context.WithCancelCause(linger)
+	defer stop(nil)
+	f := &foreground{invocation: in, request: request, pipes: pipes{waits: true, repeats: work.Retries > 0}, stop: stop, linger: linger}
+	defer f.pipes.close()
 	// This makes a write to a closed pipe an error, and no longer fatal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	launched, err := in.launch(request, &work)
+	// What would end the command in a shell's foreground cancels the task, but for a lost terminal.
+	var restoreSignals func()
+	f.pipes.connected = func() { restoreSignals = stopOnSignal(ctx, stop, syscall.SIGINT, syscall.SIGTERM) }
+	launched, err := in.launchWith(&f.pipes, request, &work)
 	if err != nil || launched == nil {
 		return err
 	}
 	if launched.Task.State == tasks.Queued {
-		hint(present.Verdict(*launched.Task))
+		f.note(present.Verdict(*launched.Task))
 	}
-	ctx, stop := context.WithCancelCause(in.ctx)
-	defer stop(nil)
-	go func() { stop(signalled((<-signals).(syscall.Signal))) }()
-	err = in.accompany(ctx, *launched, stop)
-	cause, interrupted := errors.AsType[exitStatus](context.Cause(ctx))
-	if !interrupted {
+	f.isCommand = !in.namesAgent() && launched.Child.Harness == ""
+	f.streams = f.isCommand && !in.on("json")
+	if err = f.accompany(ctx, *launched); ctx.Err() == nil {
 		return err
 	}
-	signal.Stop(signals)
+	restoreSignals()
 	// It may have settled by itself meanwhile.
 	if cancelled, err := call(in, wire.Cancel, wire.Refs{Refs: []string{launched.Task.ID}}); err == nil {
 		hint(present.Verdict(cancelled[0]))
 		_ = in.Collect(in.ctx, cancelled...)
 	}
-	return cause
+	return context.Cause(ctx)
 }
 
 // signalled is the status that a shell gives a command that the signal ended.
 func signalled(s syscall.Signal) exitStatus { return exitStatus(128 + int(s)) }
 
+// note is a hint that a file or program is spared, if it is to get the command's own standard error.
+func (f *foreground) note(text string) {
+	if !f.request.NoTTY || isTerminal(os.Stderr) {
+		hint(text)
+	}
+}
+
 // accompany shows a child's work until its task settles, and a command's until it has ended too.
-func (in *invocation) accompany(ctx context.Context, launched wire.Launched, stop context.CancelCauseFunc) error {
-	isCommand := !in.namesAgent()
-	streams := isCommand && launched.Child.Harness == "" && !in.on("json")
+func (f *foreground) accompany(ctx context.Context, launched wire.Launched) error {
+	in, streams := f.invocation, f.streams
 	shown := make(chan error, 1)
-	child := launched.Child
+	var last wire.Child
 	go func() {
 		var err error
-		child, err = in.narrate(ctx, child, streams, stop)
+		last, err = f.followAttempts(ctx, launched.Task.ID, launched.Child)
 		shown <- err
 	}()
 	waited, err := client.Call(ctx, in.Client, wire.Wait, wire.WaitRequest{Tasks: []string{launched.Task.ID}, Patient: true})
@@ -79,11 +97,16 @@ func (in *invocation) accompany(ctx context.Context, launched wire.Launched, sto
 		return err
 	}
 	t, exitCode := waited.Tasks[0], waited.Tasks[0].ExitCode
-	if isCommand && launched.Child.Harness == "" {
-		if err := <-shown; err != nil {
+	if f.isCommand {
+		select {
+		case err = <-shown:
+		case <-ctx.Done(): // the output's reader may have stalled
+			err = ctx.Err()
+		}
+		if err != nil {
 			return err
 		}
-		exitCode = child.ExitCode
+		exitCode = last.ExitCode
 	}
 	if !streams {
 		if err := show(in, t, t.Result); err != nil {
@@ -99,7 +122,7 @@ func (in *invocation) accompany(ctx context.Context, launched wire.Launched, sto
 	if err := in.Collect(ctx, t); err != nil {
 		return err
 	}
-	return finalStatus(t, exitCode, isCommand)
+	return finalStatus(t, exitCode, !in.namesAgent())
 }
 
 func finalStatus(t wire.Task, exitCode *int, isCommand bool) error {
@@ -117,68 +140,4 @@ func finalStatus(t wire.Task, exitCode *int, isCommand bool) error {
 	}
 	complain(errors.New(present.Verdict(t)))
 	return exitStatus(status)
-}
-
-// narrate says when a child needs the caller, and with streams copies its
-// output. It returns the child once it has ended.
-func (in *invocation) narrate(ctx context.Context, child wire.Child, streams bool, stop context.CancelCauseFunc) (wire.Child, error) {
-	var copied chan error
-	said := ""
-	err := in.Follow(ctx, child.ID, func(now wire.Child) bool {
-		child = now
-		if streams && copied == nil && now.Started() {
-			copied = make(chan error, 1)
-			go func() {
-				err := copyOutput(ctx, in.Host.Child(now.ID))
-				if errors.Is(err, syscall.EPIPE) && errors.As(err, new(*fs.PathError)) {
-					stop(signalled(syscall.SIGPIPE))
-				}
-				copied <- err
-			}()
-		}
-		if need := present.Need(now, now.Parent); need != said {
-			said = need
-			hint(need)
-		}
-		return now.Ended()
-	})
-	if err == nil && copied != nil {
-		err = naming(child, <-copied)
-	}
-	return child, err
-}
-
-func copyOutput(ctx context.Context, terminal host.Terminal) error {
-	if isTerminal(os.Stdout) {
-		return terminal.Logs(ctx, os.Stdout, true)
-	}
-	out := &lineEnds{to: os.Stdout}
-	return errors.Join(terminal.Logs(ctx, out, true), out.flush())
-}
-
-// lineEnds undoes the pty's turning of "\n" into "\r\n".
-type lineEnds struct {
-	to io.Writer
-	// owed is a "\r" at the end of a write, which the next may show to be a line end's.
-	owed bool
-}
-
-func (l *lineEnds) Write(output []byte) (int, error) {
-	if len(output) > 0 && output[0] != '\n' {
-		if err := l.flush(); err != nil {
-			return 0, err
-		}
-	}
-	var body []byte
-	body, l.owed = bytes.CutSuffix(output, []byte("\r"))
-	_, err := l.to.Write(bytes.ReplaceAll(body, []byte("\r\n"), []byte("\n")))
-	return len(output), err
-}
-
-func (l *lineEnds) flush() (err error) {
-	if l.owed {
-		l.owed = false
-		_, err = io.WriteString(l.to, "\r")
-	}
-	return err
 }

@@ -127,11 +127,13 @@ func runVerb() verb {
 		details: "A command's task settles by its exit status, with the end of its output as the result; an agent's, when it calls done. " +
 			"Prints the task's id.\n\n" +
 			"With --wait it ignores max_running, shows the command's output or the agent's result, and exits as the command did: " +
-			"124 on a timeout, and 125 on a failure of its own. Ctrl-C then cancels the task.",
+			"124 on a timeout, and 125 on a failure of its own. Ctrl-C then cancels the task.\n\n" +
+			"Your standard input reaches the command only with --stdin -. With --no-tty and --wait, its output and errors arrive apart, byte for byte.",
 		examples: []string{
 			"shepherd run --name tests -- go test ./...",
 			`shepherd run --agent explore --wait "Where are sessions stored?"`,
 			"shepherd run --after tests --timeout 10m -- make release",
+			"shepherd run --wait --no-tty --stdin - -- gzip < dump.sql > dump.sql.gz",
 		},
 		flags: slices.Concat([]cli.Flag{
 			textFlag("name", "call the child `NAME` (default: after its command or agent)"),
@@ -150,6 +152,8 @@ func run(in *invocation) error {
 		return in.misuse("the agent's task is missing")
 	case !agent && len(in.args) > 0:
 		return in.misuse("a command goes after --")
+	case in.flags.IsSet("stdin") && in.text("stdin") == "":
+		return wire.Misuse("--stdin is empty; give a file, or - for your standard input")
 	}
 	work, err := in.work(0)
 	if err != nil {
@@ -228,6 +232,10 @@ func (in *invocation) request(name string) (launch.Request, error) {
 
 // launch returns nil for a dry run, which it has printed.
 func (in *invocation) launch(request launch.Request, work *session.Work) (*wire.Launched, error) {
+	return in.launchWith(new(pipes), request, work)
+}
+
+func (in *invocation) launchWith(p *pipes, request launch.Request, work *session.Work) (*wire.Launched, error) {
 	planned, err := in.Plan(in.ctx, request, work)
 	if err != nil {
 		return nil, err
@@ -235,8 +243,7 @@ func (in *invocation) launch(request launch.Request, work *session.Work) (*wire.
 	if hint(planned.Plan.Notes()...); in.on("dry-run") {
 		return nil, in.showPlan(planned.Plan)
 	}
-	in.LearnTerminal()
-	launched, err := in.Launch(in.ctx, planned)
+	launched, err := p.start(in, planned)
 	if err != nil {
 		return nil, err
 	}

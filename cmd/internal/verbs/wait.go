@@ -83,6 +83,7 @@ func waitForTasks(in *invocation) error {
 // printResult leaves standard output to the result alone.
 func (in *invocation) printResult(t wire.Task) error {
 	err := in.print(t.Result)
+	hint(present.Cut(t))
 	if hintOutcome(t); t.State != tasks.Completed {
 		hint(present.Verdict(t))
 	}

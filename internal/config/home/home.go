@@ -102,6 +102,9 @@ func (h Home) Outbox(id string) string { return h.file("children", id, "outbox")
 // Environments holds those of the launches that have not started.
 func (h Home) Environments() string { return h.file("environments") }
 
+// Pipes holds the inputs that are kept for commands, and a locked file for each caller that waits at a command's pipes.
+func (h Home) Pipes() string { return h.file("pipes") }
+
 // Cleared names the cleared children whose folders were still being read.
 func (h Home) Cleared() string { return h.file("cleared") }
 

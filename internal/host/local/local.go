@@ -69,6 +69,7 @@ func (m *machine) ServeOutboxes(serve func(context.Context, string, mailbox.Call
 
 func (m *machine) Recover(needed func(key string) bool) {
 	m.dropDeadSSHLinks()
+	m.dropDeadPipeFiles(needed)
 	for _, key := range namesIn(m.home.Environments()) {
 		if !needed(key) {
 			m.DropEnvironment(key)

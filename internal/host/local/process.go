@@ -88,7 +88,11 @@ func (c child) prepare(plan launch.Plan) error {
 	}
 	disk.RemoveDrafts(c.dir)
 	plan.Process.Env = c.linkSSHAgent(plan)
-	if err := pane.Prepare(c.dir, plan.Process); err != nil {
+	spec, err := c.connectPipes(plan)
+	if err != nil {
+		return err
+	}
+	if err := pane.Prepare(c.dir, spec); err != nil {
 		return err
 	}
 	_ = os.Remove(filepath.Join(c.dir, ownEnvironment))
@@ -127,6 +131,9 @@ func (c child) Remove() error {
 	note := filepath.Join(c.home.Cleared(), c.id)
 	remove := func() error {
 		defer os.Remove(note)
+		for _, key := range namesIn(filepath.Join(c.dir, inputFolder)) {
+			defer c.dropUnheldInput(key)
+		}
 		return os.RemoveAll(c.dir)
 	}
 	folder, err := os.Open(c.dir)

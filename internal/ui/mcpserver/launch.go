@@ -105,15 +105,18 @@ func (s *server) spawn(ctx context.Context, a spawnArguments) (string, error) {
 }
 
 type runArguments struct {
-	Text string `json:"text,omitempty" jsonschema:"An agent's task. It has none of your context, so say all that it needs and what to report."`
-	Name string `json:"name,omitempty" jsonschema:"What to call the child: letters, digits, '.', '_' and '-'. Default: after its agent or command."`
-	From string `json:"from,omitempty" jsonschema:"A task to run after, in a worktree that starts from that task's work."`
+	Text  string `json:"text,omitempty" jsonschema:"An agent's task. It has none of your context, so say all that it needs and what to report."`
+	Name  string `json:"name,omitempty" jsonschema:"What to call the child: letters, digits, '.', '_' and '-'. Default: after its agent or command."`
+	From  string `json:"from,omitempty" jsonschema:"A task to run after, in a worktree that starts from that task's work."`
+	Stdin string `json:"stdin,omitempty" jsonschema:"A file for the command to read as its standard input. It is copied now."`
+	NoTTY bool   `json:"no_tty,omitempty" jsonschema:"Give the command pipes in place of a terminal."`
 	childArguments
 	taskArguments
 }
 
 func (s *server) run(ctx context.Context, a runArguments) (string, error) {
 	request := a.request(a.Name)
+	request.Stdin, request.NoTTY = a.Stdin, a.NoTTY
 	work, err := a.work(a.Text, a.Label)
 	switch work.From = a.From; {
 	case err != nil:
@@ -135,7 +138,7 @@ func (s *server) launch(ctx context.Context, request launch.Request, work *sessi
 	if err != nil {
 		return "", err
 	}
-	launched, err := now.Launch(ctx, planned)
+	launched, err := now.LaunchWithFile(ctx, planned)
 	if err != nil {
 		return "", err
 	}

@@ -128,7 +128,7 @@ func (s *server) result(ctx context.Context, a resultArguments) (string, error) 
 
 // showResult collects the outcome with its last page.
 func (s *server) showResult(ctx context.Context, t wire.Task, offset int) (string, error) {
-	head := heading(t) + "\n"
+	head := strings.TrimSpace(heading(t)+"\n"+present.Cut(t)) + "\n"
 	part, last, err := pageAt(t.Result, offset, pageSize-len(head), "result for "+t.ID)
 	if last {
 		s.collect(ctx, t)

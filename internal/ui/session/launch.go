@@ -75,6 +75,9 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 		return q, err
 	}
 	request.Follows = work != nil && (work.After != nil || work.From != "" || work.Delay > 0) || request.Service != nil && request.Service.After != nil
+	if err := s.checkPipes(&request); err != nil {
+		return q, err
+	}
 	q.Child.Account = request.Account(q.Env)
 	q.Child.Zone, _ = q.Env.Lookup("TZ")
 	who := host.Identity{Name: cmp.Or(request.Name, q.Child.NameHint), Herd: s.Herd}
