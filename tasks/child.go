@@ -163,8 +163,10 @@ func (r *Registry) Spawn(now time.Time, caller Caller, spec ChildSpec) (*Child, 
 	if err != nil {
 		return nil, err
 	}
+	earlier := r.LookUpChild(caller.Herd, spec.Name)
 	c := r.addChild(caller, spec)
 	c.Service, c.Admitted = service, service == nil
+	r.followEntry(earlier, c)
 	return c, nil
 }
 

@@ -26,6 +26,8 @@ type Service struct {
 	// Probed means that it is ready only once MarkReady says so. Port is only for people to read.
 	Probed bool `json:"probed,omitempty"`
 	Port   int  `json:"port,omitempty"`
+	// Procfile is the path of the file whose entry it is, if any.
+	Procfile string `json:"procfile,omitempty"`
 	// After has the tasks that must complete before it starts, and AfterReady the names of the services that must be ready.
 	After      []string `json:"after,omitempty"`
 	AfterReady []string `json:"afterReady,omitempty"`
@@ -63,7 +65,7 @@ func (r *Registry) checkService(herd string, spec ChildSpec) (_ *Service, err er
 	if spec.Service == nil {
 		return nil, nil
 	}
-	s := Service{Restart: spec.Service.Restart, Probed: spec.Service.Probed, Port: spec.Service.Port}
+	s := Service{Restart: spec.Service.Restart, Probed: spec.Service.Probed, Port: spec.Service.Port, Procfile: spec.Service.Procfile}
 	if !slices.Contains([]string{"", "no", "on-failure", "always"}, s.Restart) {
 		return nil, misuse("--restart takes no, on-failure or always, not %q", excerpt(s.Restart, maxName))
 	}
@@ -226,6 +228,17 @@ func (r *Registry) giveUpService(c *Child) {
 	if c != nil && c.Ended() && c.standsAsService() {
 		c.Closing = true
 		r.touch(c.ID)
+	}
+}
+
+// followEntry makes a new child the next run of its Procfile's entry, which so keeps one row and its earlier logs.
+func (r *Registry) followEntry(earlier, c *Child) {
+	if c.Service == nil || c.Service.Procfile == "" || earlier == nil || earlier.Service == nil {
+		return
+	}
+	if earlier.Service.Procfile == c.Service.Procfile && earlier.Name == c.Name && earlier.Successor == "" {
+		earlier.Successor, c.Replaces = c.ID, earlier.ID
+		r.touch(earlier.ID)
 	}
 }
 

@@ -405,7 +405,7 @@ func (*fakeChild) IsSetUp(launch.Plan) bool     { return false }
 func (*fakeChild) HasRun(launch.StepKind) bool  { return false }
 
 func (*fakeChild) CheckRemoval(context.Context, launch.Plan, *tasks.Work, string) error { return nil }
-func (*fakeChild) FindVisitor(launch.Plan) error                                        { return nil }
+func (*fakeChild) FindVisitor(launch.Plan, ...string) error                             { return nil }
 
 func (c *fakeChild) RetireWorktree(ctx context.Context, _ launch.Plan, _ tasks.Work) (string, error) {
 	return "", c.enter(ctx, "retire worktree")

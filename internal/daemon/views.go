@@ -84,13 +84,13 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 	if own := c.OwnTurn; !own.BeganAt.IsZero() && view.Task == nil && (view.LastTask == nil || view.LastTask.EndedAt.Before(own.BeganAt)) {
 		view.OwnTurn = &wire.OwnTurn{BeganAt: own.BeganAt, EndedAt: own.EndedAt}
 	}
-	view.Unseen, view.Error = c.Unseen(), preview(c.LastError())
+	view.Unseen, view.Error, view.Closed = c.Unseen(), preview(c.LastError()), c.Closing && c.Ended()
 	if c.Replaced() {
 		view.ReplacedBy = c.Successor
 	}
 	if view.Replaces = c.Replaces; c.Service != nil {
 		view.Service = &wire.Service{
-			Ready: c.Ready(), Restarts: c.Service.Restarts, Down: c.Down(), Reason: v.registry.ServiceReason(c), Port: c.Service.Port,
+			Ready: c.Ready(), Restarts: c.Service.Restarts, Down: c.Down(), Reason: v.registry.ServiceReason(c), Port: c.Service.Port, Procfile: c.Service.Procfile,
 		}
 		if c.Down() {
 			view.Service.RestartAt = c.Service.RestartAt

@@ -141,8 +141,8 @@ type Worktree interface {
 	InspectWorktree(ctx context.Context, plan launch.Plan, task string) (summary string)
 	// StartWorktreeFrom moves the base of one that is yet to be made.
 	StartWorktreeFrom(ctx context.Context, plan launch.Plan, origin Origin) (launch.Plan, error)
-	// FindVisitor fails if a process that is not the child's own is at work in it.
-	FindVisitor(plan launch.Plan) error
+	// FindVisitor fails if a process that is not the child's own, or of the children that go with it, is at work in it.
+	FindVisitor(plan launch.Plan, going ...string) error
 	HasWorktree(plan launch.Plan) bool
 	IsSetUp(plan launch.Plan) bool
 	// CheckRemoval says why that run of the tear-down must not begin, unless it has. landed is as for RetireWorktree, or nil.

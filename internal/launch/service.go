@@ -9,4 +9,7 @@ type Service struct {
 	ReadyPort int    `json:"readyPort,omitempty"`
 	// After names the services that must be ready, and the tasks that must have completed, before it starts.
 	After []string `json:"after,omitempty"`
+	// Procfile is the file from which up started it, and Port the PORT that up gave it.
+	Procfile string `json:"procfile,omitempty"`
+	Port     int    `json:"port,omitempty"`
 }

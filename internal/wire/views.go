@@ -33,6 +33,8 @@ type Child struct {
 	Stalled  string `json:"stalled,omitempty"`
 	Closing  bool   `json:"closing,omitempty"`
 	ExitCode *int   `json:"exitCode,omitempty"`
+	// Closed means that it has ended, and was asked to.
+	Closed bool `json:"closed,omitempty"`
 	// NeverRan marks a child that ended without a process.
 	NeverRan bool `json:"neverRan,omitempty"`
 	// Leftovers counts the processes that outlive it. Only Status looks for them.
@@ -83,8 +85,9 @@ type Service struct {
 	RestartAt time.Time `json:"restartAt,omitzero"`
 	// Reason says why it is down, or what its start waits for.
 	Reason string `json:"reason,omitempty"`
-	// Port is its --ready-port.
-	Port int `json:"port,omitempty"`
+	// Port is its --ready-port, or the PORT that up gave it as an entry of the Procfile.
+	Port     int    `json:"port,omitempty"`
+	Procfile string `json:"procfile,omitempty"`
 }
 
 // OwnTurn is a turn that a person asked for.

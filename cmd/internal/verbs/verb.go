@@ -54,6 +54,7 @@ func groups() []group {
 			newVerb(), runVerb(), spawnVerb(), delegateVerb(), waitVerb(), lsVerb(), topVerb(), openVerb(), replyVerb(), closeVerb(),
 		}},
 		{"Review and land", []verb{diffVerb(), landVerb(), acceptVerb(), pathVerb()}},
+		{"Stacks", []verb{upVerb(), downVerb()}},
 		{"Look", []verb{attachVerb(), statusVerb(), whyVerb(), tasksVerb(), historyVerb(), resultVerb(), readVerb(), transcriptVerb(), logsVerb(), eventsVerb()}},
 		{"Talk", []verb{sendVerb(), askVerb(), inboxVerb(), recvVerb(), sentVerb(), keysVerb()}},
 		{"Inside a child", []verb{doneVerb(), reportVerb()}},

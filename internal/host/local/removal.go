@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,9 +22,9 @@ const (
 	keptBytes = 100 << 20
 )
 
-func (c child) FindVisitor(plan launch.Plan) error {
+func (c child) FindVisitor(plan launch.Plan, going ...string) error {
 	for _, pid := range worktree.Occupants(*plan.Worktree, append(c.stepLeftovers(), c.Leftovers()...)) {
-		if c.ChildAbove(pid) != c.id {
+		if above := c.ChildAbove(pid); above != c.id && !slices.Contains(going, above) {
 			return fmt.Errorf("%w (process %d)", worktree.ErrOccupied, pid)
 		}
 	}

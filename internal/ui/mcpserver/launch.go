@@ -30,6 +30,7 @@ func (s *server) addLaunchTools() {
 	add(s, mcp.Tool{Name: "cancel", Description: "End a task that has not settled. A child started by run is closed; a lasting one is told to stop."}, s.cancel)
 	add(s, mcp.Tool{Name: "restart", Description: "End a child if it runs, and start it again under its name, as a server after an edit. Its open tasks begin again."}, s.restart)
 	add(s, mcp.Tool{Name: "close", Description: "End a child and cancel its open tasks. Its results, its output and any work in its worktree stay."}, s.close)
+	s.addStackTool()
 }
 
 // agentTypes gives names alone: a project's descriptions are its author's words, not ours.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ func serviceOf(request launch.Request) (*tasks.Service, error) {
 	if _, err := regexp.Compile(s.Ready); err != nil {
 		return nil, fmt.Errorf("--ready: %w", err)
 	}
-	return &tasks.Service{Restart: s.Restart, Probed: s.Ready != "" || s.ReadyPort != 0, Port: s.ReadyPort, After: s.After}, nil
+	return &tasks.Service{Restart: s.Restart, Probed: s.Ready != "" || s.ReadyPort != 0, Port: cmp.Or(s.ReadyPort, s.Port), After: s.After, Procfile: s.Procfile}, nil
 }
 
 // NextRun waits, for a view of a child that has ended, until the run that takes its place has started. It returns
