@@ -49,8 +49,8 @@ func (h *holder) catchUpScreen() {
 		// It starts with a whole line, if that leaves enough for a result.
 		part := bytes.IndexByte(rest[:len(rest)-tailBytes], '\n') + 1
 		rest = rest[part:]
-		// CAN ends a sequence that was cut.
-		o.scratch = strconv.AppendInt(append(o.scratch[:0], "\x18\x1b[m\r\n["...), o.skipped+int64(part), 10)
+		// CAN ends a sequence that was cut, and half a line is erased.
+		o.scratch = strconv.AppendInt(append(o.scratch[:0], "\x18\x1b[m\r\x1b[K["...), o.skipped+int64(part), 10)
 		h.draw(append(o.scratch, " bytes came too fast to draw; see shepherd logs]\r\n"...))
 	}
 	if len(rest) > 0 {
