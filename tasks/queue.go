@@ -12,32 +12,49 @@ import (
 // maxQuoted is how much of a dependency's result a dependant's brief quotes.
 const maxQuoted = 32 << 10
 
-// advanceQueue releases or blocks queued tasks, first in first out. One pass
-// is enough, as a task is held only by older ones.
+const pausedReason = "the queue is paused"
+
+// advanceQueue blocks the queued tasks whose dependency did not complete, and then releases
+// those that can go: the highest priority first, and among equals the oldest.
 func (r *Registry) advanceQueue() {
 	queued := filter(r.open, func(t *Task) bool { return t.State == Queued })
 	if len(queued) == 0 {
 		return
 	}
-	atWork, stopped := r.placesTaken(), r.stoppedAccounts()
+	// Oldest first, one pass follows a failure down a chain, as a task depends only on older ones.
 	for _, t := range queued {
-		failed, unsettled := r.dependencies(t)
-		switch {
+		switch failed, _ := r.dependencies(t); {
 		case t.State != Queued:
 		case failed != nil:
 			reason := fmt.Sprintf("its dependency %s %s", failed.child.Name, failed.verdict())
 			r.settle(t, Outcome{State: Blocked, Code: codeDependency, Reason: reason, BlockedBy: failed.ID})
-		case unsettled != nil, r.mustWait(t), t.child.OpenTask() != t, r.inspects && t.child.Worktree != nil && r.length(uninspectedOf(t.Child)) > 0:
-		case t.onlyLands():
+		case t.onlyLands() && r.hasItsTurn(t):
 			r.beginLanding(t)
+		}
+	}
+	for _, c := range r.live {
+		r.orderLine(c)
+	}
+	slices.SortStableFunc(queued, byPriority)
+	atWork, stopped := r.placesTaken(), r.stoppedAccounts()
+	for _, t := range queued {
+		switch limit := r.Herd(t.Herd).Limit(); {
+		case t.State != Queued, t.onlyLands(), r.paused(t), !r.hasItsTurn(t):
 		case t.child.Watch.Busy, t.mayWaitForAccount() && stopped[t.child.account()] != nil:
 		case !t.child.OneShot:
 			r.release(t)
-		case t.Urgent || r.Herd(t.Herd).MaxRunning == 0 || atWork[t.Herd] < r.Herd(t.Herd).MaxRunning:
+		case t.Urgent || limit == 0 || atWork[t.Herd] < limit:
 			atWork[t.Herd]++
 			r.release(t)
 		}
 	}
+}
+
+// hasItsTurn reports whether a queued task waits for no other task, and no time.
+func (r *Registry) hasItsTurn(t *Task) bool {
+	_, unsettled := r.dependencies(t)
+	return unsettled == nil && !r.mustWait(t) && t.child.OpenTask() == t &&
+		(!r.inspects || t.child.Worktree == nil || r.length(uninspectedOf(t.Child)) == 0)
 }
 
 // placesTaken counts, by herd, the run tasks that are at work. One that waits
@@ -156,19 +173,25 @@ func (r *Registry) hold(t *Task) (code, reason string) {
 		return codeMending, "mending its landing: " + t.Mending
 	case t.State != Queued:
 		return "", ""
+	case unsettled != nil && t.Urgent && r.HeldByPause(t.Herd, t.After):
+		return codeAfter, "it runs after " + unsettled.child.Name + ", and " + pausedReason
 	case unsettled != nil:
 		return codeAfter, "it runs after " + unsettled.child.Name
 	case r.mustWait(t):
 		return r.whyWait(t)
 	case t.child.OpenTask() != t:
 		return codeInLine, fmt.Sprintf("it is number %d in line at %s", slices.Index(t.child.open, t)+1, t.child.Name)
+	case r.paused(t):
+		return codePaused, pausedReason
 	case t.child.Watch.Busy && !t.onlyLands():
 		return codeBusy, t.child.Name + " has not been idle since its last task was ended"
 	case r.accountHolder(t) != nil:
 		return codeAccount, r.doing(r.accountHolder(t)) + ", on the same harness and account"
 	case !t.child.OneShot || t.onlyLands():
 		return codeInspection, "the work of the task before it is being looked at"
+	case r.Herd(t.Herd).HasOwnLimit:
+		return codeMaxRunning, fmt.Sprintf("the queue's limit is %d and that many are at work; change it with: shepherd queue limit N", r.Herd(t.Herd).Limit())
 	default:
-		return codeMaxRunning, fmt.Sprintf("max_running is %d and that many are at work; raise it with --max-running N on a run, or for later runs in config.toml", r.Herd(t.Herd).MaxRunning)
+		return codeMaxRunning, fmt.Sprintf("max_running is %d and that many are at work; raise it with --max-running N on a run, or with: shepherd queue limit N", r.Herd(t.Herd).MaxRunning)
 	}
 }

@@ -22,11 +22,17 @@ const Person = "shepherd"
 // Caller is the party that gives a command, in the herd that it acts on.
 type Caller = mailbox.Address
 
-// Herd holds the settings that the latest command brought to a herd.
+// Herd holds the settings that commands have brought to a herd, and how the person has steered its queue.
 type Herd struct {
 	Name       string `json:"name"`
 	MaxRunning int    `json:"maxRunning"`
 	Notify     string `json:"notify,omitempty"`
+	// MaxRunningRank is how specific a setting MaxRunning came from.
+	MaxRunningRank int `json:"maxRunningRank,omitempty"`
+	// OwnLimit beats MaxRunning, if the herd has one.
+	OwnLimit    int  `json:"ownLimit,omitempty"`
+	HasOwnLimit bool `json:"hasOwnLimit,omitempty"`
+	Paused      bool `json:"paused,omitempty"`
 }
 
 // Records is the lasting part of a registry, or the part of it that changed.
@@ -110,6 +116,9 @@ func (r *Registry) Reset(records Records) {
 			c.Started, c.SuccessorCleared = c.Started || c.PID != 0, c.Successor != "" && r.children[c.Successor] == nil
 		}
 	}
+	for _, c := range r.live {
+		r.orderLine(c)
+	}
 	r.relist()
 	if r.journal = (journal{}); r.archive != nil {
 		clear(r.totals)
@@ -126,6 +135,10 @@ func (r *Registry) Configure(now time.Time, herd Herd) {
 		return
 	}
 	defer r.step(now)()
+	r.setHerd(herd)
+}
+
+func (r *Registry) setHerd(herd Herd) {
 	r.herds[herd.Name] = &herd
 	r.journal.herds = append(r.journal.herds, &herd)
 }

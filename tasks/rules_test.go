@@ -144,7 +144,7 @@ func (w *world) checkRules(t *rapid.T) {
 func (w *world) checkTask(t *rapid.T, task *Task) {
 	asking := slices.ContainsFunc(w.pending, func(q *mailbox.Message) bool { return q.Task == task.ID })
 	failed, unsettled := w.dependencies(task)
-	limit := w.Herd(task.Herd).MaxRunning
+	limit := w.Herd(task.Herd).Limit()
 	for rule, holds := range map[string]bool{
 		"the events tell its state":                    w.history.states[task.ID] == task.State,
 		"it waits exactly while a question is pending": (task.State == Waiting) == asking,
@@ -161,7 +161,7 @@ func (w *world) checkTask(t *rapid.T, task *Task) {
 		"a child has one task in hand":              task.State.Settled() || task.State == Queued || task.child.OpenTask() == task,
 		"its parent has not ended":                  w.heir(task.Parent) == task.Parent,
 		"it is queued only for a reason": task.State != Queued || !task.child.OneShot || unsettled != nil || w.mustWait(task) || task.onlyLands() || w.accountHolder(task) != nil ||
-			!task.Urgent && limit > 0 && w.placesTaken()[task.Herd] >= limit,
+			w.paused(task) || !task.Urgent && limit > 0 && w.placesTaken()[task.Herd] >= limit,
 	} {
 		if !holds {
 			t.Fatalf("broken: %s: %+v", rule, task)

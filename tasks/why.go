@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +30,9 @@ func (r *Registry) Why(now time.Time, herd, ref string) (Explanation, error) {
 		e.task(t)
 	} else {
 		return Explanation{}, err
+	}
+	if r.Herd(herd).Paused {
+		e.mentionPause()
 	}
 	return e.Explanation, nil
 }
@@ -140,8 +144,11 @@ func (e *explainer) task(t *Task) {
 	case t.State != Queued:
 		e.child(t.child)
 	default:
-		e.link("%s's task is queued: %s", name, e.Hold(t))
+		code, reason := e.hold(t)
+		e.link("%s's task is queued: %s", name, reason)
 		switch service, _ := e.unready(t.Herd, t.AfterReady); {
+		case code == codePaused:
+			e.Remedy = continueQueue
 		case dependency != nil:
 			e.task(dependency)
 		case service != nil:
@@ -153,6 +160,16 @@ func (e *explainer) task(t *Task) {
 		case !t.child.OneShot:
 			e.process(t.child)
 		}
+	}
+}
+
+const continueQueue = "shepherd queue continue"
+
+// mentionPause ends a chain that has led to something else.
+func (e *explainer) mentionPause() {
+	if !slices.ContainsFunc(e.Links, func(link string) bool { return strings.HasSuffix(link, pausedReason) }) {
+		e.link("besides, %s", pausedReason)
+		e.Remedy = cmp.Or(e.Remedy, continueQueue)
 	}
 }
 

@@ -102,7 +102,7 @@ func (w *world) anyone(t *rapid.T) Caller {
 }
 
 func (w *world) taskSpec(t *rapid.T) TaskSpec {
-	spec := TaskSpec{Text: "work", Timeout: pick(t, []time.Duration{0, 0, 0, time.Hour})}
+	spec := TaskSpec{Text: "work", Timeout: pick(t, []time.Duration{0, 0, 0, time.Hour}), Priority: pick(t, []int{0, 0, 1, -1})}
 	if rarely(t) && len(decodeAll[Task](w.disk, "task")) > 0 {
 		spec.After = []string{w.anyTask(t).ID}
 	}
@@ -121,6 +121,13 @@ func (w *world) commands() map[string]func(*rapid.T) error {
 		"configure": func(t *rapid.T) error {
 			w.Configure(w.now, Herd{Name: pick(t, testHerds), MaxRunning: pick(t, []int{0, 1, 2})})
 			return nil
+		},
+		"steer": func(t *rapid.T) error {
+			change := pick(t, []Steering{{Paused: new(true)}, {Paused: new(false)}, {Limit: new(1)}, {DefaultLimit: true}, {}})
+			if coin(t) {
+				change.First = []string{pick(t, w.open).ID}
+			}
+			return w.Steer(w.now, w.anyone(t), change)
 		},
 		"spawn": func(t *rapid.T) error {
 			return refusal(w.Spawn(w.now, w.anyone(t), ChildSpec{Name: pick(t, testNames), Profile: Profile{Typed: coin(t)}, MaxDepth: 3}))

@@ -13,6 +13,7 @@ import (
 	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
+	"shepherd/tasks"
 )
 
 const (
@@ -26,8 +27,31 @@ const (
 // alert is a message to be brought to a person's attention outside the inbox.
 type alert struct {
 	message wire.Message
+	tasks   []alertTask
 	command string
 	surroundings
+}
+
+// alertTask is a task that an alert tells of. Like the notice, it holds no result.
+type alertTask struct {
+	ID       string      `json:"id"`
+	Child    string      `json:"child"`
+	State    tasks.State `json:"state"`
+	Code     string      `json:"code,omitempty"`
+	ExitCode *int        `json:"exitCode,omitempty"`
+}
+
+func tasksOf(registry *tasks.Registry, m *mailbox.Message) (about []alertTask) {
+	ids := m.Outcomes
+	if ids == nil {
+		ids = []string{m.Task}
+	}
+	for _, id := range ids {
+		if t := registry.Task(id); t != nil {
+			about = append(about, alertTask{t.ID, registry.NameOf(t.Child), t.State, t.Code, t.ExitCode})
+		}
+	}
+	return about
 }
 
 // surroundings are a caller's environment and folder. The zero value means the daemon's own.
@@ -75,7 +99,10 @@ func (a alert) headline() string {
 }
 
 func (a alert) notify(ctx context.Context) error {
-	input, err := json.Marshal(a.message)
+	input, err := json.Marshal(struct {
+		wire.Message
+		Tasks []alertTask `json:"tasks,omitempty"`
+	}{a.message, a.tasks})
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,11 @@ func (e clearer) stillRunning(c *call, q wire.ClearRequest) []string {
 func (e clearer) clearInPages(c *call, q wire.ClearRequest, cleared *wire.Cleared) error {
 	for after, more := uint64(0), true; more; more = after != 0 {
 		chosen, err := read(e.ledger, func() (chosen tasks.Sweep, _ error) {
-			chosen, after = e.registry.ClearableAfter(c.caller, q.All, after)
+			if q.States != nil {
+				chosen, after = e.registry.ClearableIn(c.caller, q.States, after)
+			} else {
+				chosen, after = e.registry.ClearableAfter(c.caller, q.All, after)
+			}
 			return chosen, c.ctx.Err()
 		})
 		if err != nil {

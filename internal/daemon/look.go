@@ -75,7 +75,11 @@ func (k lookDesk) children(c *call, q wire.PageRequest) (wire.Page[wire.Child], 
 	if q.Cursor == (wire.Cursor{}) {
 		k.judgePasses(c, q.Scope)
 	}
-	return read(k.ledger, func() (wire.Page[wire.Child], error) { return k.childrenAt(c, q.Scope, q.Cursor), nil })
+	page, err := read(k.ledger, func() (wire.Page[wire.Child], error) { return k.childrenAt(c, q.Scope, q.Cursor), nil })
+	if q.States != nil {
+		page.Items = slices.DeleteFunc(page.Items, func(child wire.Child) bool { return !inStates(child, q.States) })
+	}
+	return page, err
 }
 
 func (k lookDesk) childrenAt(c *call, scope wire.Scope, at wire.Cursor) (page wire.Page[wire.Child]) {
@@ -117,7 +121,7 @@ func (k lookDesk) judgePasses(c *call, scope wire.Scope) {
 }
 
 func (k lookDesk) snapshot(herds []string, ended int) wire.Snapshot {
-	snapshot := wire.Snapshot{Version: k.version, Children: []wire.Child{}, Counts: k.view.counts(herds...)}
+	snapshot := wire.Snapshot{Version: k.version, Children: []wire.Child{}, Counts: k.view.counts(herds...), Paused: pausedAmong(k.registry, herds...)}
 	for _, herd := range herds {
 		children, older := k.registry.Latest(herd, ended)
 		snapshot.Children, snapshot.Older = append(snapshot.Children, k.ended.of(k.view, children)...), snapshot.Older+older
@@ -140,6 +144,9 @@ func (k lookDesk) watch(c *call, q wire.WatchRequest) (snapshot wire.Snapshot, e
 			snapshot = k.snapshot(c.herds(k.registry, q.Scope), recentlyEnded)
 		default:
 			snapshot = wire.Snapshot{Version: k.version, Children: k.view.children(k.childrenWith(c.caller.Herd, q.Tasks))}
+			if k.registry.HeldByPause(c.caller.Herd, q.Tasks) {
+				snapshot.Paused = []string{c.caller.Herd}
+			}
 		}
 		return true, nil
 	})
@@ -201,7 +208,21 @@ func (k lookDesk) listTasks(c *call, q wire.TasksRequest) (_ []wire.Task, err er
 }
 
 func (k lookDesk) tasks(c *call, q wire.PageRequest) (wire.Page[wire.Task], error) {
-	return read(k.ledger, func() (wire.Page[wire.Task], error) { return k.tasksAt(c, q.Uncollected, q.Cursor), nil })
+	return read(k.ledger, func() (page wire.Page[wire.Task], _ error) {
+		if q.States == nil {
+			return k.tasksAt(c, q.Uncollected, q.Cursor), nil
+		}
+		found, next := k.registry.TasksIn(c.caller.Herd, q.States, q.Cursor.Serial)
+		for _, t := range found {
+			if !q.Uncollected || t.State.Settled() && !t.Collected {
+				page.Items = append(page.Items, k.view.task(t))
+			}
+		}
+		if next != 0 {
+			page.Next = &wire.Cursor{Serial: next}
+		}
+		return page, nil
+	})
 }
 
 func (k lookDesk) tasksAt(c *call, uncollected bool, at wire.Cursor) wire.Page[wire.Task] {

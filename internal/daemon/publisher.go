@@ -60,6 +60,7 @@ func (p *publisher) react(changes tasks.Changes) {
 			}
 		}
 		if a.command != "" {
+			a.tasks = tasksOf(p.registry, m)
 			p.notifications.offer(a)
 		}
 	}

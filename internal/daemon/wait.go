@@ -53,13 +53,13 @@ func (w waitDesk) final(t *tasks.Task) bool {
 // wait looks at a task that has settled only once, so each change costs what is still open.
 func (w waitDesk) wait(c *call, q wire.WaitRequest) (waited wire.Waited, err error) {
 	w.judgePasses(c, q.Tasks[:min(len(q.Tasks), maxJudged)]...)
-	outcomes := map[string]wire.Task{}
+	outcomes, enough := map[string]wire.Task{}, false
 	stillOpen := func(id string) (string, bool, error) {
 		t := w.registry.Task(id)
 		if t == nil || t.Herd != c.caller.Herd {
 			return "", false, fmt.Errorf("task %s was cleared", id)
 		} else if w.final(t) {
-			outcomes[id] = w.view.task(t)
+			outcomes[id], enough = w.view.task(t), enough || q.Any || q.FailFast && t.State != tasks.Completed
 		}
 		return id, !w.final(t), nil
 	}
@@ -68,7 +68,7 @@ func (w waitDesk) wait(c *call, q wire.WaitRequest) (waited wire.Waited, err err
 		return waited, err
 	}
 	var first string
-	err = w.block(c, &tasks.Wait{Tasks: slices.Clone(ids), Any: q.Any, Patient: q.Patient}, herdTopic(c.caller.Herd), func() (bool, error) {
+	err = w.block(c, &tasks.Wait{Tasks: slices.Clone(ids), Any: q.Any || q.FailFast, Patient: q.Patient}, herdTopic(c.caller.Herd), func() (bool, error) {
 		var open []*tasks.Task
 		left := ids[:0]
 		for _, id := range ids {
@@ -78,7 +78,7 @@ func (w waitDesk) wait(c *call, q wire.WaitRequest) (waited wire.Waited, err err
 				left, open = append(left, id), append(open, w.registry.Task(id))
 			}
 		}
-		if ids = left; len(open) == 0 || q.Any && len(outcomes) > 0 {
+		if ids = left; len(open) == 0 || enough {
 			return true, nil
 		}
 		first = fmt.Sprintf("%s's task is still %s", w.registry.NameOf(open[0].Child), open[0].State)
@@ -91,6 +91,11 @@ func (w waitDesk) wait(c *call, q wire.WaitRequest) (waited wire.Waited, err err
 		if len(ids) > 1 {
 			first += fmt.Sprintf(", and %d more have not settled", len(ids)-1)
 		}
+		w.withLock(func() {
+			if w.registry.HeldByPause(c.caller.Herd, ids) {
+				first += "; the queue is paused"
+			}
+		})
 		return waited, wire.Fail(wire.StatusTimeout, "timed out: %s", first)
 	}
 	for _, id := range q.Tasks {

@@ -33,6 +33,8 @@ func (w workDesk) routes() []route {
 		on(wire.Done, w.done),
 		on(wire.Report, w.report),
 		on(wire.Cancel, w.cancel),
+		on(wire.CancelIn, w.cancelIn),
+		on(wire.Choose, w.choose),
 		on(wire.Close, w.close),
 		on(wire.Collect, w.collect),
 		on(wire.Leave, w.ownerLeaves),
@@ -120,15 +122,24 @@ func (w workDesk) report(c *call, q wire.ReportRequest) (wire.None, error) {
 
 func (w workDesk) cancel(c *call, q wire.Refs) ([]wire.Task, error) {
 	ended, err := commit(w.ledger, c, func(now time.Time) (ended made, err error) {
-		cancelled, err := w.registry.Cancel(now, c.caller, q.Refs)
-		for _, t := range cancelled {
-			ended.Tasks, ended.Children = append(ended.Tasks, t.ID), append(ended.Children, t.Child)
-		}
+		err = w.cancelInto(&ended, now, c.caller, q.Refs)
 		return ended, err
 	})
 	if err != nil {
 		return nil, err
 	}
+	return w.awaitCancelled(c, ended)
+}
+
+func (w workDesk) cancelInto(ended *made, now time.Time, caller tasks.Caller, refs []string) error {
+	cancelled, err := w.registry.Cancel(now, caller, refs)
+	for _, t := range cancelled {
+		ended.Tasks, ended.Children = append(ended.Tasks, t.ID), append(ended.Children, t.Child)
+	}
+	return err
+}
+
+func (w workDesk) awaitCancelled(c *call, ended made) ([]wire.Task, error) {
 	defer w.environments.dropUnused()
 	if err := w.supervisor.awaitClosed(c, ended.Children, true); err != nil {
 		return nil, err

@@ -1,9 +1,13 @@
 package wire
 
+import "shepherd/tasks"
+
 // Cursor is a place in a listing. The zero value is its start.
 type Cursor struct {
 	Herd   string `json:"herd,omitempty"`
 	Serial uint64 `json:"serial,omitempty"`
+	// Last is the serial at which the listing ends, if it leaves out what is made meanwhile.
+	Last uint64 `json:"last,omitempty"`
 }
 
 // PageRequest asks for a page of children, or of tasks.
@@ -11,6 +15,8 @@ type PageRequest struct {
 	Scope
 	Cursor      Cursor `json:"cursor,omitzero"`
 	Uncollected bool   `json:"uncollected,omitempty"`
+	// States narrows it to the latest attempts in one of them. For children they may be process states too.
+	States []tasks.State `json:"states,omitempty"`
 }
 
 // Page is a part of a listing. Next is nil on the last.

@@ -26,6 +26,7 @@ const (
 	shellName
 	reportable
 	daemonAction
+	queueAction
 )
 
 const (
@@ -114,6 +115,8 @@ func candidates(before []string, current string) []string {
 	}
 	w, err := v.sort(rest)
 	switch {
+	case err != nil && rest[len(rest)-1] == "--state":
+		return statesFor(v.name)
 	case err != nil:
 		return flagValues(strings.TrimLeft(rest[len(rest)-1], "-"), herd)
 	case strings.HasPrefix(current, "-"):
@@ -124,6 +127,10 @@ func candidates(before []string, current string) []string {
 		return flags
 	case len(w.args) == 0:
 		return v.first.values(herd)
+	case v.first == queueAction && slices.Equal(w.args, []string{"limit"}):
+		return []string{"default"}
+	case v.first == queueAction && w.args[0] != "first":
+		return nil
 	default:
 		return v.others.values(herd)
 	}
@@ -137,8 +144,6 @@ func flagValues(flag string, herd []session.Flag) (values []string) {
 		return []string{"pty", "tmux", "tmux-right", "tmux-down", "zellij"}
 	case "deliver":
 		return []string{"pull", "type"}
-	case "state":
-		return processStates()
 	case "kind":
 		return messageKinds()
 	case "format":
@@ -174,6 +179,8 @@ func (o operand) values(herd []session.Flag) (values []string) {
 		return reportableStates()
 	case daemonAction:
 		return []string{"status", "stop"}
+	case queueAction:
+		return queueActions()
 	case recipient:
 		return append(liveChild.values(herd), "parent", tasks.Person)
 	case anyChild, liveChild:

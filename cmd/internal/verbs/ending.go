@@ -1,31 +1,47 @@
 package verbs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"shepherd/internal/text/plain"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
+	"shepherd/tasks"
 )
 
 func cancelVerb() verb {
 	return verb{
-		name: "cancel", usage: "TASK…", least: 1, most: unlimited, first: liveChild, others: liveChild,
+		name: "cancel", usage: "(TASK… | --state STATE)", most: unlimited, first: liveChild, others: liveChild,
 		summary:  "End tasks",
 		details:  "A run's child is closed, and a lasting child is told. A queued task never starts.",
-		examples: []string{"shepherd cancel tests"},
-		run: func(in *invocation) error {
-			cancelled, err := call(in, wire.Cancel, wire.Refs{Refs: in.args})
-			if err != nil {
-				return err
-			}
-			return show(in, cancelled, "")
-		},
+		examples: []string{"shepherd cancel tests", "shepherd cancel --state queued"},
+		flags:    []cli.Flag{stateFlag("cancel", "every task in")},
+		run:      cancel,
 	}
+}
+
+func cancel(in *invocation) error {
+	var cancelled []wire.Task
+	states, err := in.statesOrNames()
+	switch {
+	case err != nil:
+	case states == nil:
+		cancelled, err = call(in, wire.Cancel, wire.Refs{Refs: in.args})
+	default:
+		if cancelled, err = call(in, wire.CancelIn, states); err == nil {
+			hint("cancelled " + plain.Count(len(cancelled), "task"))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return show(in, cancelled, "")
 }
 
 func (in *invocation) selection() (wire.Selection, error) {
@@ -59,23 +75,28 @@ func closeVerb() verb {
 
 func clearVerb() verb {
 	return verb{
-		name: "clear", usage: "[TASK… | --all | --history]", most: unlimited, first: anyChild, others: anyChild,
+		name: "clear", usage: "[TASK… | --state STATE | --all | --history]", most: unlimited, first: anyChild, others: anyChild,
 		summary:  "Forget settled tasks and their ended children",
 		details:  "By default it takes only the outcomes that you have collected. A child is kept if its worktree holds work that the target branch lacks, or someone's shell is there.",
-		examples: []string{"shepherd clear", "shepherd clear --force auth"},
+		examples: []string{"shepherd clear", "shepherd clear --state completed", "shepherd clear --force auth"},
 		flags: []cli.Flag{
 			switchFlag("all", "every settled task, collected or not"),
+			stateFlag("clear", "every task, collected or not, with its earlier attempts, in"),
 			switchFlag("force", "also remove a worktree with work in it"),
 			switchFlag("history", "forget what history lists, and nothing else"),
 		},
 		run: func(in *invocation) error {
+			states, err := in.states()
+			if err != nil {
+				return err
+			}
 			if in.on("history") {
 				return clearHistory(in)
 			}
 			if in.on("all") && len(in.args) > 0 {
 				return in.misuse("give names or --all, not both")
 			}
-			cleared, err := call(in, wire.Clear, wire.ClearRequest{Selection: wire.Selection{Refs: in.args, All: in.on("all")}, Force: in.on("force")})
+			cleared, err := call(in, wire.Clear, wire.ClearRequest{Selection: wire.Selection{Refs: in.args, All: in.on("all"), States: states}, Force: in.on("force")})
 			if err != nil {
 				return err
 			}
@@ -94,21 +115,53 @@ func rerunFlags() []cli.Flag {
 
 func retryVerb() verb {
 	return verb{
-		name: "retry", usage: "TASK…", least: 1, most: unlimited, first: anyChild, others: anyChild,
-		summary:  "Run settled tasks again, with the dependants that they blocked",
-		details:  "Each becomes a new task, in the same folder or worktree. Prints their ids, and names the variables that differ from last time.",
-		examples: []string{"shepherd retry tests"},
-		flags:    rerunFlags(),
+		name: "retry", usage: "(TASK… | --state STATE)", most: unlimited, first: anyChild, others: anyChild,
+		summary: "Run settled tasks again, with the dependants that they blocked",
+		details: "Each becomes a new task, in the same folder or worktree. Prints their ids, and names the variables that differ from last time. " +
+			"With --state it names those that cannot be run again, retries the rest, and exits 1.",
+		examples: []string{"shepherd retry tests", "shepherd retry --state failed --state timed_out"},
+		flags:    append(rerunFlags(), stateFlag("retry", "every task whose latest attempt is in")),
 		run: func(in *invocation) error {
-			in.LearnTerminal()
+			states, err := in.statesOrNames()
+			if err != nil {
+				return err
+			}
+			if in.LearnTerminal(); states != nil {
+				return retryIn(in, states)
+			}
 			reran, err := in.Rerun(in.ctx, wire.Retry, wire.Selection{Refs: in.args}, session.Work{}, in.list("env"), "")
 			if err != nil {
 				return err
 			}
-			hint(reran.Notes...)
-			return showEach(in, reran.Tasks, func(t wire.Task) string { return t.ID })
+			return in.showRetries(reran)
 		},
 	}
+}
+
+func retryIn(in *invocation, states []tasks.State) error {
+	reran, err := in.RetryIn(in.ctx, states, in.list("env"))
+	if err != nil && reran.Tasks == nil {
+		return err
+	} else if reran.Tasks == nil && reran.Skipped == nil {
+		hint("no task is " + strings.Join(in.list("state"), " or "))
+	}
+	if err = cmp.Or(err, in.showRetries(reran)); err == nil && reran.Skipped != nil {
+		return exitStatus(wire.StatusRefused)
+	}
+	return err
+}
+
+func (in *invocation) showRetries(reran wire.Reran) error {
+	const most = 10
+	for _, notes := range [][]string{reran.Notes, reran.Skipped} {
+		if hint(notes[:min(len(notes), most)]...); len(notes) > most {
+			hint(fmt.Sprintf("and %d more", len(notes)-most))
+		}
+	}
+	if slices.ContainsFunc(reran.Tasks, func(t wire.Task) bool { return t.Code == "paused" }) {
+		hint(present.QueuePaused)
+	}
+	return showEach(in, reran.Tasks, func(t wire.Task) string { return t.ID })
 }
 
 func resumeVerb() verb {
@@ -158,9 +211,8 @@ func resume(in *invocation) error {
 		}
 	}
 	for _, t := range reran.Tasks {
-		if ids = append(ids, t.ID); t.Reason != "" {
-			hint(present.Verdict(t))
-		}
+		ids = append(ids, t.ID)
+		in.hintHeld(t)
 	}
 	if hint(slices.Concat(reran.Notes, reran.Skipped)...); ids == nil && reran.Skipped == nil {
 		hint(fmt.Sprintf("no child in herd %s was lost", in.Herd))

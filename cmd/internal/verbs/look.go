@@ -21,8 +21,8 @@ func lsVerb() verb {
 		details: "A row has the child's name, its label, where its task stands, what its process is doing, the time taken, " +
 			"and its last activity or result. Rows fit the terminal, or $COLUMNS. " +
 			"A terminal shows the live children, the 20 that ended last and failures that were not collected, and counts the rest; a pipe and --json get all.",
-		examples: []string{"shepherd ls", "shepherd ls --json | jq -r '.[] | select(.task.stale) | .name'"},
-		flags:    []cli.Flag{allHerdsFlag()},
+		examples: []string{"shepherd ls", "shepherd ls --state failed", "shepherd ls --json | jq -r '.[] | select(.task.stale) | .name'"},
+		flags:    []cli.Flag{allHerdsFlag(), stateFlag("ls", "only those whose task or process is in")},
 		run:      ls,
 	}
 }
@@ -30,20 +30,24 @@ func lsVerb() verb {
 // endedOnTerminal is how many ended children ls shows a person.
 const endedOnTerminal = 20
 
-func ls(in *invocation) (err error) {
+func ls(in *invocation) error {
+	states, err := in.states()
+	if err != nil {
+		return err
+	}
 	style := in.style(os.Stdout)
 	request := wire.RowsRequest{Scope: in.scope(), Width: width(os.Stdout), Format: style.Format, ASCII: style.ASCII, Whole: true}
 	if isTerminal(os.Stdout) {
 		request.Ended, request.Whole = endedOnTerminal, false
 	}
 	var rows []string
-	if !in.on("json") {
+	if !in.on("json") && states == nil {
 		if rows, err = call(in, wire.Rows, request); err != nil {
 			return err
 		}
 	}
 	if rows == nil {
-		children, err := in.Children(in.ctx, in.scope())
+		children, err := in.ChildrenIn(in.ctx, in.scope(), states)
 		if err != nil {
 			return err
 		} else if in.on("json") {
@@ -51,7 +55,12 @@ func ls(in *invocation) (err error) {
 		}
 		rows = present.List(in.Host, wire.Snapshot{Children: children}, request)
 	}
-	if len(rows) == 0 && isTerminal(os.Stdout) {
+	if states != nil {
+		// These rows may be counted, or passed to another verb.
+		defer hintLines(in.pauseNote())
+	} else if note := in.pauseNote(); note != "" {
+		rows = append(rows, note)
+	} else if len(rows) == 0 && isTerminal(os.Stdout) {
 		hint("no children in herd " + in.Herd + "; start one with: shepherd run -- COMMAND")
 	}
 	return printStyled(strings.Join(rows, "\n"))
@@ -98,10 +107,14 @@ func tasksVerb() verb {
 	return verb{
 		name:     "tasks",
 		summary:  "List every task that is not cleared",
-		examples: []string{"shepherd tasks --uncollected"},
-		flags:    []cli.Flag{switchFlag("uncollected", "only outcomes that nobody has collected")},
+		examples: []string{"shepherd tasks --uncollected", "shepherd tasks --state failed --json"},
+		flags:    []cli.Flag{switchFlag("uncollected", "only outcomes that nobody has collected"), stateFlag("tasks", "only the latest attempts, in")},
 		run: func(in *invocation) error {
-			all, err := in.Tasks(in.ctx, in.on("uncollected"))
+			states, err := in.states()
+			if err != nil {
+				return err
+			}
+			all, err := in.TasksIn(in.ctx, in.on("uncollected"), states)
 			if err != nil {
 				return err
 			}

@@ -28,24 +28,21 @@ func waitVerb() verb {
 		examples: []string{"shepherd wait auth billing --timeout 30m", "shepherd wait --any", "shepherd wait server --output 'listening on'"},
 		flags: []cli.Flag{
 			switchFlag("any", "return with the first that settles"),
+			switchFlag("fail-fast", "return with the first that does not complete; the others go on"),
 			spanFlag("timeout", "give up after `D`, with status 124; the tasks go on"),
 			switchFlag("patient", "keep waiting when you are needed"),
 			textFlag("output", "until the child prints a line that matches `REGEX`, or has done so"),
-			textFlag("state", "until its process is in `STATE`: "+strings.Join(processStates(), ", ")),
+			textFlag("state", "until its process is in `STATE`: "+strings.Join(session.ProcessStates(), ", ")),
 		},
 		run: wait,
 	}
-}
-
-func processStates() []string {
-	return append(reportableStates(), string(tasks.Starting), string(tasks.Exited), string(tasks.Lost))
 }
 
 func wait(in *invocation) error {
 	switch forOutput, forState := in.flags.IsSet("output"), in.flags.IsSet("state"); {
 	case !forOutput && !forState:
 		return waitForTasks(in)
-	case forOutput && forState || len(in.args) != 1 || in.on("any"):
+	case forOutput && forState || len(in.args) != 1 || in.on("any") || in.on("fail-fast"):
 		return in.misuse("give one child, and --output or --state")
 	case forOutput:
 		return waitForOutput(in)
@@ -56,7 +53,7 @@ func wait(in *invocation) error {
 
 func waitForTasks(in *invocation) error {
 	waited, err := in.Wait(in.ctx, session.Wait{
-		Refs: in.args, Any: in.on("any"), Patient: in.on("patient"), Timeout: in.span("timeout"), Progress: in.showProgress,
+		Refs: in.args, Any: in.on("any"), FailFast: in.on("fail-fast"), Patient: in.on("patient"), Timeout: in.span("timeout"), Progress: in.showProgress,
 	})
 	switch {
 	case err != nil:
@@ -69,7 +66,9 @@ func waitForTasks(in *invocation) error {
 	case len(in.args) == 1 && !in.on("json"):
 		err = in.printResult(waited.Tasks[0])
 	default:
-		err = showEach(in, waited.Tasks, present.Outcome)
+		if err = showEach(in, waited.Tasks, present.Outcome); len(waited.IDs) > 1 && !in.on("json") && !in.on("any") {
+			hint(waited.Totals())
+		}
 	}
 	if err == nil {
 		err = in.Collect(in.ctx, waited.Tasks...)
@@ -99,14 +98,15 @@ func hintOutcome(t wire.Task) {
 
 func waitForState(in *invocation) error {
 	state := in.text("state")
-	if !slices.Contains(processStates(), state) {
-		return wire.Misuse("no process state %q; use one of: %s", state, strings.Join(processStates(), ", "))
+	if !slices.Contains(session.ProcessStates(), state) {
+		return wire.Misuse("no process state %q; use one of: %s", state, strings.Join(session.ProcessStates(), ", "))
 	}
 	in.Client = in.Within(in.span("timeout"))
 	child, err := in.Child(in.ctx, in.args[0])
 	if err != nil {
 		return err
 	}
+	defer in.mentionPauseOf(child)()
 	request := wire.StateRequest{Child: child.ID, States: []tasks.ProcessState{tasks.ProcessState(state)}}
 	if child, err = call(in, wire.AwaitState, request); err != nil {
 		return err
@@ -131,6 +131,9 @@ func waitForOutput(in *invocation) error {
 	defer cancel()
 	var match struct {
 		Line string `json:"line"`
+	}
+	if child, err := in.Child(in.ctx, in.args[0]); err == nil {
+		defer in.mentionPauseOf(child)()
 	}
 	child, err := in.started(in.args[0])
 	if err == nil && !child.Started() {

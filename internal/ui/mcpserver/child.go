@@ -12,6 +12,7 @@ import (
 
 	"shepherd/internal/client"
 	"shepherd/internal/ui/present"
+	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
 	"shepherd/statusline"
@@ -132,27 +133,37 @@ func (s *server) ask(ctx context.Context, a askArguments) (string, error) {
 }
 
 type statusArguments struct {
-	Child  string `json:"child,omitempty" jsonschema:"A child's name or id. Leave it out to list them all."`
-	Offset int    `json:"offset,omitempty" jsonschema:"Where to go on, if the last answer was cut short."`
+	Child  string   `json:"child,omitempty" jsonschema:"A child's name or id. Leave it out to list them all."`
+	State  []string `json:"state,omitempty" jsonschema:"List only those whose task or process is in one of these states, such as queued, failed or needs_input."`
+	Offset int      `json:"offset,omitempty" jsonschema:"Where to go on, if the last answer was cut short."`
 }
 
 func (s *server) status(ctx context.Context, a statusArguments) (string, error) {
-	text, err := s.describe(ctx, a.Child)
+	states, err := session.ParseStates("status", a.State, session.RowStates())
+	if err != nil {
+		return "", err
+	} else if states != nil && a.Child != "" {
+		return "", errors.New("state narrows the list of all children; give it or child, not both")
+	}
+	text, err := s.describe(ctx, a.Child, states)
 	if err == nil {
 		text, _, err = pageAt(text, a.Offset, pageSize, "status")
 	}
 	return text, err
 }
 
-func (s *server) describe(ctx context.Context, ref string) (string, error) {
+func (s *server) describe(ctx context.Context, ref string, states []tasks.State) (string, error) {
 	if ref != "" {
 		child, err := s.Child(ctx, ref)
 		return present.Status(child), err
 	}
-	children, err := s.Children(ctx, wire.Scope{})
+	children, err := s.ChildrenIn(ctx, wire.Scope{}, states)
 	rows := present.Arrange(children)
 	present.ReadScreens(s.Host, rows)
 	heading := fmt.Sprintf("You are %s, in herd %s. Children: %d.", s.self.Name, s.self.Herd, len(rows))
+	if s.queueIsPaused(ctx) {
+		heading += " " + pausedNote
+	}
 	lines := statusline.Rows(present.Glances(rows, time.Now(), false), rowWidth, statusline.Style{Format: statusline.Plain})
 	return strings.Join(append([]string{heading}, lines...), "\n"), err
 }

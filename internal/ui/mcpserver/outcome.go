@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shepherd/internal/client"
+	"shepherd/internal/text/plain"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
@@ -26,10 +27,11 @@ func (s *server) addOutcomeTools() {
 }
 
 type waitArguments struct {
-	Tasks   []string `json:"tasks,omitempty" jsonschema:"Task ids, or children's names for their latest tasks. Default: all of yours whose results you have not had."`
-	Any     bool     `json:"any,omitempty" jsonschema:"Return once the first has settled."`
-	Timeout string   `json:"timeout,omitempty" jsonschema:"Return after this long, such as 10s. The default and the limit is 50s."`
-	Patient bool     `json:"patient,omitempty" jsonschema:"Keep waiting through questions and dialogs, as when a person is seeing to one."`
+	Tasks    []string `json:"tasks,omitempty" jsonschema:"Task ids, or children's names for their latest tasks. Default: all of yours whose results you have not had."`
+	Any      bool     `json:"any,omitempty" jsonschema:"Return once the first has settled."`
+	FailFast bool     `json:"fail_fast,omitempty" jsonschema:"Return once the first has not completed. The others go on."`
+	Timeout  string   `json:"timeout,omitempty" jsonschema:"Return after this long, such as 10s. The default and the limit is 50s."`
+	Patient  bool     `json:"patient,omitempty" jsonschema:"Keep waiting through questions and dialogs, as when a person is seeing to one."`
 }
 
 func (s *server) wait(ctx context.Context, a waitArguments) (string, error) {
@@ -39,7 +41,7 @@ func (s *server) wait(ctx context.Context, a waitArguments) (string, error) {
 	}
 	var waited session.Waited
 	err = s.block(ctx, min(cmp.Or(timeout, longestBlock), longestBlock), func(ctx context.Context, timeout time.Duration) (err error) {
-		waited, err = s.Wait(ctx, session.Wait{Refs: a.Tasks, Any: a.Any, Patient: a.Patient, Timeout: timeout})
+		waited, err = s.Wait(ctx, session.Wait{Refs: a.Tasks, Any: a.Any, FailFast: a.FailFast, Patient: a.Patient, Timeout: timeout})
 		return err
 	})
 	switch {
@@ -62,7 +64,11 @@ func (s *server) wait(ctx context.Context, a waitArguments) (string, error) {
 func (s *server) progress(ctx context.Context, ids []string) (string, error) {
 	awaited, err := client.Call(ctx, s.Within(shortPatience), wire.Tasks, wire.TasksRequest{Only: ids})
 	var p page
-	p.note("Timed out, and the work goes on. Call wait again; result gives any that has settled.")
+	if s.queueIsPaused(ctx) {
+		p.note("Timed out. %s If your tasks are held by it, say so and end your turn, rather than call wait again and again.", pausedNote)
+	} else {
+		p.note("Timed out, and the work goes on. Call wait again; result gives any that has settled.")
+	}
 	for _, t := range awaited {
 		if !p.add(heading(t)) {
 			p.note("[and more: status lists them]")
@@ -70,6 +76,13 @@ func (s *server) progress(ctx context.Context, ids []string) (string, error) {
 		}
 	}
 	return p.String(), err
+}
+
+const pausedNote = "The queue is paused: no task starts until a person runs: shepherd queue continue."
+
+func (s *server) queueIsPaused(ctx context.Context) bool {
+	paused, _ := client.Call(ctx, s.Within(shortPatience), wire.Paused, wire.Scope{})
+	return len(paused) > 0
 }
 
 // heading is an outcome without its result.
@@ -158,4 +171,13 @@ func (s *server) read(ctx context.Context, a readArguments) (string, error) {
 		from += lineEnd + 1
 	}
 	return fmt.Sprintf("[%d bytes come before this: call read again with skip %d]\n%s", from, len(whole)-from, text[from:]), err
+}
+
+func (s *server) cancelIn(ctx context.Context, given []string) (string, error) {
+	states, err := session.ParseStates("cancel", given, session.OpenStates())
+	if err != nil {
+		return "", err
+	}
+	cancelled, err := client.Call(ctx, s.Client, wire.CancelIn, states)
+	return "Cancelled " + plain.Count(len(cancelled), "task") + ".", err
 }

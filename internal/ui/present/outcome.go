@@ -34,7 +34,7 @@ func Worktree(t wire.Task) string {
 
 // Outcome is a task's result under a heading that names it.
 func Outcome(t wire.Task) string {
-	lines := []string{fmt.Sprintf("== %s (%s)", Verdict(t), t.ID)}
+	lines := []string{strings.TrimSuffix(fmt.Sprintf("== %s (%s): %s", Verdict(t), t.ID, plain.Line(t.Label)), ": ")}
 	for _, part := range []string{Worktree(t), strings.TrimRight(t.Result, "\n"), Cut(t)} {
 		if part != "" {
 			lines = append(lines, part)

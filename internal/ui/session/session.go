@@ -98,7 +98,7 @@ func (s Session) Catalog() *agentdef.Catalog {
 func (s Session) limits(queues bool) wire.Limits {
 	limits := wire.Limits{
 		MaxRunning: s.Settings.MaxRunning, Notify: s.Settings.Notify,
-		Queues: queues, FromFlag: s.Settings.Source("max_running").Layer == settings.LayerFlag,
+		Queues: queues, FromFlag: s.Settings.Source("max_running").Layer == settings.LayerFlag, Rank: int(s.Settings.Source("max_running").Layer),
 	}
 	if limits.Notify != "" {
 		limits.NotifyEnv, limits.NotifyDir = home.Anonymous(os.Environ()), s.Dir

@@ -2,17 +2,19 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"shepherd/internal/client"
+	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 )
 
 // Wait is a wait for tasks as the caller words it.
 type Wait struct {
 	// Refs are tasks' ids or children's names. None means all of the caller's uncollected tasks.
-	Refs         []string
-	Any, Patient bool
+	Refs                   []string
+	Any, Patient, FailFast bool
 	// Timeout is 0 for none.
 	Timeout time.Duration
 	// Progress, if set, is called with the tasks' ids as the waiting begins, and its result as that ends.
@@ -26,6 +28,15 @@ type Waited struct {
 	IDs []string
 }
 
+// Totals sums up the outcomes in a line, and counts the tasks that the wait has left.
+func (w Waited) Totals() string {
+	line := present.Totals(w.Tasks)
+	if left := len(w.IDs) - len(w.Tasks); left > 0 {
+		line += fmt.Sprintf("; %d not settled yet", left)
+	}
+	return line
+}
+
 // Wait binds names to tasks once, so that a name that is reused meanwhile changes nothing, and waits for those.
 // Pass the outcomes to Collect once the reader has them.
 func (s Session) Wait(ctx context.Context, w Wait) (Waited, error) {
@@ -37,6 +48,6 @@ func (s Session) Wait(ctx context.Context, w Wait) (Waited, error) {
 	if w.Progress != nil {
 		defer w.Progress(bound.Refs)()
 	}
-	waited, err := client.Call(ctx, timed, wire.Wait, wire.WaitRequest{Tasks: bound.Refs, Any: w.Any, Patient: w.Patient})
+	waited, err := client.Call(ctx, timed, wire.Wait, wire.WaitRequest{Tasks: bound.Refs, Any: w.Any, Patient: w.Patient, FailFast: w.FailFast})
 	return Waited{waited, bound.Refs}, err
 }
