@@ -37,6 +37,13 @@ func isTeardownFailure(err error) bool { return errors.As(err, new(teardownFailu
 
 // remove is the one way in which a worktree goes. Its caller has the worktree's lock. The note names what was saved of it.
 func (f *finisher) remove(ctx context.Context, id string, plan launch.Plan, how removal) (note string, err error) {
+	if (how.landed != nil || how.force) && !f.standingOf(id).passedOn {
+		if err := f.endStack(ctx, plan); err != nil {
+			return "", err
+		}
+	} else if err := f.checkNoStack(plan); err != nil {
+		return "", err
+	}
 	// The look before this may have been long, and a child have been started there meanwhile.
 	place, s := f.host.Child(id), f.standingOf(id)
 	switch {

@@ -99,7 +99,9 @@ func (p *stepper) finishStep(ctx context.Context, child string, run *stepRun, st
 	if step.Kind == launch.LandingStep && verdict.Passed && verdict.Work.Tree != "" {
 		// The next task's summary starts from the rebased work.
 		p.host.Child(child).InspectWorktree(context.Background(), plan, step.Task+step.Run)
-		if err := p.host.Child(child).FindVisitor(plan); err != nil {
+		var stack []string
+		p.withLock(func() { stack = idsOf(p.stackIn(plan)) })
+		if err := p.host.Child(child).FindVisitor(plan, stack...); err != nil {
 			verdict.Visitor = err.Error()
 		}
 	}
