@@ -39,6 +39,10 @@ type Child struct {
 	Changed   *tasks.Size
 	Passed    *bool
 	Conflicts bool
+	// Service says how a service stands, as in "ready" or "down", and is empty for any other child.
+	Service string
+	// Failure says how it ended badly where no task tells that, as in "status 1".
+	Failure string
 }
 
 // Counts sums up a herd.
@@ -103,7 +107,7 @@ func (c Counts) Phrases(style Style) []string {
 		what string
 		tone Tone
 	}{
-		{c.NeedsInput, "needs input", Urgent}, {c.Unseen, "unseen", Urgent}, {c.Limited, "limited", Patient},
+		{c.NeedsInput, "needs input", Urgent}, {c.Down, "down", Bad}, {c.Unseen, "unseen", Urgent}, {c.Limited, "limited", Patient},
 		{c.Queued, "queued", Faint}, {c.Completed, "completed", Good},
 		{c.Failed, "failed", Bad}, {c.Blocked, "blocked", Bad}, {c.TimedOut, "timed out", Bad}, {c.Cancelled, "cancelled", Faint},
 	} {

@@ -73,6 +73,8 @@ func Headline(child Child, style Style) string {
 	parts := []string{r.cells[nameColumn].text, r.cells[processColumn].text}
 	if child.Task != "" {
 		parts = append(parts, "task "+r.waitForms[1])
+	} else if r.waitForms[1] != "" {
+		parts = append(parts, r.waitForms[1])
 	}
 	return strings.Join(parts, style.Separator())
 }
@@ -176,6 +178,8 @@ func (s Style) row(c Child) (r row) {
 		process = cell{"needs input", Urgent}
 	} else if c.Unseen {
 		process = cell{"unseen", Urgent}
+	} else if c.Service != "" {
+		process = s.serviceCell(c.Service)
 	}
 	r.cells = [columns]cell{
 		nameColumn: {name, Strong}, labelColumn: {s.clean(c.Label), Neutral}, taskColumn: {"", taskTone(c)},
@@ -187,6 +191,13 @@ func (s Style) row(c Child) (r row) {
 	state := words(string(c.Task))
 	if c.Stale {
 		state += " (stale)"
+	} else if c.Task == "" && c.Service != "" {
+		state = "service"
+	}
+	if failure := s.marker(tasks.Failed) + s.clean(c.Failure); c.Failure != "" && state == "" {
+		state, r.cells[taskColumn].tone = failure, Bad
+	} else if c.Failure != "" {
+		r.cells[activityColumn] = cell{strings.TrimSuffix(failure+s.Separator()+s.clean(c.Activity), s.Separator()), Bad}
 	}
 	r.waitForms = [...]string{state, state, state, state}
 	if c.Qualifier != "" {
@@ -207,6 +218,17 @@ func (s Style) row(c Child) (r row) {
 		r.waitForms = [...]string{timed + arrow + displaywidth.TruncateString(on, 2*maxLabel, s.Ellipsis()), timed + arrow + recipient, timed, state}
 	}
 	return r
+}
+
+func (s Style) serviceCell(standing string) cell {
+	switch standing {
+	case "ready":
+		return cell{standing, Good}
+	case "down":
+		return cell{s.marker(tasks.Failed) + standing, Bad}
+	default:
+		return cell{s.clean(standing), Faint}
+	}
 }
 
 // addWork fills in the lines that a child has changed, and the marks of its check and its conflicts.

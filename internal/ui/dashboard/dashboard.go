@@ -51,8 +51,10 @@ type model struct {
 	// knowsTerminal means that a child which starts now is told the real colours.
 	knowsTerminal bool
 
-	list    list
-	counts  statusline.Counts
+	list   list
+	counts statusline.Counts
+	// paused names the herds whose queue is.
+	paused  []string
 	screens *screens
 	// lines are the list's rows as drawn, or nil if they must be drawn again.
 	lines []string
@@ -139,7 +141,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 func (m *model) take(snapshot wire.Snapshot) {
 	m.list.older = snapshot.Older
 	m.list.update(snapshot.Children)
-	m.counts, m.stopped, m.lines = snapshot.Counts, false, nil
+	m.counts, m.paused, m.stopped, m.lines = snapshot.Counts, snapshot.Paused, false, nil
 }
 
 // refresh brings what is drawn and followed into line with the state.

@@ -57,7 +57,7 @@ func (m *model) hints() string {
 	add(m.page != nil, "j k", "scroll")
 	add(m.page != nil && m.page.reading != nil, "g G", "start, end")
 	for _, b := range bindings() {
-		add(selected && (m.page == nil || b.onPage && b.key != m.page.key) && b.refusal(row) == "" && (b.suggested == nil || b.suggested(row)), b.key, b.name)
+		add(selected && (m.page == nil || b.onPage && b.key != m.page.key) && b.refusal(row) == "" && (b.suggested == nil || b.suggested(row)), b.key, b.nameFor(row))
 	}
 	add(m.page == nil && selected && m.list.filter == "", "/", "filter")
 	always := m.hint("?", "help") + m.hint("q", "quit")

@@ -35,7 +35,7 @@ func bindings() []binding {
 		{key: "v", name: "diff", help: "view its diff", refusal: unlessInWorktree, act: (*model).readDiff, suggested: hasWork, onPage: true},
 		{key: "L", name: "land", help: "land its work", refusal: unlessInWorktree, act: (*model).land, suggested: canLand, onPage: true},
 		{key: "A", name: "accept", help: "accept its task as done", refusal: unlessTasked, act: (*model).accept, suggested: isStalled, onPage: true},
-		{key: "R", name: "retry", help: "retry its last task", refusal: unlessSettled, act: (*model).retry, suggested: fellShort, onPage: true},
+		{key: "R", name: "retry", help: "retry its task, or restart it", refusal: unlessRetriable, act: (*model).retry, suggested: needsRetry, onPage: true},
 		{key: "u", name: "resume", help: "resume it once it has ended", refusal: unlessEnded, act: (*model).resume, suggested: canResume, onPage: true},
 		{key: "t", name: "task", help: "give it a follow-up task", refusal: unlessLive, act: (*model).delegate, suggested: takesTask, onPage: true},
 		{key: "o", name: "open", help: "type in it; Ctrl-] returns", refusal: unlessRunning, act: (*model).open},
@@ -47,9 +47,16 @@ func bindings() []binding {
 		{key: "w", name: "why", help: "follow what it waits on", refusal: unlessLive, act: (*model).why},
 		{key: "p", name: "preview", help: "show all of its preview", refusal: never, act: (*model).enlarge},
 		{key: "c", name: "cancel", help: "cancel its task", refusal: unlessTasked, act: (*model).cancel},
-		{key: "x", name: "close", help: "close it", refusal: unlessLive, act: (*model).close},
+		{key: "x", name: "close", help: "close it", refusal: unlessClosable, act: (*model).close},
 		{key: "d", name: "clear", help: "clear what it has finished", refusal: unlessClearable, act: (*model).clear},
 	}
+}
+
+func (b binding) nameFor(r present.Row) string {
+	if b.key == "R" && r.Service != nil {
+		return "restart"
+	}
+	return b.name
 }
 
 func hasWork(r present.Row) bool {
@@ -61,7 +68,8 @@ func canLand(r present.Row) bool {
 func hasActivity(r present.Row) bool { return r.Activity != nil }
 func isStalled(r present.Row) bool   { return r.Stalled != "" }
 func fellShort(r present.Row) bool   { return r.LastTask != nil && r.LastTask.State != tasks.Completed }
-func canResume(r present.Row) bool   { return r.Harness != "" || r.LastTask == nil }
+func canResume(r present.Row) bool   { return r.Harness != "" || r.LastTask == nil && r.Service == nil }
+func needsRetry(r present.Row) bool  { return fellShort(r) || r.Service != nil }
 func takesTask(r present.Row) bool   { return r.Task == nil && (r.Harness != "" || r.LastTask != nil) }
 func inMultiplexer(present.Row) bool { return session.Multiplexer() != "" }
 
@@ -83,6 +91,11 @@ func unlessAgent(r present.Row) string {
 func unlessInWorktree(r present.Row) string { return unless(r.Worktree != "", "has no worktree") }
 func never(present.Row) string              { return "" }
 func unlessTasked(r present.Row) string     { return unless(r.Task != nil, "has no open task") }
+
+func unlessRetriable(r present.Row) string { return unless(r.Service != nil, unlessSettled(r)) }
+func unlessClosable(r present.Row) string {
+	return unless(r.Service != nil && r.Service.Down, unlessLive(r))
+}
 
 func unlessRunning(r present.Row) string {
 	if r.Ended() {
@@ -261,5 +274,5 @@ func (m *model) help() (lines []string) {
 		keys = append(keys, line(b.key, strings.Replace(b.help, "Ctrl-]", detachKey, 1)))
 	}
 	section("The selected child", keys...)
-	return append(lines, "Land, accept, retry, cancel, close and clear ask first.")
+	return append(lines, "Land, accept, retry, restart, cancel, close and clear ask first.")
 }

@@ -75,6 +75,10 @@ func concerns(row present.Row, shown dialog) (notes []remark) {
 		add("asks you: "+row.Question.Text, statusline.Urgent)
 	case row.Question != nil:
 		add("asks "+row.Question.To+": "+row.Question.Text, statusline.Patient)
+	case row.Service != nil && row.Service.Down:
+		add("down: "+row.Service.Reason, statusline.Bad)
+	case row.Service != nil && row.Service.Reason != "":
+		add(row.Service.Reason, statusline.Faint)
 	case row.Task != nil && row.Task.Reason != "":
 		add("queued: "+row.Task.Reason, statusline.Faint)
 	case row.LastTask != nil && row.LastTask.Reason != "":

@@ -12,6 +12,7 @@ import (
 	"shepherd/internal/host"
 	"shepherd/internal/launch"
 	"shepherd/internal/ui/present"
+	"shepherd/tasks"
 )
 
 // The least time between two looks at a screen that keeps changing.
@@ -43,7 +44,15 @@ func wholeScreen(row present.Row) interest {
 	if row.Dialog != nil {
 		return interest{child: row.ID, whole: true, dialogID: row.Dialog.ID}
 	}
+	if betweenRuns(row) {
+		return interest{child: row.Replaces, whole: true}
+	}
 	return interest{child: row.ID, step: row.Step, whole: true}
+}
+
+// betweenRuns reports whether the child is to start again, so that its last run's screen tells why.
+func betweenRuns(row present.Row) bool {
+	return row.Replaces != "" && row.State == tasks.Starting && row.Step == ""
 }
 
 // screens follows the screens that are in sight, and no others.
@@ -66,7 +75,7 @@ func (s *screens) follow(visible []present.Row, selected present.Row, previewed 
 			wanted[interest{child: row.ID, step: row.Step}] = true
 		}
 	}
-	if previewed && (selected.Started() || selected.Step != "") && response(selected) == "" && !s.isOwn(selected) {
+	if previewed && (selected.Started() || selected.Step != "" || betweenRuns(selected)) && response(selected) == "" && !s.isOwn(selected) {
 		wanted[wholeScreen(selected)] = true
 	}
 	if !wanted[s.picture.interest] {

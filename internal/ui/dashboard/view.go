@@ -101,6 +101,10 @@ func (m *model) cut(text string, width int) string {
 // header gives the counts as many lines as they need, and the title what room is left on the first.
 func (m *model) header() []string {
 	phrases := m.counts.Phrases(m.style)
+	if m.paused != nil {
+		where := unless(!m.list.allHerds, " in "+strings.Join(m.paused, ", "))
+		phrases = append([]string{m.style.Paint(statusline.Urgent, "queue paused"+where)}, phrases...)
+	}
 	if m.stopped {
 		phrases = append([]string{m.style.Paint(statusline.Bad, "daemon stopped")}, phrases...)
 	}

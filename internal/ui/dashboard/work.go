@@ -30,7 +30,22 @@ func (m *model) resume(row present.Row) tea.Cmd {
 	})
 }
 
+func (m *model) restart(row present.Row) tea.Cmd {
+	return m.confirm("Restart "+row.Name+"?", "restarting "+row.Name, func() tea.Msg {
+		// One that runs may crash while the question is up, and its next run have another id.
+		ref := row.Name
+		if row.Ended() {
+			ref = row.ID
+		}
+		reran, err := m.in(row.Herd).Rerun(m.ctx, wire.Restart, wire.Selection{Refs: []string{ref}}, session.Work{}, nil, "")
+		return outcome(m.joined("restarted "+row.Name, reran.Notes...), err)
+	})
+}
+
 func (m *model) retry(row present.Row) tea.Cmd {
+	if row.Service != nil {
+		return m.restart(row)
+	}
 	return m.confirm(fmt.Sprintf("Run the task of %s again%s?", row.Name, quoted(row.LastTask.Label)), "retrying "+row.Name, func() tea.Msg {
 		reran, err := m.in(row.Herd).Rerun(m.ctx, wire.Retry, wire.Selection{Refs: []string{row.LastTask.ID}}, session.Work{Revive: true}, nil, "")
 		return outcome(m.joined("retried the task of "+row.Name, reran.Notes...), err)

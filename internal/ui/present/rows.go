@@ -61,14 +61,14 @@ func Arrange(children []wire.Child) []Row {
 	return rows
 }
 
-// WantsPerson reports whether the child needs input, has asked the person something, or is unseen.
+// WantsPerson reports whether the child needs input, has asked the person something, is unseen, or is left down.
 func (r Row) WantsPerson() bool { return rank(r.Child) <= 1 }
 
 func rank(c wire.Child) int {
 	switch {
 	case c.NeedsPerson():
 		return 0
-	case c.Question != nil && c.Question.To == tasks.Person, c.Unseen:
+	case c.Question != nil && c.Question.To == tasks.Person, c.Unseen, leftDown(c):
 		return 1
 	case c.Task != nil && c.Task.Waiting != nil && c.Task.Stale:
 		return 2
@@ -147,7 +147,13 @@ func Glances(rows []Row, now time.Time, allHerds bool) []statusline.Child {
 func (r Row) Glance(now time.Time) statusline.Child {
 	glance := statusline.Child{
 		Name: r.Name, Label: r.Label, Depth: r.Depth, Process: r.State, NeedsPerson: r.NeedsPerson(), Unseen: r.Unseen,
-		Activity: withoutIDs(cmp.Or(activity(r.Child), r.LastLine)),
+		Activity: withoutIDs(cmp.Or(activity(r.Child), r.LastLine)), Service: standing(r.Child), Failure: failure(r.Child),
+	}
+	if s := r.Service; s != nil {
+		if glance.Qualifier = restarts(s, now); s.Reason != "" {
+			// A narrow row has room for only the first few words.
+			glance.Activity = strings.TrimSuffix(strings.TrimPrefix(s.Reason, "exited with ")+"; "+glance.Activity, "; ")
+		}
 	}
 	from, until := r.CreatedAt, now
 	if r.Ended() && r.Task == nil {
@@ -162,7 +168,9 @@ func (r Row) Glance(now time.Time) statusline.Child {
 		glance.Label, from, until = cmp.Or(r.Label, "your prompt"), turn.BeganAt, cmp.Or(turn.EndedAt, until)
 	} else if t := r.LastTask; t != nil {
 		glance.Label, glance.Task, from, until = t.Label, t.State, cmp.Or(t.StartedAt, t.EndedAt), t.EndedAt
-		glance.Qualifier = Assurance(*t)
+		if glance.Qualifier = Assurance(*t); glance.Qualifier == "" && t.Retried > 0 {
+			glance.Qualifier = plain.Count(t.Retried+1, "attempt")
+		}
 	}
 	if r.Step == launch.TeardownStep {
 		glance.Qualifier = "teardown"
@@ -185,8 +193,32 @@ func (r Row) Glance(now time.Time) statusline.Child {
 func phaseOf(t *wire.OpenTask, now time.Time) string {
 	if t.Phase == tasks.Limited {
 		return "limited until " + moment(t.RetryAt, now)
+	} else if t.Phase != "" {
+		return string(t.Phase)
 	}
-	return string(t.Phase)
+	var parts []string
+	if t.Retried > 0 {
+		parts = append(parts, fmt.Sprintf("attempt %d", t.Retried+1))
+	}
+	if t.State == tasks.Queued && t.NotBefore.After(now) {
+		parts = append(parts, soon(t.NotBefore, now))
+	}
+	return strings.Join(parts, " ")
+}
+
+// failure says how a child ended badly, unless that was asked for, or its task or its service tells it.
+func failure(c wire.Child) string {
+	told := c.Task != nil || c.LastTask != nil && (c.LastTask.ExitCode != nil || !c.LastTask.EndedAt.Before(c.Since) || c.NeverRan)
+	switch {
+	case c.State != tasks.Exited || c.Closed || c.Service != nil || told:
+		return ""
+	case c.NeverRan:
+		return "did not start"
+	case c.ExitCode != nil && *c.ExitCode != 0:
+		return fmt.Sprintf("status %d", *c.ExitCode)
+	default:
+		return ""
+	}
 }
 
 // activity is the most telling thing on a child's record.

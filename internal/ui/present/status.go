@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"shepherd/internal/launch"
 	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 	"shepherd/pane"
@@ -16,12 +17,21 @@ import (
 func Status(c wire.Child) string {
 	lines := []string{fmt.Sprintf("agent %s; %s.", c.State, taskClause(c))}
 	add := func(format string, args ...any) { lines = append(lines, plain.Line(fmt.Sprintf(format, args...))) }
+	if c.Service != nil {
+		lines[0] = fmt.Sprintf("service %s; %s.", standing(c), taskClause(c))
+		for _, sentence := range serviceSentences(c, time.Now()) {
+			add("%s", sentence)
+		}
+	}
 	if t := c.Task; t != nil && t.Waiting != nil {
 		add("Waiting %s on %s for a reply to %s.", (time.Duration(t.Milliseconds) * time.Millisecond).Truncate(time.Second), t.On, t.PendingRequest)
 	} else if t != nil && t.Phase == tasks.Limited {
 		add("It is %s.", phaseOf(t, time.Now()))
 	} else if t != nil && t.Reason != "" {
 		add("Queued: %s.", t.Reason)
+	}
+	if t := c.Task; t != nil && t.Retried > 0 && t.State != tasks.Queued {
+		add("This is its attempt %d.", t.Retried+1)
 	}
 	if check := CheckFailure(c); check != "" {
 		add("%s", check)
@@ -48,7 +58,7 @@ func Status(c wire.Child) string {
 	if c.Source != "" {
 		add("The state comes from %s.", source(pane.Source(c.Source)))
 	}
-	if c.ExitCode != nil {
+	if c.ExitCode != nil && !leftDown(c) {
 		add("It exited with status %d.", *c.ExitCode)
 	}
 	if c.State == tasks.Lost {
@@ -68,8 +78,17 @@ func Status(c wire.Child) string {
 	if c.Worktree != "" {
 		add("It works on branch %s in %s.", c.Branch, c.Worktree)
 	}
+	if len(c.Command) > 0 {
+		lines = append(lines, "Command: "+verbatim(launch.Words(c.Command).ShellLine()))
+	}
+	if c.Dir != "" {
+		lines = append(lines, "Folder: "+verbatim(c.Dir))
+	}
 	return strings.Join(lines, "\n")
 }
+
+// verbatim keeps the spaces of a text, which must still be one harmless line.
+func verbatim(text string) string { return plain.Text(strings.ReplaceAll(text, "\n", `\n`)) }
 
 func taskClause(c wire.Child) string {
 	switch t := c.Task; {
