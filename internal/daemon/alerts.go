@@ -109,7 +109,7 @@ func (a alert) notify(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, notifyLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", a.command)
-	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(append(input, '\n')), time.Second
+	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(append(plain.JSON(input), '\n')), time.Second
 	cmd.Env, cmd.Stderr = a.env, log.Writer()
 	if _, err := os.Stat(a.dir); err == nil {
 		cmd.Dir = a.dir

@@ -114,6 +114,7 @@ type Terminal interface {
 	LastLine() (string, error)
 	Changes(ctx context.Context) (<-chan struct{}, error)
 	Logs(ctx context.Context, to io.Writer, follow bool) error
+	ReadLog(ctx context.Context, to io.Writer, options pane.LogOptions) error
 	AwaitOutput(ctx context.Context, pattern *regexp.Regexp) (string, error)
 
 	Tell(state pane.State, text string) (pane.Report, error)

@@ -2,7 +2,6 @@ package verbs
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"shepherd/internal/text/plain"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
 )
@@ -166,7 +166,7 @@ func events(in *invocation) error {
 		op = wire.FollowEvents
 	}
 	out := bufio.NewWriter(os.Stdout)
-	for encoder := json.NewEncoder(out); ; in.Passive = in.on("follow") {
+	for encoder := plain.JSONEncoder(out); ; in.Passive = in.on("follow") {
 		batch, err := call(in, op, request)
 		if err != nil || len(batch) == 0 {
 			return err

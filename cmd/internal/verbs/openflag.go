@@ -84,7 +84,7 @@ func (in *invocation) openNew(child wire.Child, place string) error {
 	if child.Step == launch.SetupStep {
 		_ = in.Host.Child(child.ID).Step(child.Step).Logs(in.ctx, os.Stderr, true)
 	}
-	switch child, err = in.started(child.ID); {
+	switch child, err = in.Started(in.ctx, child.ID); {
 	case err != nil:
 		return err
 	case !child.Started():

@@ -13,16 +13,6 @@ import (
 	"shepherd/tasks"
 )
 
-// started returns a child once it has left the queue, for a process or for good. A caller
-// that is itself a child gives up its place meanwhile, as the other may be waiting for it.
-func (in *invocation) started(ref string) (wire.Child, error) {
-	child, err := in.Child(in.ctx, ref)
-	if err != nil || child.State != tasks.Starting {
-		return child, err
-	}
-	return call(in, wire.AwaitState, wire.StateRequest{Child: child.ID, States: []tasks.ProcessState{tasks.Working, tasks.Idle, tasks.NeedsInput}})
-}
-
 // startedOrQueued waits only for a launch that is under way.
 func (in *invocation) startedOrQueued(ref string) (wire.Child, error) {
 	child, err := in.Child(in.ctx, ref)
@@ -74,11 +64,19 @@ func stepFlag() cli.Flag {
 	return textFlag("step", "its latest `STEP` instead: setup, check, landing or teardown")
 }
 
-// screenOf returns a child and the step to show of it: the one that --step names, or the set-up of one that has not started.
-func (in *invocation) screenOf(ref string) (wire.Child, launch.StepKind, error) {
+func (in *invocation) step() (launch.StepKind, error) {
 	step := launch.StepKind(in.text("step"))
 	if step != "" && !slices.Contains(launch.StepKinds(), step) {
-		return wire.Child{}, "", wire.Misuse("--step takes setup, check, landing or teardown, not %q", step)
+		return "", wire.Misuse("--step takes setup, check, landing or teardown, not %q", step)
+	}
+	return step, nil
+}
+
+// screenOf returns a child and the step to show of it: the one that --step names, or the set-up of one that has not started.
+func (in *invocation) screenOf(ref string) (wire.Child, launch.StepKind, error) {
+	step, err := in.step()
+	if err != nil {
+		return wire.Child{}, "", err
 	}
 	child, err := in.Child(in.ctx, ref)
 	switch {

@@ -3,15 +3,10 @@ package verbs
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"slices"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/urfave/cli/v2"
 
-	"shepherd/internal/launch"
 	"shepherd/internal/wire"
 	"shepherd/pane"
 	"shepherd/tasks"
@@ -37,67 +32,6 @@ func readVerb() verb {
 			return show(in, screen, screen.Text)
 		},
 	}
-}
-
-func logsVerb() verb {
-	return verb{
-		name: "logs", usage: "CHILD", least: 1, most: 1, first: anyChild,
-		summary: "Print a child's raw output",
-		details: "Escape sequences are kept, and only the last log_limit bytes. With --json, each piece is an object with a text field. " +
-			"Until the child has started, it is the output of its worktree's set-up.",
-		examples: []string{"shepherd logs tests -f", "shepherd logs cart --step check"},
-		flags:    []cli.Flag{followFlag(), stepFlag()},
-		run:      logs,
-	}
-}
-
-func logs(in *invocation) error {
-	child, step, err := in.screenOf(in.args[0])
-	if err == nil && step != "" {
-		if err = in.copyLog(child, step); in.flags.IsSet("step") || !in.on("follow") {
-			return err
-		}
-	}
-	if err == nil && in.on("follow") {
-		child, err = in.started(child.ID)
-	}
-	if err != nil || !child.Started() {
-		return err
-	}
-	return in.copyLog(child, "")
-}
-
-func (in *invocation) copyLog(child wire.Child, step launch.StepKind) error {
-	var out io.Writer = os.Stdout
-	if in.on("json") {
-		out = &jsonPieces{}
-	}
-	err := in.Host.Child(child.ID).Step(step).Logs(in.ctx, out, in.on("follow"))
-	// The log's having lost its start is what log_limit asks for.
-	if gap, ok := errors.AsType[*pane.Gap](err); ok && gap.During == 0 {
-		return nil
-	}
-	return naming(child, err)
-}
-
-// jsonPieces prints each write as a JSON object.
-type jsonPieces struct {
-	// partial is the start of a character that the next write completes.
-	partial []byte
-}
-
-func (j *jsonPieces) Write(output []byte) (int, error) {
-	text := slices.Concat(j.partial, output)
-	whole := len(text)
-	for back := 1; back < utf8.UTFMax && back <= len(text); back++ {
-		if at := len(text) - back; utf8.RuneStart(text[at]) && !utf8.FullRune(text[at:]) {
-			whole = at
-		}
-	}
-	j.partial = text[whole:]
-	return len(output), printJSON(struct {
-		Text string `json:"text"`
-	}{string(text[:whole])})
 }
 
 func keysVerb() verb {

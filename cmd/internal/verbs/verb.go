@@ -55,7 +55,7 @@ func groups() []group {
 		}},
 		{"Review and land", []verb{diffVerb(), landVerb(), acceptVerb(), pathVerb()}},
 		{"Stacks", []verb{upVerb(), downVerb()}},
-		{"Look", []verb{attachVerb(), statusVerb(), whyVerb(), tasksVerb(), historyVerb(), resultVerb(), readVerb(), transcriptVerb(), logsVerb(), eventsVerb()}},
+		{"Look", []verb{attachVerb(), statusVerb(), whyVerb(), tasksVerb(), historyVerb(), resultVerb(), readVerb(), transcriptVerb(), logsVerb(), grepVerb(), eventsVerb()}},
 		{"Talk", []verb{sendVerb(), askVerb(), inboxVerb(), recvVerb(), sentVerb(), keysVerb()}},
 		{"Inside a child", []verb{doneVerb(), reportVerb()}},
 		{"Stop and start again", []verb{cancelVerb(), retryVerb(), resumeVerb(), restartVerb(), clearVerb(), shutdownVerb()}},

@@ -135,7 +135,7 @@ func waitForOutput(in *invocation) error {
 	if child, err := in.Child(in.ctx, in.args[0]); err == nil {
 		defer in.mentionPauseOf(child)()
 	}
-	child, err := in.started(in.args[0])
+	child, err := in.Started(in.ctx, in.args[0])
 	if err == nil && !child.Started() {
 		err = pane.ErrEnded
 	} else if err == nil {

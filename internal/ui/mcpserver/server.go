@@ -74,6 +74,7 @@ func Serve(ctx context.Context, config Config) (err error) {
 		s.addOutcomeTools()
 		s.addReviewTools()
 		s.addTranscriptTool()
+		s.addGrepTool()
 		s.addHistoryTool()
 	}
 	if _, err := s.mcp.Connect(working, s.transport, nil); err != nil {
