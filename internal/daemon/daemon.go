@@ -9,6 +9,7 @@ package daemon
 
 import (
 	"context"
+	"time"
 
 	"shepherd/internal/config/home"
 	"shepherd/internal/host"
@@ -59,6 +60,7 @@ func assemble(h home.Home, on host.Host, l *ledger, draw DrawRows) *daemon {
 	d.server = newServer(l, h, on, d.lifetime, launcher,
 		reviewDesk{l, view, herds, d.environments, surveyor},
 		workDesk{l, view, herds, on, d.supervisor, d.environments},
+		queueDesk{l, view, map[heldTask]time.Time{}},
 		waitDesk{l, view, d.supervisor, surveyor},
 		mailDesk{l, view, d.courier, d.supervisor},
 		lookDesk{l, view, on, d.supervisor, surveyor, rows, draw},

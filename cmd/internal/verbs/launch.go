@@ -11,7 +11,6 @@ import (
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/launch/harness"
 	"shepherd/internal/launch/harness/adapter"
-	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
 	"shepherd/pane"
@@ -206,9 +205,7 @@ func (in *invocation) work(textIndex int) (session.Work, error) {
 
 // showNew prints a new task, and why it is not at work if it is not.
 func (in *invocation) showNew(t wire.Task) error {
-	if t.Reason != "" {
-		hint(present.Verdict(t))
-	}
+	in.hintHeld(t)
 	hint(t.Advice)
 	return show(in, t, t.ID)
 }

@@ -58,7 +58,7 @@ func groups() []group {
 		{"Look", []verb{attachVerb(), statusVerb(), whyVerb(), tasksVerb(), historyVerb(), resultVerb(), readVerb(), transcriptVerb(), logsVerb(), grepVerb(), eventsVerb()}},
 		{"Talk", []verb{sendVerb(), askVerb(), inboxVerb(), recvVerb(), sentVerb(), keysVerb()}},
 		{"Inside a child", []verb{doneVerb(), reportVerb()}},
-		{"Stop and start again", []verb{cancelVerb(), retryVerb(), resumeVerb(), restartVerb(), clearVerb(), shutdownVerb()}},
+		{"Stop and start again", []verb{queueVerb(), cancelVerb(), retryVerb(), resumeVerb(), restartVerb(), clearVerb(), shutdownVerb()}},
 		{"Agents", []verb{agentsVerb(), harnessesVerb(), trustVerb(), mcpVerb()}},
 		{"Set up", []verb{
 			demoVerb(), doctorVerb(), tmuxVerb(), statuslineVerb(), configVerb(), daemonVerb(),

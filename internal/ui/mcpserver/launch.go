@@ -176,10 +176,16 @@ func (s *server) delegate(ctx context.Context, a delegateArguments) (string, err
 }
 
 type cancelArguments struct {
-	Task string `json:"task" jsonschema:"The task's id, or a child's name for its latest task."`
+	Task  string   `json:"task,omitempty" jsonschema:"The task's id, or a child's name for its latest task."`
+	State []string `json:"state,omitempty" jsonschema:"In place of task: all of yours, and those below, that are queued, created, running or waiting."`
 }
 
 func (s *server) cancel(ctx context.Context, a cancelArguments) (string, error) {
+	if (a.Task == "") == (len(a.State) == 0) {
+		return "", errors.New("give task or state, and not both")
+	} else if a.Task == "" {
+		return s.cancelIn(ctx, a.State)
+	}
 	cancelled, err := client.Call(ctx, s.Client, wire.Cancel, wire.Refs{Refs: []string{a.Task}})
 	if err != nil || len(cancelled) == 0 {
 		return "The task is gone.", err

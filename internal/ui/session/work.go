@@ -115,11 +115,6 @@ func (s Session) Children(ctx context.Context, scope wire.Scope) ([]wire.Child, 
 	return gather(ctx, s, wire.ChildPage, wire.PageRequest{Scope: scope})
 }
 
-// Tasks lists all that are not cleared, or only the outcomes that are uncollected, oldest first.
-func (s Session) Tasks(ctx context.Context, uncollected bool) ([]wire.Task, error) {
-	return gather(ctx, s, wire.TaskPage, wire.PageRequest{Uncollected: uncollected})
-}
-
 func gather[T any](ctx context.Context, s Session, op wire.Op[wire.PageRequest, wire.Page[T]], request wire.PageRequest) ([]T, error) {
 	return wire.Gather(func(at wire.Cursor) (wire.Page[T], error) {
 		request.Cursor = at
