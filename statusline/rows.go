@@ -174,11 +174,12 @@ func (s Style) row(c Child) (r row) {
 		name = strings.Repeat("  ", min(c.Depth, maxIndent)-1) + s.Glyph("└ ", "- ") + name
 	}
 	process := cell{words(string(c.Process)), processTone(c.Process)}
-	if c.NeedsPerson {
+	switch {
+	case c.NeedsPerson:
 		process = cell{"needs input", Urgent}
-	} else if c.Unseen {
+	case c.Unseen:
 		process = cell{"unseen", Urgent}
-	} else if c.Service != "" {
+	case c.Service != "":
 		process = s.serviceCell(c.Service)
 	}
 	r.cells = [columns]cell{
