@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"iter"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -49,15 +50,26 @@ func grep(in *invocation) error {
 	if in.on("json") {
 		err = printJSONArray(out, matches)
 	} else {
-		colors, atOnce := newNameColors(), isTerminal(os.Stdout)
-		for m := range matches {
-			if _, err = fmt.Fprintf(out, "%s %s\n", colors.paint(m.Child, m.Child+":"), m.Line); err != nil || atOnce && out.Flush() != nil {
-				break
-			}
-		}
+		err = printMatches(out, matches)
 	}
 	if err = cmp.Or(err, out.Flush()); err == nil && (failed || !found) {
 		return exitStatus(wire.StatusRefused)
 	}
 	return err
+}
+
+func printMatches(out *bufio.Writer, matches iter.Seq2[session.Match, error]) error {
+	colors, atOnce := newNameColors(), isTerminal(os.Stdout)
+	for m, err := range matches {
+		if err == nil {
+			_, err = fmt.Fprintf(out, "%s %s\n", colors.paint(m.Child, m.Child+":"), m.Line)
+		}
+		if err == nil && atOnce {
+			err = out.Flush()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

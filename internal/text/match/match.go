@@ -178,7 +178,7 @@ func (f *Finder) Write(text []byte) (int, error) {
 }
 
 func (f *Finder) searchPiece(piece []byte, last bool) (err error) {
-	text := append(f.carried, piece...)
+	text := slices.Concat(f.carried, piece)
 	f.carried = append([]byte(cutMark), bytes.ToValidUTF8(text[max(len(text)-overlap, 0):], nil)...)
 	if !last {
 		text = append(text, cutMark...)

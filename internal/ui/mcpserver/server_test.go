@@ -18,7 +18,7 @@ import (
 func TestToolsFollowTheRole(t *testing.T) {
 	const (
 		basic = "ask done inbox reply send status"
-		all   = "accept ask cancel close delegate diff done grep history inbox land read reply result run send spawn stack status transcript wait"
+		all   = "accept ask cancel close delegate diff done grep history inbox land read reply restart result run send spawn stack status transcript wait"
 	)
 	r := newRig(t)
 	for a, want := range map[*agent]string{outsider(t, r): all, child(t, r, "kid"): basic, child(t, r, "boss", "--lead"): all} {

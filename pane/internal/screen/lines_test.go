@@ -26,7 +26,7 @@ func TestLinesAreWhatTheTerminalShowed(t *testing.T) {
 	for name, c := range map[string]struct{ output, want string }{
 		"line ends":      {"a\r\n\r\nb\nc", "a\n\nb\nc\n"},
 		"progress":       {"10%\r50%\r100%\r\nlonger\rok\x1b[K\r\nabcdef\rXY\r\n", "100%\nok\nXYcdef\n"},
-		"backspace":      {"teh\b\bhe x\b \b\r\n", "the\n"},
+		"backspace":      {"tab\b\bhe x\b \b\r\n", "the\n"},
 		"cursor up":      {many + "a 1\r\nb 1\r\n\x1b[2Aa 2\r\nb 2\r\n", many + "a 2\nb 2\n"},
 		"wrapped":        {"\x1b[?25l" + long + "\r\n", long + "\n"},
 		"wrapped redraw": {long + "\r\nxxxxxxxxxxxxxxxxxxxxyy\r\n\x1b[2A\x1b[Jz\r\n", long + "\nz\n"},
