@@ -180,6 +180,9 @@ func (v *supervisor) supervise(s *supervision, started bool) {
 		link, exit = v.follow(s, plan, markLinked)
 	}
 
+	if plan.Service != nil {
+		<-s.shown // its next run takes the pane from its plan, which has none while that is being opened
+	}
 	s.drain()
 	v.recordActivity(s, harness.Event{ToolsEnded: true})
 	for more := true; more; {
