@@ -186,6 +186,10 @@ func (r *Registry) checkChild(caller Caller, spec ChildSpec) error {
 	if err := r.checkNameFree(caller.Herd, spec.Name); err != nil {
 		return err
 	}
+	// A new bearer of its name closes a service that is down.
+	if c := r.LookUpChild(caller.Herd, spec.Name); c != nil && c.Name == spec.Name && c.Down() && !r.may(caller, closing, target{child: c}) {
+		return fmt.Errorf("the name %q belongs to a service that is down, which is not yours to close; choose another", spec.Name)
+	}
 	if parent := r.Child(caller.Party); parent != nil && spec.MaxDepth > 0 && parent.Depth >= spec.MaxDepth {
 		return fmt.Errorf("%s is nested %d deep, which is the limit; do the work here, or raise max_depth", parent.Name, parent.Depth)
 	}

@@ -148,3 +148,17 @@ func TestARetriedTaskHoldsItsDependantsAndItsNotice(t *testing.T) {
 		t.Errorf("at the end: %s and %s", flaky.State, next.State)
 	}
 }
+
+func TestAChildCannotTakeTheNameOfAnothersServiceThatIsDown(t *testing.T) {
+	s := newScene()
+	s.service("web", Service{Restart: "no"})
+	s.service("other", Service{})
+	s.exit("web", 1)
+	web := s.bearer("web")
+	if _, err := s.Spawn(s.now, as(s.bearer("other")), ChildSpec{Name: "web"}); err == nil || !web.Down() || !web.MayRunAgain() {
+		t.Errorf("a child got %v, and left %+v", err, web.Service)
+	}
+	if _, err := s.Spawn(s.now, person, ChildSpec{Name: "web"}); err != nil {
+		t.Errorf("the person got %v", err)
+	}
+}
