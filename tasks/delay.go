@@ -8,7 +8,17 @@ import (
 // mustWait reports whether a queued task's time has yet to come, or a service that it needs to be ready.
 func (r *Registry) mustWait(t *Task) bool {
 	awaited, failure := r.unready(t.Herd, t.AfterReady)
-	return !t.NotBefore.IsZero() || r.awaitsEarlierRun(t.child) || awaited != nil || failure != ""
+	return !t.NotBefore.IsZero() || r.startIsHeld(t.child) || awaited != nil || failure != ""
+}
+
+// startIsHeld reports whether a child waits for more than its task, whose release would start it.
+func (r *Registry) startIsHeld(c *Child) bool {
+	if c.Service != nil && !c.Admitted {
+		if awaited, failure := r.awaitedByService(c.Herd, c.Service); c.Service.Paused || awaited != nil || failure != "" {
+			return true
+		}
+	}
+	return r.awaitsEarlierRun(c)
 }
 
 func (r *Registry) whyWait(t *Task) (code, reason string) {
@@ -19,6 +29,10 @@ func (r *Registry) whyWait(t *Task) (code, reason string) {
 		return codeDelay, fmt.Sprintf("it is delayed by %s", t.Delay.Round(time.Millisecond))
 	case awaited != nil:
 		return codeAfter, startsOnce(awaited)
+	case t.child.Service != nil && r.holderOf(t.child) != nil:
+		return codeAfter, startsOnce(r.holderOf(t.child))
+	case t.child.Down():
+		return codeBusy, t.child.Name + " is restarting"
 	default:
 		return codeBusy, t.child.Name + "'s last run has not ended"
 	}

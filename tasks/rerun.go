@@ -208,7 +208,7 @@ func (p *rerunPlan) chooseResume() error {
 
 // missedTask is the one with which a lasting child was to start, if it ended before that.
 func (r *Registry) missedTask(c *Child) *Task {
-	if c.OneShot || !c.Ended() || c.Started {
+	if c.OneShot || c.Service != nil || !c.Ended() || c.Started {
 		return nil
 	}
 	if t := first(r.ascending(tasksOf(c.ID), 0), r.Task); t != nil && !t.onlyLands() && t.Successor == "" {

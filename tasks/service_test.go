@@ -162,3 +162,25 @@ func TestAChildCannotTakeTheNameOfAnothersServiceThatIsDown(t *testing.T) {
 		t.Errorf("the person got %v", err)
 	}
 }
+
+func TestATaskDoesNotStartAServiceEarly(t *testing.T) {
+	s := newScene()
+	s.service("db", Service{Probed: true})
+	s.service("web", Service{After: []string{"db"}})
+	task := must(s.Delegate(s.now, person, "web", TaskSpec{Text: "work"}))
+	if s.bearer("web").Admitted || s.Hold(task) != "it starts once db is ready" {
+		t.Fatalf("before db is ready, the task is %s: %q", task.State, s.Hold(task))
+	}
+	if s.MarkReady(s.now, s.bearer("db").ID); task.State != Created {
+		t.Fatalf("once db is ready, the task is %s", task.State)
+	}
+	s.startAdmitted()
+	s.exit("web", 1)
+	task = must(s.Delegate(s.now, person, "web", TaskSpec{Text: "work"}))
+	if s.bearer("web").Admitted {
+		t.Fatal("the pause was cut short")
+	}
+	if s.awaitRestart("web"); task.State != Created {
+		t.Errorf("after the pause, the task is %s", task.State)
+	}
+}
