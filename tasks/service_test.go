@@ -184,3 +184,16 @@ func TestATaskDoesNotStartAServiceEarly(t *testing.T) {
 		t.Errorf("after the pause, the task is %s", task.State)
 	}
 }
+
+func TestCancellingATaskDoesNotCloseAChildThatIsRestarting(t *testing.T) {
+	s := newScene()
+	old := must(s.Spawn(s.now, person, ChildSpec{Name: "worker"}))
+	s.startAdmitted()
+	first := must(s.Delegate(s.now, person, "worker", TaskSpec{Text: "first"}))
+	second := must(s.Delegate(s.now, person, "worker", TaskSpec{Text: "second"}))
+	must(s.Rerun(s.now, person, RerunSpec{Restart: []string{"worker"}}))
+	must(s.Cancel(s.now, person, []string{first.ID}))
+	if s.Exited(s.now, old.ID, Exit{}); s.bearer("worker").Ended() || second.State != Created {
+		t.Errorf("the worker is %s, and its other task %s", s.bearer("worker").State, second.State)
+	}
+}

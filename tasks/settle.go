@@ -191,7 +191,9 @@ func (r *Registry) settle(t *Task, outcome Outcome) {
 	r.unannounced = append(r.unannounced, t)
 	r.taskEvent("task.settled", t)
 	r.dropMail(t)
-	if next := t.child.OpenTask(); !t.child.Admitted && !t.onlyLands() && (next == nil || next.Serial > t.Serial) {
+	// A service or a restarted child is to start with or without this task.
+	startsForIt := !t.child.Admitted && !t.child.Restarted && t.child.Service == nil
+	if next := t.child.OpenTask(); startsForIt && !t.onlyLands() && (next == nil || next.Serial > t.Serial) {
 		r.close(t.child)
 	}
 	r.refresh(t.child)
