@@ -180,8 +180,10 @@ func (r *Registry) Close(now time.Time, caller Caller, children []*Child) error 
 		}
 	}
 	for _, c := range children {
-		// A check or a landing may outlast its child.
-		for _, t := range filter(c.open, func(t *Task) bool { return t.Step != nil || t.awaitsLanding() || t.Claimed != nil && t.asksForStep() }) {
+		// A check, a landing or another attempt may outlast its child.
+		for _, t := range filter(c.open, func(t *Task) bool {
+			return t.Step != nil || t.awaitsLanding() || t.Claimed != nil && (t.asksForStep() || t.Claimed.State == Failed && t.Failures < t.Retries)
+		}) {
 			r.abort(t, closed(c))
 		}
 		r.giveUpService(c)

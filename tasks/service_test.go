@@ -197,3 +197,15 @@ func TestCancellingATaskDoesNotCloseAChildThatIsRestarting(t *testing.T) {
 		t.Errorf("the worker is %s, and its other task %s", s.bearer("worker").State, second.State)
 	}
 }
+
+func TestATaskThatIsClosedAsItFinishesIsNotRetried(t *testing.T) {
+	s := newScene()
+	s.AwaitInspections()
+	task := s.run(person, ChildSpec{Name: "flaky"}, TaskSpec{ByExit: true, Retries: 2})
+	s.bearer("flaky").Worktree = &Worktree{}
+	s.exit("flaky", 1)
+	_ = s.Close(s.now, person, []*Child{s.bearer("flaky")})
+	if s.Finish(s.now, task.ID); !task.State.Settled() {
+		t.Errorf("the task is %s", task.State)
+	}
+}
