@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"math"
 	"strings"
 	"testing"
 )
@@ -70,4 +71,14 @@ func TestAPauseIsFoundBehindSubtasksAndDependencies(t *testing.T) {
 	equal(t, s.Hold(awaited), "it runs after boss, and the queue is paused")
 	equal(t, s.HeldByPause(person.Herd, []string{other.ID}), false)
 	equal(t, s.run(Caller{Herd: "other", Party: Person}, ChildSpec{}, TaskSpec{}).State, Running)
+}
+
+func TestNoPriorityIsBeyondTheReachOfFirst(t *testing.T) {
+	s := newScene()
+	_ = s.Steer(s.now, person, Steering{Paused: new(true)})
+	_, _ = s.Run(s.now, person, ChildSpec{Name: "pushy"}, TaskSpec{Text: "work", Priority: math.MaxInt})
+	mine := must(s.Run(s.now, person, ChildSpec{Name: "mine"}, TaskSpec{Text: "work"}))
+	if err := s.Steer(s.now, person, Steering{First: []string{"mine"}}); err != nil || s.Queue(person.Herd)[0] != mine {
+		t.Errorf("it is not first: %v", err)
+	}
 }

@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// maxPriority leaves room above every task for those that the person puts first.
+const maxPriority = 1_000_000_000
+
 // Limit is how many run tasks may be at work in the herd, or 0 for any number.
 func (h Herd) Limit() int {
 	if h.HasOwnLimit {
