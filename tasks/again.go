@@ -97,6 +97,15 @@ func (r *Registry) admitLasting() (ended bool) {
 	return ended
 }
 
+// UnsweptRuns returns the ids of the earlier runs of a service whose leftovers may remain, as no run has started since.
+func (r *Registry) UnsweptRuns(c *Child) (ids []string) {
+	for c != nil && c.Service != nil && !c.Started && c.Replaces != "" {
+		ids = append(ids, c.Replaces)
+		c = r.Child(c.Replaces)
+	}
+	return ids
+}
+
 // EarlierRuns returns the ids of the children that this one has replaced and that are not cleared, newest first.
 func (r *Registry) EarlierRuns(c *Child) (ids []string) {
 	for c = r.Child(c.Replaces); c != nil; c = r.Child(c.Replaces) {

@@ -44,15 +44,14 @@ func (v *supervisor) awaitReady(ctx context.Context, s *supervision, service *la
 
 // endEarlierRun ends what a service's last run left behind, which may still have its port.
 func (v *supervisor) endEarlierRun(s *supervision, plan launch.Plan) {
-	var earlier string
-	v.withLock(func() { earlier = v.registry.Child(s.id).Replaces })
-	if earlier == "" || plan.Service == nil {
-		return
-	}
+	var runs []string
+	v.withLock(func() { runs = v.registry.UnsweptRuns(v.registry.Child(s.id)) })
 	ctx, cancel := context.WithTimeout(s.closing, plan.CloseGrace+endLimit)
 	defer cancel()
-	if err := v.host.Child(earlier).EndLeftovers(ctx, plan.CloseGrace); err != nil {
-		log.Printf("%s: %v", earlier, err)
+	for _, earlier := range runs {
+		if err := v.host.Child(earlier).EndLeftovers(ctx, plan.CloseGrace); err != nil {
+			log.Printf("%s: %v", earlier, err)
+		}
 	}
 }
 

@@ -179,6 +179,11 @@ func (w workDesk) close(c *call, q wire.Selection) ([]wire.Child, error) {
 
 // endLeftovers ends what children that had ended already have left running.
 func (w workDesk) endLeftovers(ctx context.Context, children []string) error {
+	// A service that is closed between two runs has no next one to end them.
+	unswept, _ := readEach(w.ledger, children, func(id string) ([]string, bool, error) {
+		return w.registry.UnsweptRuns(w.registry.Child(id)), true, nil
+	})
+	children = slices.Concat(children, slices.Concat(unswept...))
 	errs := make([]error, len(children))
 	var ending sync.WaitGroup
 	for i, id := range children {
