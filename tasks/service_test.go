@@ -148,3 +148,64 @@ func TestARetriedTaskHoldsItsDependantsAndItsNotice(t *testing.T) {
 		t.Errorf("at the end: %s and %s", flaky.State, next.State)
 	}
 }
+
+func TestAChildCannotTakeTheNameOfAnothersServiceThatIsDown(t *testing.T) {
+	s := newScene()
+	s.service("web", Service{Restart: "no"})
+	s.service("other", Service{})
+	s.exit("web", 1)
+	web := s.bearer("web")
+	if _, err := s.Spawn(s.now, as(s.bearer("other")), ChildSpec{Name: "web"}); err == nil || !web.Down() || !web.MayRunAgain() {
+		t.Errorf("a child got %v, and left %+v", err, web.Service)
+	}
+	if _, err := s.Spawn(s.now, person, ChildSpec{Name: "web"}); err != nil {
+		t.Errorf("the person got %v", err)
+	}
+}
+
+func TestATaskDoesNotStartAServiceEarly(t *testing.T) {
+	s := newScene()
+	s.service("db", Service{Probed: true})
+	s.service("web", Service{After: []string{"db"}})
+	task := must(s.Delegate(s.now, person, "web", TaskSpec{Text: "work"}))
+	if s.bearer("web").Admitted || s.Hold(task) != "it starts once db is ready" {
+		t.Fatalf("before db is ready, the task is %s: %q", task.State, s.Hold(task))
+	}
+	if s.MarkReady(s.now, s.bearer("db").ID); task.State != Created {
+		t.Fatalf("once db is ready, the task is %s", task.State)
+	}
+	s.startAdmitted()
+	s.exit("web", 1)
+	task = must(s.Delegate(s.now, person, "web", TaskSpec{Text: "work"}))
+	if s.bearer("web").Admitted {
+		t.Fatal("the pause was cut short")
+	}
+	if s.awaitRestart("web"); task.State != Created {
+		t.Errorf("after the pause, the task is %s", task.State)
+	}
+}
+
+func TestCancellingATaskDoesNotCloseAChildThatIsRestarting(t *testing.T) {
+	s := newScene()
+	old := must(s.Spawn(s.now, person, ChildSpec{Name: "worker"}))
+	s.startAdmitted()
+	first := must(s.Delegate(s.now, person, "worker", TaskSpec{Text: "first"}))
+	second := must(s.Delegate(s.now, person, "worker", TaskSpec{Text: "second"}))
+	must(s.Rerun(s.now, person, RerunSpec{Restart: []string{"worker"}}))
+	must(s.Cancel(s.now, person, []string{first.ID}))
+	if s.Exited(s.now, old.ID, Exit{}); s.bearer("worker").Ended() || second.State != Created {
+		t.Errorf("the worker is %s, and its other task %s", s.bearer("worker").State, second.State)
+	}
+}
+
+func TestATaskThatIsClosedAsItFinishesIsNotRetried(t *testing.T) {
+	s := newScene()
+	s.AwaitInspections()
+	task := s.run(person, ChildSpec{Name: "flaky"}, TaskSpec{ByExit: true, Retries: 2})
+	s.bearer("flaky").Worktree = &Worktree{}
+	s.exit("flaky", 1)
+	_ = s.Close(s.now, person, []*Child{s.bearer("flaky")})
+	if s.Finish(s.now, task.ID); !task.State.Settled() {
+		t.Errorf("the task is %s", task.State)
+	}
+}
