@@ -78,6 +78,8 @@ type Exit struct {
 	At time.Time `json:",omitzero"`
 	// TailCut means that there was more output than Tail has.
 	TailCut bool `json:",omitzero"`
+	// InputCut means that whoever fed it went away before the end of the input.
+	InputCut bool `json:",omitzero"`
 }
 
 // Status is all that a supervisor needs to know of a child.

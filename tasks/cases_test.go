@@ -144,6 +144,16 @@ func TestOutcomesShareANoticeUnlessCollected(t *testing.T) {
 	equal(t, s.told(person, "seen")+s.told(person, "SECRET"), 0)
 }
 
+func TestANoticeNamesFailuresFirst(t *testing.T) {
+	s := newScene()
+	for i := range maxNamed + 1 {
+		must(s.Done(s.now, as(s.named(fmt.Sprint("good", i)).child), Completion{State: Completed}))
+	}
+	must(s.Done(s.now, as(s.named("bad").child), Completion{State: Failed}))
+	s.pass(time.Second)
+	equal(t, s.Unread(person)[0].Text[:len("bad failed")], "bad failed")
+}
+
 func TestBudgetSteersAndThenStops(t *testing.T) {
 	s := newScene()
 	task := s.run(person, ChildSpec{Name: "agent", Profile: Profile{Harness: "pi", Typed: true, MaxTurns: 3, GraceTurns: 2}}, TaskSpec{})

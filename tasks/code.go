@@ -7,6 +7,7 @@ const (
 	codeClosed      = "closed"
 	codeTimeout     = "timeout"
 	codeExitStatus  = "exit_status"
+	codeInputCut    = "input_cut"
 	codeNoDone      = "no_done"
 	codeLost        = "lost"
 	codeStartFailed = "start_failed"

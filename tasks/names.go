@@ -132,7 +132,9 @@ func (r *Registry) liveBearer(herd, name string) *Child {
 // FindTask resolves a task's id, or a child's name to its latest task.
 func (r *Registry) FindTask(herd, ref string) (*Task, error) {
 	if c := r.LookUpChild(herd, ref); c != nil {
-		if r.Task(c.LatestTask) == nil {
+		if r.Task(c.LatestTask) == nil && c.Service != nil {
+			return nil, misuse("%s is a service, and has no task; to wait until it can be used: shepherd wait %s --state ready", c.Name, c.Name)
+		} else if r.Task(c.LatestTask) == nil {
 			verb := "delegate"
 			if c.Ended() && c.Harness != "" {
 				verb = "resume"

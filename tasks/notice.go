@@ -67,9 +67,11 @@ func (r *Registry) announce(parent Caller) {
 	var lines []string
 	for _, t := range settled {
 		draft.Outcomes = append(draft.Outcomes, t.ID)
-		if len(lines) < maxNamed {
-			lines = append(lines, t.headline())
-		}
+	}
+	completed := filter(settled, func(t *Task) bool { return t.State == Completed })
+	failuresFirst := append(filter(settled, func(t *Task) bool { return t.State != Completed }), completed...)
+	for _, t := range failuresFirst[:min(len(settled), maxNamed)] {
+		lines = append(lines, t.headline())
 	}
 	if draft.Text = strings.Join(lines, "; "); len(settled) == 1 {
 		draft.Task = settled[0].ID

@@ -37,6 +37,8 @@ type Exit struct {
 	At time.Time
 	// Lost means that its holder is gone and left no status.
 	Lost bool
+	// InputCut means that it was given only a part of its input.
+	InputCut bool
 }
 
 // Observe records that a child's process runs, and what it last reported.
@@ -147,6 +149,8 @@ func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 		outcome.ExitCode = c.ExitCode
 		switch {
 		case !t.ByExit:
+		case exit.Code == 0 && exit.InputCut:
+			outcome.ExitCode, outcome.Code, outcome.Reason = nil, codeInputCut, "its input was cut short, as the run --wait that was sending it has gone"
 		case exit.Code == 0:
 			outcome.State, outcome.Code, outcome.Reason = Completed, "", ""
 		default:

@@ -127,8 +127,8 @@ func (t *lifetime) shutdown(c *call, _ wire.None) (wire.Daemon, error) {
 func (t *lifetime) endEverything(ctx context.Context) error {
 	err := t.apply(func(now time.Time) {
 		t.shutdowns++
-		// An ended child may still have a check or a landing.
-		children := slices.Clone(t.registry.Live())
+		// An ended child may be a service that is down, or still have a check or a landing.
+		children := slices.Concat(t.registry.Live(), t.registry.Services())
 		for _, open := range t.registry.Open() {
 			children = append(children, t.registry.Child(open.Child))
 		}

@@ -18,7 +18,7 @@ func (v *supervisor) awaitReady(ctx context.Context, s *supervision, service *la
 	unproven := false
 	v.withLock(func() {
 		c := v.registry.Child(s.id)
-		unproven = c != nil && c.Service != nil && c.Service.Probed && !c.Ready()
+		unproven = service != nil && c != nil && c.Service != nil && c.Service.Probed && !c.Ready()
 	})
 	for unproven && closedBefore(ctx, s.linked) && ctx.Err() == nil {
 		var err error

@@ -276,7 +276,7 @@ func (v *supervisor) follow(s *supervision, plan launch.Plan, markLinked func())
 			if time.Since(exit.At) > lateExit {
 				v.hearCallers()
 			}
-			return link, tasks.Exit{Code: exit.Code, Signal: exit.Signal, Tail: exit.Tail, TailCut: exit.TailCut, At: exit.At, Lost: exit.Evicted}
+			return link, tasks.Exit{Code: exit.Code, Signal: exit.Signal, Tail: exit.Tail, TailCut: exit.TailCut, At: exit.At, Lost: exit.Evicted, InputCut: exit.InputCut}
 		case errors.Is(err, pane.ErrLost):
 			// As much as a holder gives with an exit.
 			const tailLines, tailBytes = 40, 8 << 10

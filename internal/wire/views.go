@@ -136,8 +136,12 @@ func (c Child) NeedsPerson() bool {
 
 // IsIn reports whether the child counts as in a state. A stalled one is idle, and needs input too.
 func (c Child) IsIn(state tasks.ProcessState) bool {
-	return c.State == state || state == tasks.NeedsInput && c.NeedsPerson()
+	return c.State == state || state == tasks.NeedsInput && c.NeedsPerson() ||
+		c.Service != nil && (state == Ready && c.Service.Ready || state == Down && c.Service.Down)
 }
+
+// Ready and Down choose services wherever a process state would, though no process is in them.
+const Ready, Down tasks.ProcessState = "ready", "down"
 
 // Dialog is a prompt that a person must answer.
 type Dialog struct {

@@ -65,3 +65,23 @@ func locate(path string, lines []string, fault error) error {
 	}
 	return fmt.Errorf("%s: not NAME=VALUE with its quotes closed; mend the line, or put # before it", path)
 }
+
+// Unset has a note for each $NAME in a .env file that neither env nor the environment gives a value.
+func Unset(path string, env launch.Words) (notes []string) {
+	lines, _ := readLines(path)
+	env = slices.Concat(os.Environ(), env)
+	literal, use := regexp.MustCompile(`=\s*'.*|\\.|(^|\s)#.*`), regexp.MustCompile(`\$\{?([A-Z_][A-Z0-9_]*)`)
+	for i, line := range lines {
+		for _, used := range use.FindAllStringSubmatch(literal.ReplaceAllString(line, ""), -1) {
+			if _, isSet := env.Lookup(used[1]); isSet {
+				continue
+			}
+			note := fmt.Sprintf("%s:%d: $%s is not set, and stands for nothing", path, i+1, used[1])
+			if used[1] == "PORT" {
+				note += "; each entry has its own only in the Procfile"
+			}
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}

@@ -28,6 +28,7 @@ const (
 
 // stackPlanner works out a Procfile's entries beside the children that stand already.
 type stackPlanner struct {
+	notes    []string
 	path     string
 	children []wire.Child
 	// worktree is the folder of the one of Shepherd's that the file is in, or empty.
@@ -38,7 +39,7 @@ type stackPlanner struct {
 }
 
 // PlanStack checks the whole of a Procfile and its .env, and changes nothing.
-// The notes say how what runs already differs from the file.
+// The notes say which variables are missing, and how what runs already differs from the file.
 func (s Session) PlanStack(ctx context.Context, stack Stack) (entries []StackEntry, notes []string, err error) {
 	p := stackPlanner{path: s.findProcfile(stack.File, nil)}
 	lines, err := procfile.Read(p.path)
@@ -74,7 +75,7 @@ func (s Session) PlanStack(ctx context.Context, stack Stack) (entries []StackEnt
 			return nil, nil, err
 		}
 	}
-	return entries, p.differences(entries), nil
+	return entries, append(p.notes, p.differences(entries)...), nil
 }
 
 // readSurroundings finds the worktree, the variables and the ports.
@@ -89,6 +90,7 @@ func (p *stackPlanner) readSurroundings(ctx context.Context, s Session, override
 	if p.env, err = procfile.ReadEnv(filepath.Join(dir, ".env"), known); err != nil {
 		return err
 	}
+	p.notes = procfile.Unset(filepath.Join(dir, ".env"), slices.Concat(known, p.env))
 	p.env = append(p.env, overrides...)
 	first, step, last := firstStackPort, stackPortStep, highestPort
 	if p.worktree, _ = known.Lookup(home.WorktreeVar); p.worktree != "" {

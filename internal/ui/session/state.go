@@ -20,9 +20,9 @@ func Outcomes() []string {
 	return asText(tasks.Completed, tasks.Failed, tasks.Blocked, tasks.Cancelled, tasks.TimedOut)
 }
 
-// ProcessStates are those of a child.
+// ProcessStates are those of a child, and of a service.
 func ProcessStates() []string {
-	return asText(tasks.Working, tasks.Idle, tasks.NeedsInput, tasks.Starting, tasks.Exited, tasks.Lost)
+	return asText(tasks.Working, tasks.Idle, tasks.NeedsInput, tasks.Starting, tasks.Exited, tasks.Lost, wire.Ready, wire.Down)
 }
 
 // RowStates are all that a list of children can be narrowed to.

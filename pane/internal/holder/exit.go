@@ -30,7 +30,7 @@ func (h *holder) recordExit(status syscall.WaitStatus, at time.Time, evicted boo
 	h.catchUpScreen()
 	shot := h.snapshot()
 	exit.Tail, exit.TailCut = h.tail(shot)
-	h.exit = exit
+	h.exit, exit.InputCut = exit, h.inputCut
 	h.settleScreen()
 	if !h.deleted() {
 		// Nobody reads this before the holder is gone, and a broken one is rebuilt from the log.

@@ -37,10 +37,10 @@ func (h *holder) serveFeed(frames *frame.Reader) error {
 	}
 }
 
-// cutFeed ends an input that is not whole. The child cannot tell, so its log and its result say so.
+// cutFeed ends an input that is not whole. The child cannot tell, so its log and its exit say so.
 func (h *holder) cutFeed() {
 	var ended bool
-	if h.locked(func() { ended = h.childEnded }); !ended {
+	if h.locked(func() { ended, h.inputCut = h.childEnded, !h.childEnded }); !ended {
 		h.takePiped([]byte("\nshepherd: the input ends here, as the run --wait that was sending it has gone\n"))
 	}
 	_ = h.feed.pipe.Close()

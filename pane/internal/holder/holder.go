@@ -84,7 +84,8 @@ type holder struct {
 	presses      uint64    // how many keys people have pressed
 	answered     uint64    // the Seq of the last dialog at which one was pressed
 	askedAt      time.Time // when the child told of its latest dialog
-	childEnded   bool      // its exit may still be waiting for filters
+	inputCut     bool
+	childEnded   bool // its exit may still be waiting for filters
 	exit         *protocol.Exit
 
 	screenWatchers, statusWatchers watchers

@@ -47,6 +47,7 @@ type (
 		Evicted      bool      `json:",omitzero"`
 		At           time.Time `json:",omitzero"`
 		TailCut      bool      `json:",omitzero"`
+		InputCut     bool      `json:",omitzero"`
 	}
 	Status struct {
 		PID        int
