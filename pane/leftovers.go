@@ -30,7 +30,7 @@ func Leftovers(dir string) []int {
 func findLeftovers(f folder.Dir) proc.Record {
 	path := f.Path(folder.ProcessesFile)
 	// The record is read last, since the holder rewrites it until it has recorded the exit.
-	if _, err := os.Stat(path); err != nil || f.Held() && !errors.Is(f.WhyGone(), ErrEnded) {
+	if _, err := os.Stat(path); err != nil || f.Running() {
 		return proc.Record{}
 	}
 	record, err := f.ReadProcesses()

@@ -89,7 +89,7 @@ func (c *lineCopier) last(log *spool.Reader, n int) (int64, error) {
 		from := max(log.End()-reach, log.Start())
 		trial := &lineCopier{ctx: c.ctx, dir: c.dir, options: c.options, w: io.Discard}
 		end := trial.finish
-		if c.options.Follow && c.dir.Held() {
+		if c.options.Follow && c.dir.Running() {
 			end = trial.pause
 		}
 		if err := cmp.Or(trial.copy(log, from), end()); err != nil || from == log.Start() || trial.count-spareLines > n {

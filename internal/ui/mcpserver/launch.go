@@ -87,20 +87,19 @@ func (a taskArguments) work(text, label string) (session.Work, error) {
 type spawnArguments struct {
 	Name string `json:"name" jsonschema:"What to call the child: letters, digits, '.', '_' and '-'."`
 	childArguments
-	Service *serviceArguments `json:"service,omitempty" jsonschema:"Keep the command running, as a server. A task that has its name in after starts once it is ready."`
-}
-
-type serviceArguments struct {
-	Restart   string   `json:"restart,omitempty" jsonschema:"no, on-failure (default) or always."`
-	Ready     string   `json:"ready,omitempty" jsonschema:"It is ready once it prints a line that matches this regular expression."`
-	ReadyPort int      `json:"ready_port,omitempty" jsonschema:"It is ready once this port takes connections."`
-	After     []string `json:"after,omitempty" jsonschema:"Services that must be ready first, or tasks that must complete."`
+	Service   bool     `json:"service,omitempty" jsonschema:"Keep the command running, as a server. A task that has its name in after starts once it is ready."`
+	Restart   string   `json:"restart,omitempty" jsonschema:"When to start a service again: no, on-failure (default) or always."`
+	Ready     string   `json:"ready,omitempty" jsonschema:"A service is ready once it prints a line that matches this regular expression."`
+	ReadyPort int      `json:"ready_port,omitempty" jsonschema:"A service is ready once this port takes connections."`
+	After     []string `json:"after,omitempty" jsonschema:"Services that must be ready before this one starts, or tasks that must complete."`
 }
 
 func (s *server) spawn(ctx context.Context, a spawnArguments) (string, error) {
 	request := a.request(a.Name)
-	if v := a.Service; v != nil {
-		request.Service = &launch.Service{Restart: v.Restart, Ready: v.Ready, ReadyPort: v.ReadyPort, After: v.After}
+	if a.Service {
+		request.Service = &launch.Service{Restart: a.Restart, Ready: a.Ready, ReadyPort: a.ReadyPort, After: a.After}
+	} else if a.Restart != "" || a.Ready != "" || a.ReadyPort != 0 || a.After != nil {
+		return "", errors.New("restart, ready, ready_port and after need service")
 	}
 	return s.launch(ctx, request, nil)
 }

@@ -18,3 +18,13 @@ func TestALeadStartsAndEndsItsOwnStack(t *testing.T) {
 	lead.refuses("stack", arguments{"down": true}, "web")
 	lead.call("status", arguments{"child": "web"}, "service ready")
 }
+
+func TestLeadKeepsAServiceRunning(t *testing.T) {
+	lead := outsider(t, newRig(t))
+	command := []string{"sh", "-c", "echo listening; exec cat"}
+	lead.refuses("spawn", arguments{"name": "web", "command": command, "ready": "listening"}, "need service")
+	lead.call("spawn", arguments{"name": "web", "command": command, "service": true, "ready": "listening"}, "web")
+	lead.call("run", arguments{"command": []string{"echo", "reached"}, "after": []string{"web"}}, "shepherd-task-")
+	lead.call("wait", nil, "reached")
+	lead.call("restart", arguments{"child": "web"}, "web")
+}

@@ -49,6 +49,9 @@ func (f Dir) Held() bool {
 	return errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
+// Running is Held for a child that has not ended, as its holder stays a moment longer.
+func (f Dir) Running() bool { return f.Held() && !errors.Is(f.WhyGone(), protocol.ErrEnded) }
+
 // Piped reports whether the child has pipes in place of a terminal.
 func (f Dir) Piped() bool {
 	_, err := os.Stat(f.Path(PipedFile))
