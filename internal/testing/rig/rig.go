@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,7 +38,11 @@ type Rig struct {
 	Root, Dir string
 	Home      home.Home
 	// Env is the whole environment of every command.
-	Env       []string
+	Env []string
+	// Programs are the paths of those that are not looked up in PATH.
+	Programs map[string]string
+	// Closing, if set, runs after the shutdown and before the search for processes.
+	Closing   func() error
 	terminals []*Terminal
 }
 
@@ -61,7 +66,8 @@ func open(t T) *Rig {
 	if err = errors.Join(err, os.Mkdir(root+"/user", 0o700), os.Mkdir(root+"/work", 0o700)); err != nil {
 		t.Fatal(err)
 	}
-	return &Rig{t: t, Root: root, Dir: root + "/work", Home: home.Home(root + "/state"), Env: []string{
+	programs := map[string]string{"shepherd": Exe(), "fakeagent": filepath.Join(bin, "fakeagent")}
+	return &Rig{t: t, Programs: programs, Root: root, Dir: root + "/work", Home: home.Home(root + "/state"), Env: []string{
 		"HOME=" + root + "/user", home.HomeVar + "=" + root + "/state", "PATH=" + bin + ":" + os.Getenv("PATH"),
 		"TMUX_TMPDIR=" + root, "ZELLIJ_SOCKET_DIR=" + root + "/zellij", "LANG=C.UTF-8", "SHELL=/bin/sh", "TERM=xterm-256color",
 		"GORACE=atexit_sleep_ms=0 log_path=" + root + "/race",
@@ -72,17 +78,12 @@ func open(t T) *Rig {
 
 // Command prepares a program to run in the rig; "shepherd" is the binary under test.
 func (r *Rig) Command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(resolve(program), args...)
+	cmd := exec.Command(r.resolve(program), args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Dir, r.Env, time.Second
 	return cmd
 }
 
-func resolve(program string) string {
-	if program == "shepherd" || program == "fakeagent" {
-		return filepath.Join(bin, program)
-	}
-	return program
-}
+func (r *Rig) resolve(program string) string { return cmp.Or(r.Programs[program], program) }
 
 // Result is how a command went.
 type Result struct {
@@ -142,6 +143,8 @@ func (r *Rig) Until(pattern string, args ...string) string {
 		look, stop := context.WithTimeout(ctx, screenInterval)
 		if snapshot, err := client.CallRunning(look, watcher, wire.Watch, wire.WatchRequest{Version: version}); err == nil {
 			version = snapshot.Version
+		} else {
+			<-look.Done()
 		}
 		if stop(); ctx.Err() != nil {
 			r.t.Fatal(fmt.Sprintf("shepherd %q printed no match for %q:\n%s%s", args, pattern, result.Out, result.Err))
@@ -158,6 +161,9 @@ func (r *Rig) close() (err error) {
 	}
 	if _, missing := os.Stat(fmt.Sprintf("%s/tmux-%d/default", r.Root, os.Getuid())); missing == nil {
 		Finish(r.Command("tmux", "kill-server"))
+	}
+	if r.Closing != nil {
+		err = errors.Join(err, r.Closing())
 	}
 	// A process that is no child of ours gives no event as it leaves.
 	left := r.Processes()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -28,26 +29,37 @@ import (
 //	ended NAME STATUS              wait until its program has ended with this status
 //
 // The script's cd and env do not reach until and terminal.
-func Scripts(t *testing.T, dir string) {
+func Scripts(t *testing.T, dir string) { ScriptsWith(t, dir, func(*Rig, *testscript.Env) {}, nil) }
+
+// Commands are a script's, by name.
+type Commands = map[string]func(*testscript.TestScript, bool, []string)
+
+// ScriptsWith is Scripts with more commands, in rigs that prepare has changed.
+func ScriptsWith(t *testing.T, dir string, prepare func(*Rig, *testscript.Env), more Commands) {
 	limit, _ := t.Deadline()
 	if limit.IsZero() {
 		limit = time.Now().Add(time.Hour)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir: dir, Setup: setUp, Deadline: limit, RequireExplicitExec: true,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"need":  command(1, func(s *script, args []string) { Need(s.test, args[0]) }),
-			"keep":  command(1, func(s *script, args []string) { s.Setenv(args[0], strings.TrimSpace(s.ReadFile("stdout"))) }),
-			"exits": command(2, (*script).exits),
-			"until": command(2, func(s *script, args []string) { s.print(s.rig.Until(args[0], args[1:]...)) }),
+	commands := Commands{
+		"need":  command(1, func(s *script, args []string) { Need(s.test, args[0]) }),
+		"keep":  command(1, func(s *script, args []string) { s.Setenv(args[0], strings.TrimSpace(s.ReadFile("stdout"))) }),
+		"exits": command(2, (*script).exits),
+		"until": command(2, func(s *script, args []string) { s.print(s.rig.Until(args[0], args[1:]...)) }),
 
-			"terminal": command(3, (*script).terminal),
-			"press":    command(2, func(s *script, args []string) { s.named(args[0]).Press(args[1:]...) }),
-			"type":     command(2, (*script).typeText),
-			"ended":    command(2, func(s *script, args []string) { s.expect(args[1], s.named(args[0]).Wait()) }),
-			"see": func(ts *testscript.TestScript, negated bool, args []string) {
-				command(2, func(s *script, args []string) { s.print(s.named(args[0]).await(args[1], !negated)) })(ts, false, args)
-			},
+		"terminal": command(3, (*script).terminal),
+		"press":    command(2, func(s *script, args []string) { s.named(args[0]).Press(args[1:]...) }),
+		"type":     command(2, (*script).typeText),
+		"ended":    command(2, func(s *script, args []string) { s.expect(args[1], s.named(args[0]).Wait()) }),
+		"see": func(ts *testscript.TestScript, negated bool, args []string) {
+			command(2, func(s *script, args []string) { s.print(s.named(args[0]).await(args[1], !negated)) })(ts, false, args)
+		},
+	}
+	maps.Copy(commands, more)
+	testscript.Run(t, testscript.Params{
+		Dir: dir, Deadline: limit, RequireExplicitExec: true, Cmds: commands,
+		Setup: func(env *testscript.Env) error {
+			setUp(env, prepare)
+			return nil
 		},
 	})
 }
@@ -67,16 +79,16 @@ var goCache = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(dir))
 })
 
-func setUp(env *testscript.Env) error {
+func setUp(env *testscript.Env, prepare func(*Rig, *testscript.Env)) {
 	s := &script{test: env.T(), rig: open(env.T()), terminals: map[string]*Terminal{}}
 	s.rig.Dir, env.Values[scriptKey{}] = env.WorkDir, s
-	env.Vars = append(append(env.Vars, s.rig.Env...), "GOCACHE="+goCache())
 	env.Defer(func() {
 		if err := s.rig.close(); err != nil {
 			env.T().Fatal(err)
 		}
 	})
-	return nil
+	prepare(s.rig, env)
+	env.Vars = append(append(env.Vars, s.rig.Env...), "GOCACHE="+goCache())
 }
 
 func command(leastArgs int, run func(*script, []string)) func(*testscript.TestScript, bool, []string) {

@@ -21,7 +21,7 @@ type Terminal struct {
 // Terminal starts a program in a terminal of the given size.
 func (r *Rig) Terminal(cols, rows int, program string, args ...string) *Terminal {
 	terminal := &Terminal{t: r.t, Dir: fmt.Sprintf("%s/terminals/%d", r.Root, len(r.terminals))}
-	path, err := exec.LookPath(resolve(program))
+	path, err := exec.LookPath(r.resolve(program))
 	terminal.must(err)
 	terminal.must(os.MkdirAll(terminal.Dir, 0o700))
 	terminal.must(pane.Prepare(terminal.Dir, pane.Spec{
