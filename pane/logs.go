@@ -71,11 +71,17 @@ func ReadLog(ctx context.Context, dir string, w io.Writer, options LogOptions) e
 		position = log.End()
 		return out.copy(log, from)
 	}
+	look := func() error {
+		if err := client.Fetch(ctx, folder.Dir(dir), client.OutputFiles()...); err != nil {
+			return err
+		}
+		return folder.Dir(dir).WithSpool(folder.OutputFile, copyNew)
+	}
 	if !options.Follow {
-		return cmp.Or(folder.Dir(dir).WithSpool(folder.OutputFile, copyNew), out.finish())
+		return cmp.Or(look(), out.finish())
 	}
 	err := client.Follow(ctx, folder.Dir(dir), time.Millisecond, func() (bool, error) {
-		return false, cmp.Or(folder.Dir(dir).WithSpool(folder.OutputFile, copyNew), out.pause())
+		return false, cmp.Or(look(), out.pause())
 	})
 	if !client.IsOver(err) {
 		return err

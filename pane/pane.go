@@ -28,9 +28,10 @@ const (
 
 // Errors that callers tell apart.
 var (
-	ErrLost       = protocol.ErrLost       // the holder is gone and recorded no exit
-	ErrEnded      = protocol.ErrEnded      // the child has ended
-	ErrUnknownKey = protocol.ErrUnknownKey // Press was given a name that is no key's
+	ErrLost        = protocol.ErrLost        // the holder is gone and recorded no exit
+	ErrEnded       = protocol.ErrEnded       // the child has ended
+	ErrUnreachable = protocol.ErrUnreachable // the link to a Remote child is down
+	ErrUnknownKey  = protocol.ErrUnknownKey  // Press was given a name that is no key's
 )
 
 // State is what a child's process is doing. It is empty if nothing says.

@@ -59,6 +59,9 @@ func Feed(ctx context.Context, dir string, input io.Reader) error {
 			break
 		}
 	}
+	// A link would not keep what is still on its way for long.
+	c.Limit = client.Unlimited
+	_, _, _ = c.Next()
 	_ = c.Close()
 	return nil
 }

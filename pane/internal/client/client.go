@@ -23,6 +23,8 @@ type Call struct {
 	Limit  Limit // Prompt at first
 	lifted atomic.Bool
 
+	// host is the machine of a holder that is not on this one.
+	host    string
 	folder  folder.Dir
 	ctx     context.Context
 	conn    *net.UnixConn
@@ -32,6 +34,28 @@ type Call struct {
 
 // Dial sends a request. Without a holder it returns ErrEnded or ErrLost.
 func Dial(ctx context.Context, f folder.Dir, r protocol.Request) (*Call, error) {
+	c := &Call{folder: f, ctx: ctx}
+	var err error
+	if remote, away := f.Away(); away {
+		c.host = remote.Host
+		c.conn, err = connectRemote(ctx, remote)
+	} else {
+		c.conn, err = Connect(f)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.unwatch, c.frames = context.AfterFunc(ctx, func() { _ = c.conn.Close() }), frame.NewReader(limited{c})
+	r.Version, r.Writable = protocol.Version, r.Op.Writes()
+	if err := protocol.SendJSON(limited{c}, protocol.KindRequest, r); err != nil {
+		_ = c.Close()
+		return nil, c.explain(err)
+	}
+	return c, nil
+}
+
+// Connect reaches a holder of this machine, or fails as Dial does.
+func Connect(f folder.Dir) (*net.UnixConn, error) {
 	conn, err := socket.Dial(f.Path(folder.SocketFile))
 	// A holder takes its lock a moment before it listens.
 	for wait := time.Millisecond; socket.Absent(err) && wait < time.Second && f.Held(); wait *= 2 {
@@ -46,14 +70,7 @@ func Dial(ctx context.Context, f folder.Dir, r protocol.Request) (*Call, error) 
 	case err != nil:
 		return nil, fmt.Errorf("cannot reach the child's holder: %w", err)
 	}
-	c := &Call{folder: f, ctx: ctx, conn: conn, unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() })}
-	c.frames = frame.NewReader(limited{c})
-	r.Version, r.Writable = protocol.Version, r.Op.Writes()
-	if err := protocol.SendJSON(limited{c}, protocol.KindRequest, r); err != nil {
-		_ = c.Close()
-		return nil, c.explain(err)
-	}
-	return c, nil
+	return conn, nil
 }
 
 // Close hangs up, and makes a waiting Receive fail.
@@ -68,6 +85,9 @@ func (c *Call) explain(err error) error {
 	case c.ctx.Err() != nil:
 		return context.Cause(c.ctx)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		if c.host != "" { // its relay would have said that it was gone
+			return unreachable(c.host + " is unreachable: the link broke")
+		}
 		return c.folder.WhyGone()
 	}
 	return err
@@ -84,6 +104,9 @@ func (c *Call) Next() (frame.Kind, []byte, error) {
 	var r protocol.Refusal
 	if err := json.Unmarshal(payload, &r); err != nil {
 		return 0, nil, err
+	}
+	if c.host != "" {
+		r.Message = protocol.ReportText(r.Message)
 	}
 	return 0, nil, r
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"shepherd/pane/internal/folder"
@@ -15,19 +16,30 @@ func Changes(ctx context.Context, f folder.Dir, failed func(error)) (<-chan stru
 	if IsOver(err) {
 		close(changes)
 		return changes, nil
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, protocol.ErrUnreachable) {
 		return nil, err
+	}
+	tell := func() {
+		select {
+		case changes <- struct{}{}:
+		case <-ctx.Done():
+		}
 	}
 	go func() {
 		defer close(changes)
-		defer c.Close()
-		err := c.awaitChange()
-		for ; err == nil; err = c.awaitChange() {
-			select {
-			case changes <- struct{}{}:
-			case <-ctx.Done():
+		err := Outwait(ctx, func() (err error) {
+			if c == nil {
+				if c, err = watch(ctx, f); err != nil {
+					return err
+				}
+				tell() // of whatever changed during the cut
 			}
-		}
+			defer func() { _, c = c.Close(), nil }()
+			for err = c.awaitChange(); err == nil; err = c.awaitChange() {
+				tell()
+			}
+			return err
+		})
 		if !IsOver(err) {
 			failed(err)
 		}
@@ -59,6 +71,10 @@ func (c *Call) awaitChange() error {
 // which gives ErrEnded or ErrLost. It stops sooner if look is done. Looks are at
 // least pace apart, so that following a flood does not slow it.
 func Follow(ctx context.Context, f folder.Dir, pace time.Duration, look func() (done bool, err error)) error {
+	return Outwait(ctx, func() error { return follow(ctx, f, pace, look) })
+}
+
+func follow(ctx context.Context, f folder.Dir, pace time.Duration, look func() (done bool, err error)) error {
 	// What is on disk does not wait for the holder's answer.
 	if done, err := look(); done || err != nil {
 		return err

@@ -53,7 +53,11 @@ func (c *Call) withinLimit(setDeadline func(time.Time) error, transfer func() er
 	if c.Limit == Unlimited {
 		return transfer()
 	}
-	for silent := 0; silent < silentChecks; {
+	most := silentChecks
+	if c.host != "" {
+		most *= 2 // so that a cut is noticed first
+	}
+	for silent := 0; silent < most; {
 		deadline := time.Now().Add(checkInterval)
 		_ = setDeadline(deadline)
 		switch err := transfer(); {

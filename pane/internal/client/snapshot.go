@@ -17,8 +17,19 @@ import (
 
 // Snapshot returns the screen of a live, ended or lost child.
 func Snapshot(ctx context.Context, f folder.Dir) (picture.Snapshot, error) {
+	shot, err := snapshot(ctx, f)
+	if f.IsRemote() {
+		shot = shot.Harmless()
+	}
+	return shot, err
+}
+
+func snapshot(ctx context.Context, f folder.Dir) (picture.Snapshot, error) {
 	shot, err := liveSnapshot(ctx, f)
 	if !IsOver(err) {
+		return shot, err
+	}
+	if err := Fetch(ctx, f, append(OutputFiles(), folder.ScreenFile)...); err != nil {
 		return shot, err
 	}
 	if shot, err = savedSnapshot(f); err == nil {

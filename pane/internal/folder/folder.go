@@ -31,6 +31,7 @@ const (
 	OutputFile    = "output"    // spool of raw output
 	PipedFile     = "piped"     // is there if the output came through pipes, and so has bare line feeds
 	HistoryFile   = "history"   // spool of rows that scrolled off
+	SizesFile     = "sizes"     // the screen's changes of size
 	ScreenFile    = "screen"    // the last screen
 	ExitFile      = "exit"      // the last Status
 	ProcessesFile = "processes" // the child, and then its leftovers while it has any
@@ -50,13 +51,13 @@ func (f Dir) Held() bool {
 }
 
 // Running is Held for a child that has not ended, as its holder stays a moment longer.
-func (f Dir) Running() bool { return f.Held() && !errors.Is(f.WhyGone(), protocol.ErrEnded) }
+func (f Dir) Running() bool {
+	_, away := f.Away()
+	return (away || f.Held()) && !errors.Is(f.WhyGone(), protocol.ErrEnded)
+}
 
 // Piped reports whether the child has pipes in place of a terminal.
-func (f Dir) Piped() bool {
-	_, err := os.Stat(f.Path(PipedFile))
-	return err == nil
-}
+func (f Dir) Piped() bool { return f.has(PipedFile) }
 
 // FinalStatus is the status that the holder left, or ErrLost.
 func (f Dir) FinalStatus() (protocol.Status, error) {

@@ -9,7 +9,7 @@ import (
 	"shepherd/pane/internal/protocol"
 )
 
-const sizesFile, resizeFormat = "sizes", "%d %dx%d %dx%d\n"
+const resizeFormat = "%d %dx%d %dx%d\n"
 
 // Resize is a change of the screen's size, at a position in the output.
 type Resize struct {
@@ -19,7 +19,7 @@ type Resize struct {
 
 // RecordResize lets a reader of the output know how its lines wrapped.
 func (f Dir) RecordResize(r Resize) {
-	if file, err := os.OpenFile(f.Path(sizesFile), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600); err == nil {
+	if file, err := os.OpenFile(f.Path(SizesFile), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600); err == nil {
 		_, _ = fmt.Fprintf(file, resizeFormat, r.At, r.From.Cols, r.From.Rows, r.To.Cols, r.To.Rows)
 		_ = file.Close()
 	}
@@ -29,7 +29,7 @@ func (f Dir) RecordResize(r Resize) {
 func (f Dir) SizeAt(position int64) (size protocol.Size, later []Resize) {
 	now := f.Summary() // all that is known if there was no change, or the holder's build recorded none
 	size = protocol.Size{Cols: cmp.Or(now.Cols, protocol.DefaultCols), Rows: cmp.Or(now.Rows, protocol.DefaultRows)}
-	data, _ := os.ReadFile(f.Path(sizesFile))
+	data, _ := os.ReadFile(f.Path(SizesFile))
 	for line := range bytes.Lines(data) {
 		var r Resize
 		_, err := fmt.Sscanf(string(line), resizeFormat, &r.At, &r.From.Cols, &r.From.Rows, &r.To.Cols, &r.To.Rows)

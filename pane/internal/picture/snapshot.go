@@ -20,6 +20,18 @@ type Snapshot struct {
 	Text             []byte `json:"-"` // the rows
 }
 
+// maxRowBytes allows the largest screen a style for each cell.
+const maxRowBytes = 64 << 20
+
+// Harmless is a snapshot that a holder of this machine could have taken.
+func (s Snapshot) Harmless() Snapshot {
+	within := func(n, least, most int) int { return max(least, min(n, most)) }
+	s.Cols, s.Rows = within(s.Cols, 1, protocol.MaxSide), within(s.Rows, 1, protocol.MaxSide)
+	s.CursorX, s.CursorY = within(s.CursorX, 0, s.Cols-1), within(s.CursorY, 0, s.Rows-1)
+	s.HistoryEnd, s.Text = max(s.HistoryEnd, 0), screen.HarmlessRows(s.Text)
+	return s
+}
+
 // SnapshotOf takes a snapshot, with its rows written over buffer.
 func SnapshotOf(buffer []byte, s *screen.Screen, historyEnd int64) Snapshot {
 	shot := Snapshot{HistoryEnd: historyEnd, CursorHidden: s.Modes().CursorHidden, Text: AppendRows(buffer[:0], s)}
@@ -41,7 +53,7 @@ func DecodeSnapshot(receive func(frame.Kind) ([]byte, error)) (shot Snapshot, er
 	if err == nil {
 		err = json.Unmarshal(payload, &shot)
 	}
-	for err == nil && len(shot.Text) < shot.RowBytes {
+	for err == nil && len(shot.Text) < min(shot.RowBytes, maxRowBytes) {
 		payload, err = receive(protocol.KindData)
 		shot.Text = append(shot.Text, payload...)
 	}

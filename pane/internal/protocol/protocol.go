@@ -44,6 +44,8 @@ const (
 	OpSight     Operation = "sight"
 	OpOutput    Operation = "output" // Data and Stderr, and an Answer after the last
 	OpFeed      Operation = "feed"   // the client sends Input, and an empty one after the last
+	// OpCopy is answered by the relay of a holder on another machine: a Part and its Data for each file, and then an empty Part.
+	OpCopy Operation = "copy"
 )
 
 // Writes reports whether an operation can change the child.
@@ -71,7 +73,10 @@ type Request struct {
 	ByProgram bool     `json:",omitzero"`
 	ID        string   `json:",omitzero"`
 	Force     bool     `json:",omitzero"`
-	Confirm   bool     `json:",omitzero"` // the supervisor has taken the exit only once it sends More
+	// Files are the names of files and spools to copy, and Sizes says how much the client has of each spool's files.
+	Files   []string         `json:",omitzero"`
+	Sizes   map[string]int64 `json:",omitzero"`
+	Confirm bool             `json:",omitzero"` // the supervisor has taken the exit only once it sends More
 }
 
 // ParseRequest reads a first frame, and refuses one that this holder must not act on.
@@ -107,7 +112,7 @@ var ErrReadOnly = errors.New("this connection is read-only; use shepherd open to
 type Refusal struct{ Code, Message string }
 
 func codedErrors() map[string]error {
-	return map[string]error{"ended": ErrEnded, "unknown_key": ErrUnknownKey, "dialog_gone": ErrDialogGone}
+	return map[string]error{"ended": ErrEnded, "lost": ErrLost, "unknown_key": ErrUnknownKey, "dialog_gone": ErrDialogGone}
 }
 
 // RefusalOf is the wire form of err.

@@ -15,12 +15,13 @@ const (
 	MaxSide     = 1000
 )
 
-// The errors that keep their identity on the wire, and ErrLost.
+// The errors that keep their identity on the wire.
 var (
-	ErrLost       = errors.New("the child was lost: its holder is gone and recorded no exit")
-	ErrEnded      = errors.New("the child has ended")
-	ErrUnknownKey = errors.New("unknown key")
-	ErrDialogGone = errors.New("that dialog is no longer showing")
+	ErrLost        = errors.New("the child was lost: its holder is gone and recorded no exit")
+	ErrEnded       = errors.New("the child has ended")
+	ErrUnknownKey  = errors.New("unknown key")
+	ErrUnreachable = errors.New("unreachable")
+	ErrDialogGone  = errors.New("that dialog is no longer showing")
 )
 
 // The wire and disk forms of package pane's types, which say what the fields mean.
@@ -132,3 +133,9 @@ type TerminalChange struct {
 
 // CopyPrefix starts a frame for a view that sets the clipboard, and does nothing else.
 const CopyPrefix = "\x1b]52;"
+
+// Part announces the bytes of a file from one offset to another.
+type Part struct {
+	Name     string
+	From, To int64
+}

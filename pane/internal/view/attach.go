@@ -3,6 +3,7 @@ package view
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -35,7 +36,7 @@ func Attach(ctx context.Context, f folder.Dir, in, out *os.File, header <-chan s
 	if scrollback != nil {
 		a.conversation.fetch = func(from string, older bool) (string, string) { return scrollback(ctx, from, older) }
 	}
-	if a.shot, err = client.Snapshot(ctx, a.folder); err != nil {
+	if err = a.look(ctx); err != nil {
 		return unlessDetached(err)
 	}
 	pressed := make(chan []keyboard.Key)
@@ -69,6 +70,7 @@ func Attach(ctx context.Context, f folder.Dir, in, out *os.File, header <-chan s
 				header = nil
 			}
 		case keys := <-pressed:
+			a.fetchHistory(ctx)
 			err = a.scroll(keys)
 		case <-nextFrame:
 			listening = changes
@@ -77,7 +79,7 @@ func Attach(ctx context.Context, f folder.Dir, in, out *os.File, header <-chan s
 				changes, a.ended = nil, true
 			}
 			listening, nextFrame = nil, time.After(picture.FrameInterval)
-			a.shot, err = client.Snapshot(ctx, a.folder)
+			err = a.look(ctx)
 		}
 	}
 	return unlessDetached(err)
@@ -112,6 +114,27 @@ type attachment struct {
 	height int
 	drawn  [][]byte
 	cursor []byte
+	// fetched is how far a remote history has been copied.
+	fetched int64
+}
+
+// look keeps the last screen during a cut.
+func (a *attachment) look(ctx context.Context) error {
+	shot, err := client.Snapshot(ctx, a.folder)
+	if errors.Is(err, protocol.ErrUnreachable) {
+		return nil
+	}
+	if a.shot = shot; a.top != nil {
+		a.fetchHistory(ctx)
+	}
+	return err
+}
+
+// fetchHistory leaves the pager what it has, if no more can be had.
+func (a *attachment) fetchHistory(ctx context.Context) {
+	if a.fetched < a.shot.HistoryEnd && client.Fetch(ctx, a.folder, folder.HistoryFile) == nil {
+		a.fetched = a.shot.HistoryEnd
+	}
 }
 
 func (a *attachment) resize(terminal protocol.Size) {

@@ -31,6 +31,9 @@ func FollowFolder(f folder.Dir) (stop func()) {
 
 // followFolder looks only after the screen has changed, as no system tells of another process's cd.
 func followFolder(ctx context.Context, f folder.Dir) {
+	if f.IsRemote() {
+		return
+	}
 	c, err := client.Dial(ctx, f, protocol.Request{Op: protocol.OpWatch})
 	if err != nil {
 		return

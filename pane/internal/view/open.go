@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"shepherd/pane/internal/client"
@@ -17,6 +18,7 @@ import (
 	"shepherd/pane/internal/picture"
 	"shepherd/pane/internal/profile"
 	"shepherd/pane/internal/protocol"
+	"shepherd/pane/internal/screen"
 	"shepherd/pane/internal/tty"
 )
 
@@ -69,10 +71,12 @@ func (t Terminal) Open(ctx context.Context, f folder.Dir, in, out *os.File) erro
 // opening is a writable view.
 type opening struct {
 	Terminal
-	ctx     context.Context
-	end     context.CancelCauseFunc
-	viewer  protocol.Viewer
-	call    *client.Call
+	ctx    context.Context
+	end    context.CancelCauseFunc
+	viewer protocol.Viewer
+	folder folder.Dir
+	// call is nil during a cut, when keys are dropped.
+	call    atomic.Pointer[client.Call]
 	console *tty.Console
 	asker   asker
 
@@ -85,7 +89,7 @@ type opening struct {
 func (t Terminal) openLive(ctx context.Context, f folder.Dir, in, out *os.File) (drawn bool, err error) {
 	ctx, end, resized := viewContext(ctx)
 	defer end(nil)
-	o := &opening{Terminal: t, ctx: ctx, end: end, viewer: thisViewer()}
+	o := &opening{Terminal: t, ctx: ctx, end: end, viewer: thisViewer(), folder: f}
 	o.viewer.Dedicated = t.Dedicated
 	o.asker.out, o.asker.memory, o.asker.keys, o.asker.learned = out, t.Memory, o.press, o.learn
 	o.asker.survey.Lasting = t.Dedicated
@@ -98,7 +102,7 @@ func (t Terminal) openLive(ctx context.Context, f folder.Dir, in, out *os.File) 
 			o.asker.giveUp(nil)
 			return false
 		}
-		return o.asker.take(input) && o.call != nil || ctx.Err() == nil
+		return o.asker.take(input) && o.call.Load() != nil || ctx.Err() == nil
 	})
 	if err != nil {
 		return false, err
@@ -108,20 +112,20 @@ func (t Terminal) openLive(ctx context.Context, f folder.Dir, in, out *os.File) 
 		o.asker.finish()
 		o.console.ReleaseWith(&o.forNext)
 	}()
-	if o.call, err = client.Dial(ctx, f, protocol.Request{Op: protocol.OpView, Size: consoleSize(o.console), Viewer: o.viewer}); err != nil {
+	if err = o.connect(); errors.Is(err, protocol.ErrUnreachable) {
+		err = nil
+	} else if err != nil {
 		end(err)
 	}
 	close(connected)
 	if err != nil {
 		return false, err
 	}
-	defer o.call.Close()
-	o.call.Limit = client.WhileRunning
 	go func() {
 		for {
 			select {
 			case <-resized:
-				_ = protocol.SendJSON(o.call, protocol.KindResize, consoleSize(o.console))
+				_ = protocol.SendJSON(o, protocol.KindResize, consoleSize(o.console))
 				o.asker.ask(o.console) // it may be another font, or another client of tmux
 			case <-ctx.Done():
 				return
@@ -131,6 +135,27 @@ func (t Terminal) openLive(ctx context.Context, f folder.Dir, in, out *os.File) 
 	return o.showOn(newDisplay(out))
 }
 
+func (o *opening) connect() error {
+	viewer := o.viewer
+	if o.folder.IsRemote() {
+		viewer = o.folder.Disguise(viewer)
+	}
+	call, err := client.Dial(o.ctx, o.folder, protocol.Request{Op: protocol.OpView, Size: consoleSize(o.console), Viewer: viewer})
+	if err == nil {
+		call.Limit = client.WhileRunning
+		o.call.Store(call)
+	}
+	return err
+}
+
+// Write sends frames to the holder.
+func (o *opening) Write(frames []byte) (int, error) {
+	if call := o.call.Load(); call != nil {
+		return call.Write(frames)
+	}
+	return 0, protocol.ErrUnreachable
+}
+
 func (o *opening) press(typed []byte) {
 	if o.ctx.Err() != nil {
 		o.forNext = append(o.forNext, typed...)
@@ -138,7 +163,7 @@ func (o *opening) press(typed []byte) {
 	}
 	typed, after, detach := o.keys.Cut(typed, o.DetachKey)
 	if len(typed) > 0 {
-		_, _ = o.call.Write(frame.Append(nil, protocol.KindInput, typed))
+		_, _ = o.Write(frame.Append(nil, protocol.KindInput, typed))
 	}
 	if detach {
 		o.forNext = append(o.forNext, after...)
@@ -156,8 +181,13 @@ func (o *opening) learn(found profile.Profile) {
 	if o.known = &found; found.Colors.Background != "" {
 		o.Memory.Keep(&found, 0)
 	}
-	change := protocol.TerminalChange{Size: consoleSize(o.console), Profile: new(found.WithTheme(o.Theme))}
-	_ = protocol.SendJSON(o.call, protocol.KindResize, change)
+	o.tellProfile()
+}
+
+func (o *opening) tellProfile() {
+	if o.known != nil {
+		_ = protocol.SendJSON(o, protocol.KindResize, protocol.TerminalChange{Size: consoleSize(o.console), Profile: new(o.known.WithTheme(o.Theme))})
+	}
 }
 
 func (o *opening) showOn(display *display) (drawn bool, err error) {
@@ -167,15 +197,53 @@ func (o *opening) showOn(display *display) (drawn bool, err error) {
 		// CAN ends any sequence that was cut short.
 		_, _ = display.out.Write(append(display.appendRelease([]byte("\x18")), "\x1b[?2031l\x1b[23;2t\r\n\x1b[J"...))
 	}()
+	if err != nil {
+		return false, err
+	}
+	told := false
+	err = client.Outwait(o.ctx, func() (err error) {
+		if o.call.Load() == nil {
+			err = o.connect()
+		}
+		if err == nil {
+			told, err = false, o.pass(display, &drawn)
+		}
+		if errors.Is(err, protocol.ErrUnreachable) && !told {
+			told = true
+			_, _ = display.Write(o.cutNote(err))
+		}
+		return err
+	})
+	return drawn, err
+}
+
+// pass shows what one connection brings.
+func (o *opening) pass(display *display, drawn *bool) (err error) {
+	call, isRemote := o.call.Load(), o.folder.IsRemote()
+	defer call.Close()
+	o.asker.locked(o.tellProfile)
 	o.asker.ask(o.console)
 	for err == nil {
 		var output []byte
-		if output, err = o.call.Receive(protocol.KindData); err == nil && !copyInTmux(o.viewer, output) {
+		if output, err = call.Receive(protocol.KindData); isRemote {
+			output = screen.HarmlessView(output)
+		}
+		if err == nil && !copyInTmux(o.viewer, output) {
 			// From here on it outwaits a stopped holder: it may be a multiplexer's pane, which would close for good.
-			o.call.LiftLimit()
-			drawn = true
+			call.LiftLimit()
+			*drawn = true
 			_, err = display.Write(output)
 		}
 	}
-	return drawn, err
+	if errors.Is(err, protocol.ErrUnreachable) {
+		o.call.Store(nil)
+	}
+	return err
+}
+
+// cutNote covers the top row until the next redraw.
+func (o *opening) cutNote(cause error) []byte {
+	host, _, _ := strings.Cut(cause.Error(), " ")
+	note := picture.CropRow([]byte("\x1b[7m "+host+" is unreachable; waiting for it, and keys are dropped "), 0, consoleSize(o.console).Cols)
+	return append(picture.AppendRowAt([]byte("\x1b7"), 0, note), "\x1b8"...)
 }

@@ -10,6 +10,7 @@ import (
 	"shepherd/pane/internal/keyboard"
 	"shepherd/pane/internal/picture"
 	"shepherd/pane/internal/protocol"
+	"shepherd/pane/internal/screen"
 	"shepherd/pane/internal/spool"
 )
 
@@ -57,6 +58,9 @@ func (p *pager) page() (page, error) {
 	default:
 		err = p.folder.WithSpool(folder.HistoryFile, func(history *spool.Reader) error {
 			rows, err := p.rowsFrom(history, *p.top, p.window.Rows)
+			if p.folder.IsRemote() {
+				rows = screen.HarmlessRows(rows)
+			}
 			shown.rows = picture.SplitRows(rows)
 			start := history.Start()
 			shown.position = fmt.Sprintf("history %d%% (End: live) · ",
