@@ -45,10 +45,13 @@ func (l *landing) try(c call, args ...string) (string, error) {
 		run.Env = append(slices.Clip(run.Env), "GIT_INDEX_FILE="+c.index)
 	}
 	var err error
-	if c.dir == "" {
-		_, err = l.w.Run(l.ctx, run, args...)
-	} else {
+	switch {
+	case c.dir != "":
 		_, err = l.w.RunIn(l.ctx, c.dir, run, args...)
+	case l.bare:
+		_, err = l.w.RunInRepo(l.ctx, run, args...)
+	default:
+		_, err = l.w.Run(l.ctx, run, args...)
 	}
 	if l.ctx.Err() != nil { // out may still be written to
 		return "", l.ctx.Err()

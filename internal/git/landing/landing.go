@@ -75,6 +75,7 @@ type landing struct {
 	w      worktree.Worktree
 	out    io.Writer
 	admin  string
+	bare   bool // there is no worktree here
 	lock   *os.File
 	record record
 	err    error
@@ -217,7 +218,9 @@ func (l *landing) conclude(result Result) Result {
 	if trial := l.record.Trial; trial != nil && trial.Update != nil {
 		l.settleUpdate()
 	}
-	if l.record.Trial != nil {
+	if l.bare && l.err == nil {
+		l.record.Trial = nil
+	} else if l.record.Trial != nil {
 		l.undoTrial()
 	}
 	if l.err != nil {

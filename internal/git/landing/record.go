@@ -42,15 +42,19 @@ func open(ctx context.Context, w worktree.Worktree, r Request, out io.Writer) (l
 	if l.admin == "" || !exists(w.Path) {
 		return nil, fmt.Errorf("the worktree %s is gone; merge its branch %s yourself, if it has one", w.Path, w.Branch)
 	}
+	return l, l.begin()
+}
+
+func (l *landing) begin() (err error) {
 	if err := os.MkdirAll(l.file(""), 0o700); err != nil {
-		return nil, err
+		return err
 	}
 	for {
 		if l.lock, err = disk.TryLock(l.file(lockFile)); err == nil {
 			break
 		}
-		if !errors.Is(err, disk.ErrLocked) || ctx.Err() != nil {
-			return nil, errors.Join(ctx.Err(), err)
+		if !errors.Is(err, disk.ErrLocked) || l.ctx.Err() != nil {
+			return errors.Join(l.ctx.Err(), err)
 		}
 		time.Sleep(pollInterval)
 	}
@@ -62,9 +66,9 @@ func open(ctx context.Context, w worktree.Worktree, r Request, out io.Writer) (l
 	}
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		_ = l.lock.Close()
-		return nil, fmt.Errorf("cannot read %s (%w); delete it, and land again", l.file(recordFile), err)
+		return fmt.Errorf("cannot read %s (%w); delete it, and land again", l.file(recordFile), err)
 	}
-	return l, nil
+	return nil
 }
 
 func (l *landing) save() {
