@@ -81,9 +81,28 @@ func (w *Watcher) Add(dir string) {
 		w.outboxes[dir] = box
 	}
 	w.scan(box)
-	turn := box.turn
+	turn, backlog := box.turn, box.backlog
 	w.mu.Unlock()
-	<-turn
+	if <-turn; backlog {
+		w.awaitBacklog(box)
+	}
+}
+
+// awaitBacklog gives up on one that does not move, as when every open call blocks, and on one that only grows.
+func (w *Watcher) awaitBacklog(box *outbox) {
+	const pause, patience = 10 * time.Millisecond, 100
+	var last <-chan struct{}
+	for left, still := len(requestsIn(box.dir)), 0; left >= 0 && still < patience; still++ {
+		w.mu.Lock()
+		turn, backlog := box.turn, box.backlog
+		w.mu.Unlock()
+		if <-turn; !backlog {
+			return
+		} else if turn != last {
+			last, left, still = turn, left-1, 0
+		}
+		time.Sleep(pause)
+	}
 }
 
 // Drain stops watching dir, and returns once every request there is served.

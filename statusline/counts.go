@@ -43,6 +43,9 @@ type Child struct {
 	Service string
 	// Failure says how it ended badly where no task tells that, as in "status 1".
 	Failure string
+	// Host is the other machine on which it runs, and Unreachable means that the link to that is down.
+	Host        string
+	Unreachable bool
 }
 
 // Counts sums up a herd.
@@ -61,6 +64,8 @@ type Counts struct {
 	Unseen     int `json:"unseen"`
 	// Down counts the services that ended unasked.
 	Down int `json:"down"`
+	// Unreachable counts the children whose host's link is down, which are in no other count.
+	Unreachable int `json:"unreachable"`
 }
 
 // Add counts a child once if it has open work, and once if it is unseen.
@@ -107,7 +112,7 @@ func (c Counts) Phrases(style Style) []string {
 		what string
 		tone Tone
 	}{
-		{c.NeedsInput, "needs input", Urgent}, {c.Down, "down", Bad}, {c.Unseen, "unseen", Urgent}, {c.Limited, "limited", Patient},
+		{c.NeedsInput, "needs input", Urgent}, {c.Down, "down", Bad}, {c.Unseen, "unseen", Urgent}, {c.Unreachable, "unreachable", Urgent}, {c.Limited, "limited", Patient},
 		{c.Queued, "queued", Faint}, {c.Completed, "completed", Good},
 		{c.Failed, "failed", Bad}, {c.Blocked, "blocked", Bad}, {c.TimedOut, "timed out", Bad}, {c.Cancelled, "cancelled", Faint},
 	} {

@@ -41,7 +41,7 @@ func TestLine(t *testing.T) {
 		{Counts{Waiting: 1}, Style{ASCII: true}, "0 working | 1 waiting"},
 		{Counts{Working: 2}, Style{Format: Tmux}, "#[fg=cyan]2 working#[default] · #[dim]0 waiting#[default]"},
 		{
-			Counts{1, 2, 1, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, Style{},
+			Counts{1, 2, 1, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 0}, Style{},
 			"1 working · 2 waiting (1 stale) · 3 needs input · 12 down · 11 unseen · 10 limited · 4 queued · 5 completed · 6 failed · 7 blocked · 8 timed out · 9 cancelled",
 		},
 	} {

@@ -16,6 +16,7 @@ import (
 // The columns of a row, from the left.
 const (
 	nameColumn = iota
+	hostColumn
 	labelColumn
 	taskColumn
 	processColumn
@@ -71,6 +72,9 @@ func Rows(children []Child, width int, style Style) []string {
 func Headline(child Child, style Style) string {
 	r := style.row(child)
 	parts := []string{r.cells[nameColumn].text, r.cells[processColumn].text}
+	if child.Host != "" {
+		parts[0] += " on " + r.cells[hostColumn].text
+	}
 	if child.Task != "" {
 		parts = append(parts, "task "+r.waitForms[1])
 	} else if r.waitForms[1] != "" {
@@ -102,9 +106,9 @@ func fit(rows []row, limit int) (widths [columns]int) {
 	}
 	for _, cut := range []struct{ column, floor int }{
 		{activityColumn, 30}, {labelColumn, 24}, {usageColumn, 0}, {branchColumn, 0}, {activityColumn, 20}, {taskColumn, formWidths[1]},
-		{labelColumn, 16}, {costColumn, 0}, {harnessColumn, 0}, {activityColumn, 12}, {nameColumn, 20}, {labelColumn, 12},
+		{labelColumn, 16}, {costColumn, 0}, {harnessColumn, 0}, {activityColumn, 12}, {nameColumn, 20}, {hostColumn, 12}, {labelColumn, 12},
 		{activityColumn, 0}, {taskColumn, besideWork}, {elapsedColumn, 0}, {labelColumn, 12}, {linesColumn, 0}, {labelColumn, 0}, {nameColumn, 12}, {taskColumn, formWidths[2]},
-		{marksColumn, 0}, {taskColumn, formWidths[3]}, {nameColumn, 4}, {processColumn, 0}, {taskColumn, 1},
+		{marksColumn, 0}, {hostColumn, 0}, {taskColumn, formWidths[3]}, {nameColumn, 4}, {processColumn, 0}, {taskColumn, 1},
 	} {
 		excess := total(widths) - limit
 		if excess <= 0 {
@@ -175,6 +179,8 @@ func (s Style) row(c Child) (r row) {
 	}
 	process := cell{words(string(c.Process)), processTone(c.Process)}
 	switch {
+	case c.Unreachable:
+		process = cell{"unreachable", Urgent}
 	case c.NeedsPerson:
 		process = cell{"needs input", Urgent}
 	case c.Unseen:
@@ -183,7 +189,7 @@ func (s Style) row(c Child) (r row) {
 		process = s.serviceCell(c.Service)
 	}
 	r.cells = [columns]cell{
-		nameColumn: {name, Strong}, labelColumn: {s.clean(c.Label), Neutral}, taskColumn: {"", taskTone(c)},
+		nameColumn: {name, Strong}, hostColumn: {s.clean(c.Host), Faint}, labelColumn: {s.clean(c.Label), Neutral}, taskColumn: {"", taskTone(c)},
 		processColumn: process, elapsedColumn: {age(c.Elapsed), Faint}, usageColumn: {usage(c), Faint},
 		activityColumn: {s.marker(c.Task) + s.clean(c.Activity), Faint},
 		harnessColumn:  {s.clean(c.Harness), Faint}, branchColumn: {s.clean(c.Branch), Faint}, costColumn: {s.clean(c.Cost), Faint},

@@ -56,7 +56,7 @@ func (r *Registry) requeue(t *Task) {
 func (r *Registry) tryAgain(t *Task, outcome Outcome) bool {
 	c := t.child
 	// What was lost may still run, and what could not start or land would fail in the same way.
-	retriable := outcome.State == TimedOut || outcome.State == Failed && !outcome.Lost && outcome.Code != codeStartFailed
+	retriable := outcome.State == TimedOut || outcome.State == Failed && !outcome.Lost && outcome.Code != codeStartFailed && outcome.Code != codeJobCancelled
 	hasPlace := !c.Closing && !c.Ended() || c.OneShot && c.Ended() && r.liveBearer(c.Herd, c.Name) == nil
 	if !retriable || !hasPlace || t.Failures >= t.Retries || t.ReachedLanding || t.onlyLands() {
 		return false

@@ -46,6 +46,8 @@ type Profile struct {
 	Dir      string `json:"dir,omitempty"`
 	Checkout string `json:"checkout,omitempty"`
 	Command  string `json:"command,omitempty"`
+	// Host is the other machine on which it runs, if any.
+	Host string `json:"host,omitempty"`
 }
 
 // Child is one supervised program.
@@ -65,12 +67,14 @@ type Child struct {
 	// Admitted means that the queue no longer holds the child back.
 	Admitted bool `json:"admitted,omitempty"`
 	// Started means that its process has run. PID is only for people to read.
-	Started  bool         `json:"started,omitempty"`
-	PID      int          `json:"pid,omitempty"`
-	State    ProcessState `json:"state"`
-	Since    time.Time    `json:"since"`
-	Report   Report       `json:"report,omitzero"`
-	Activity Activity     `json:"activity,omitzero"`
+	Started          bool         `json:"started,omitempty"`
+	PID              int          `json:"pid,omitempty"`
+	State            ProcessState `json:"state"`
+	Since            time.Time    `json:"since"`
+	Report           Report       `json:"report,omitzero"`
+	Activity         Activity     `json:"activity,omitzero"`
+	Job              Job          `json:"job,omitzero"`
+	UnreachableSince time.Time    `json:"unreachableSince,omitzero"`
 	// Closing means that the process must be ended.
 	Closing  bool `json:"closing,omitempty"`
 	ExitCode *int `json:"exitCode,omitempty"`

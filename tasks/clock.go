@@ -111,6 +111,9 @@ func (r *Registry) nextAlarm() (next alarm, ok bool) {
 func (r *Registry) alarms() iter.Seq[alarm] {
 	return func(yield func(alarm) bool) {
 		for _, t := range r.open {
+			if t.child.Unreachable() || t.child.awaitsJob() {
+				continue // it may have finished in time, or its time has not begun
+			}
 			if !yield(alarm{at: t.Due, overdue: t}) || t.State == Queued && !yield(alarm{at: t.NotBefore, delayed: t}) {
 				return
 			}
@@ -122,7 +125,7 @@ func (r *Registry) alarms() iter.Seq[alarm] {
 			}
 		}
 		for _, q := range r.pending {
-			if !yield(alarm{at: q.Inquiry.Deadline, expired: q}) {
+			if !r.isCutOff(q.From) && !r.isCutOff(q.To) && !yield(alarm{at: q.Inquiry.Deadline, expired: q}) {
 				return
 			}
 		}
@@ -130,7 +133,7 @@ func (r *Registry) alarms() iter.Seq[alarm] {
 			if c.Service != nil && c.Service.Paused && !yield(alarm{at: c.Service.RestartAt, paused: c}) {
 				return
 			}
-			if r.concern(c) == nil {
+			if r.concern(c) == nil || c.Unreachable() {
 				continue
 			}
 			at := r.afterLull(c.Since)

@@ -18,6 +18,8 @@ const (
 	Landing   Phase = "landing"
 	// Limited is the wait for an agent's error to pass.
 	Limited Phase = "limited"
+	// Pending waits for Slurm to start its job.
+	Pending Phase = "pending"
 )
 
 // Phase is empty while the task is its child's alone.
@@ -27,6 +29,8 @@ func (t *Task) Phase() Phase {
 		return t.Step.Phase
 	case t.Claimed != nil:
 		return Finishing
+	case t.child.pending() && t == t.child.OpenTask() && t.State != Queued:
+		return Pending
 	case t.child.SettingUp && t == t.child.OpenTask() && t.State != Queued:
 		return Setup
 	case !t.RetryAt().IsZero():

@@ -116,6 +116,8 @@ func (r *Registry) remindStale(t *Task) {
 func (r *Registry) doing(c *Child) string {
 	t := c.OpenTask()
 	switch {
+	case c.Unreachable():
+		return c.Name + "'s host " + c.Host + " is unreachable"
 	case c.State == NeedsInput && c.Report.Text != "":
 		return c.Name + " needs input: " + excerpt(c.Report.Text, maxLabel)
 	case c.State == NeedsInput:

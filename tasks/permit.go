@@ -16,6 +16,7 @@ const (
 	Trust        Act = "trust"
 	ShutDown     Act = "shut down"
 	ClearHistory Act = "clear the history"
+	UseHosts     Act = "use other machines"
 )
 
 const (
@@ -65,7 +66,7 @@ func (r *Registry) permit(caller Caller, act Act, to target) error {
 		}
 	case act == skipping && caller.Party != Person:
 		return errors.New("only the person may skip a check")
-	case (act == ClearHistory || act == steering) && caller.Party != Person:
+	case (act == ClearHistory || act == UseHosts || act == steering) && caller.Party != Person:
 		return fmt.Errorf("only the person may %s", act)
 	case r.Child(caller.Party) == nil:
 	case act == ShutDown:

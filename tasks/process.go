@@ -48,6 +48,9 @@ func (r *Registry) Observe(now time.Time, id string, pid int, report Report) {
 	if c == nil || c.Ended() {
 		return
 	}
+	if c.awaitsJob() {
+		r.jobStarted(c)
+	}
 	if !c.Started || c.PID != pid {
 		c.Started, c.PID, c.SettingUp = true, pid, false
 		if r.touch(id); c.Service != nil {
@@ -134,6 +137,10 @@ func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 	} else if c.OneShot {
 		outcome.Result, outcome.ResultCut = exit.Tail, exit.TailCut
 	}
+	if c.Job.Code != "" {
+		r.jobEnded(c, exit, outcome)
+		return
+	}
 	if exit.Lost {
 		outcome.Code, outcome.Reason, outcome.Lost = codeLost, c.Name+" was lost: its holder vanished", true
 		r.end(c, Lost, outcome, "was lost")
@@ -218,7 +225,7 @@ func closed(c *Child) Outcome {
 
 // end is the one way in which a child stops being live.
 func (r *Registry) end(c *Child, state ProcessState, outcome Outcome, how string) {
-	c.State, c.Since, c.SettingUp = state, r.now, false
+	c.State, c.Since, c.SettingUp, c.UnreachableSince = state, r.now, false, time.Time{}
 	r.live = without(r.live, c)
 	r.stopMeter(c)
 	r.childEvent("child.exited", c)

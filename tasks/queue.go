@@ -59,12 +59,12 @@ func (r *Registry) hasItsTurn(t *Task) bool {
 
 // placesTaken counts, by herd, the run tasks that are at work. One that waits
 // for an answer, other tasks or another child is not, or it could starve them.
-// Nor is an agent that waits for a person, or for an error to pass.
+// Nor is an agent that waits for a person, or for an error to pass, or a job that waits in Slurm's queue.
 func (r *Registry) placesTaken() map[string]int {
 	taken := map[string]int{}
 	for _, t := range r.open {
 		c := t.child
-		if !c.OneShot || t.State != Created && t.State != Running || t.Phase() == Landing || t.Phase() == Limited ||
+		if !c.OneShot || t.State != Created && t.State != Running || t.Phase() == Landing || t.Phase() == Limited || t.Phase() == Pending ||
 			t.Prodding.Lingered && t.Claimed == nil && c.besideBackground() {
 			continue
 		}
@@ -167,6 +167,8 @@ func (r *Registry) hold(t *Task) (code, reason string) {
 	switch {
 	case t.Step != nil:
 		return r.stepHold(t)
+	case t.Phase() == Pending:
+		return codePending, t.child.PendingReason()
 	case t.Phase() == Limited:
 		return codeLimited, excerpt(t.child.LastError(), maxError)
 	case t.Mending != "" && t.Claimed == nil:

@@ -208,7 +208,7 @@ func (r *Registry) serviceEnded(c *Child, how string) {
 	}
 	s.Down, s.RestartAt, s.Paused = how, time.Time{}, false
 	// One that was lost may run on without its holder, and after a reboot nothing starts by itself.
-	wanted := s.HasRun && c.State == Exited && s.Restart != "no" && (s.Restart == "always" || c.ExitCode == nil || *c.ExitCode != 0)
+	wanted := s.HasRun && c.State == Exited && c.Job.Code != codeJobCancelled && s.Restart != "no" && (s.Restart == "always" || c.ExitCode == nil || *c.ExitCode != 0)
 	if wanted && s.Failures < maxRestarts {
 		next := r.runAgain(c).Service
 		next.Restarts, next.Failures, next.Down = s.Restarts+1, s.Failures+1, how

@@ -58,6 +58,11 @@ func (e *explainer) child(c *Child) {
 		e.link("%s's landing has come back to it, as %s", c.Name, t.Mending)
 	}
 	switch {
+	case c.Unreachable():
+		e.link("%s", e.doing(c))
+		e.Remedy = "shepherd hosts connect " + c.Host
+	case c.pending():
+		e.link("%s's %s", c.Name, c.PendingReason())
 	case e.NeedsPerson(c):
 		e.link("%s", e.doing(c))
 		e.Remedy = "shepherd open " + c.Name
@@ -234,6 +239,8 @@ func (r *Registry) HeldFor(m *mailbox.Message) string {
 	switch c := r.Child(m.To); {
 	case !m.Unread():
 		return m.Reason
+	case c != nil && c.Unreachable():
+		return r.doing(c)
 	case m.Delivery == mailbox.Sending:
 		return "it is being handed over"
 	case c != nil && c.Ended():

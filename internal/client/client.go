@@ -43,6 +43,8 @@ type Client struct {
 	Passive bool
 	// Stalled, if set, is called when a call begins to wait for such a daemon.
 	Stalled func()
+	// Deferred, if set, is called when a call on another machine is left for the link's return. It then has an empty answer.
+	Deferred func()
 	// AnswerUnused stands in for the daemon of a home that has never been used, so that a look creates nothing.
 	AnswerUnused func(wire.Request) wire.Response
 

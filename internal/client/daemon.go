@@ -51,6 +51,9 @@ func start(ctx context.Context, h home.Home, unlessStopped bool) (*net.UnixConn,
 }
 
 func startLocked(h home.Home, unlessStopped bool) (*net.UnixConn, error) {
+	if h.IsGuest() {
+		return nil, wire.Fail(wire.StatusRefused, "this home's daemon is on another machine, and only its children can call that")
+	}
 	if err := h.Claim(); err != nil {
 		return nil, err
 	}

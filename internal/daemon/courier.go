@@ -74,7 +74,7 @@ func (r *courier) offerMail(child string) {
 
 func (r *courier) nextToType(child string, t *typist) *mailbox.Message {
 	c := r.registry.Child(child)
-	if c == nil || c.Ended() || t.statuses == t.heldAt || takesFeed(c) {
+	if c == nil || c.Ended() || c.Unreachable() || t.statuses == t.heldAt || takesFeed(c) {
 		return nil
 	}
 	idle, stateless := c.Report.State == tasks.Idle, c.Report.State == "" && c.Harness == ""

@@ -36,6 +36,7 @@ type daemon struct {
 	publisher    *publisher
 	lifetime     *lifetime
 	server       *server
+	hosts        hostDesk
 }
 
 // assemble starts nothing.
@@ -48,6 +49,8 @@ func assemble(h home.Home, on host.Host, l *ledger, draw DrawRows) *daemon {
 	surveyor := &surveyor{ledger: l, host: on, jobs: d.jobs, locks: locks}
 	d.finisher = &finisher{l, on, d.jobs, locks, d.stepper, surveyor, d.environments, map[string]context.CancelFunc{}}
 	d.supervisor = newSupervisor(l, on, d.jobs, d.environments, d.courier, d.stepper)
+	d.supervisor.others, _ = on.(host.Others)
+	d.hosts = hostDesk{l, d.supervisor.others, d.supervisor}
 	d.timekeeper = newTimekeeper(l, d.supervisor.catchUp)
 	view := views{l.registry, d.courier, d.stepper}
 	d.publisher = newPublisher(l, view)
@@ -64,7 +67,7 @@ func assemble(h home.Home, on host.Host, l *ledger, draw DrawRows) *daemon {
 		waitDesk{l, view, d.supervisor, surveyor},
 		mailDesk{l, view, d.courier, d.supervisor},
 		lookDesk{l, view, on, d.supervisor, surveyor, rows, draw},
-		historyDesk{l}, d.lookout, d.clearer, d.supervisor, d.lifetime, d.publisher,
+		historyDesk{l}, d.hosts, d.lookout, d.clearer, d.supervisor, d.lifetime, d.publisher,
 	)
 	d.supervisor.hearCallers, d.stepper.mend, l.onStoreGone = d.server.hearCallers, launcher.mend, d.lifetime.leave
 	l.addPlans = launcher.inheritPlans

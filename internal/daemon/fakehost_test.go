@@ -127,6 +127,12 @@ func (h *fakeHost) KeptEnvironment(key string) (env launch.Words, kept bool) {
 	return env, kept
 }
 
+func (*fakeHost) FirstProgram(context.Context, []string, launch.Request, launch.Words) (int, error) {
+	return 0, nil
+}
+
+func (*fakeChild) AwaitReach(context.Context) error { return nil }
+
 func (h *fakeHost) DropEnvironment(key string) {
 	_ = h.enter(context.Background(), "drop")
 	h.change(func() { delete(h.environments, key) })

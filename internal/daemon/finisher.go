@@ -100,7 +100,7 @@ func (s standing) isLast(work tasks.Work) bool {
 // finish sums up a child's worktree for each task that is over, and then lets it
 // go on. Once the child has ended, it removes a worktree that holds no work.
 func (f *finisher) finish(id string) {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(host.Outwaiting(context.Background()))
 	defer cancel()
 	place := f.host.Child(id)
 	plan, unreadable := f.store.Plan(id)
@@ -173,7 +173,7 @@ func measure(ctx context.Context, place host.Child, plan launch.Plan, over []tas
 func (f *finisher) tidy(id string, plan launch.Plan, s standing, summaries []string) (removed bool, note string) {
 	holdsWork := s.oneShot && slices.ContainsFunc(summaries, func(summary string) bool { return summary != noChanges })
 	if !s.gone && !s.passedOn && !s.kept && (s.landed != nil || !holdsWork) {
-		kept, err := f.remove(context.Background(), id, plan, removal{landed: s.landed, run: "after" + s.latest})
+		kept, err := f.remove(host.Outwaiting(context.Background()), id, plan, removal{landed: s.landed, run: "after" + s.latest})
 		if removed = err == nil; removed {
 			note = "; the worktree was removed"
 		} else if s.landed != nil || isTeardownFailure(err) {

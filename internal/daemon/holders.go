@@ -114,6 +114,8 @@ func (v *supervisor) catchUp(children []string) {
 			}
 			if status.Exit != nil || status.Exiting || errors.Is(err, pane.ErrLost) {
 				closedBefore(ctx, s.ended)
+			} else if errors.Is(err, pane.ErrUnreachable) {
+				v.awaitCut(ctx, s.id)
 			} else if err == nil {
 				closedBefore(ctx, s.linked)
 			}
@@ -126,7 +128,7 @@ func (v *supervisor) catchUp(children []string) {
 func (v *supervisor) withHolders(children []string) (found []*supervision) {
 	v.withLock(func() {
 		for _, id := range children {
-			if s := v.supervised[id]; s != nil && (v.registry.Child(id).Started || isClosed(s.launched)) {
+			if s := v.supervised[id]; s != nil && (v.registry.Child(id).Started || isClosed(s.launched)) && !v.registry.Child(id).Unreachable() {
 				found = append(found, s)
 			}
 		}

@@ -43,6 +43,11 @@ type made struct {
 }
 
 func (l launcher) launch(c *call, q wire.LaunchRequest) (launched wire.Launched, err error) {
+	if q.Plan.Host != "" {
+		if err := l.permitHosts(c); err != nil {
+			return launched, err
+		}
+	}
 	if err := l.awaitNames(c, q.Child.Name); err != nil {
 		return launched, err
 	}

@@ -59,7 +59,7 @@ func (k lookDesk) status(c *call, q wire.Ref) (wire.Child, error) {
 	if err == nil && view.Ended() {
 		view.Leftovers = len(k.host.Child(view.ID).Leftovers())
 	}
-	return view, err
+	return c.shownTo(view)[0], err
 }
 
 func (k lookDesk) list(c *call, q wire.ListRequest) (wire.Snapshot, error) {
@@ -68,6 +68,7 @@ func (k lookDesk) list(c *call, q wire.ListRequest) (wire.Snapshot, error) {
 		snapshot.Older = 0
 		snapshot.Children, err = readPages(k.ledger, c, func(at wire.Cursor) wire.Page[wire.Child] { return k.childrenAt(c, q.Scope, at) })
 	}
+	snapshot.Children = c.shownTo(snapshot.Children...)
 	return snapshot, err
 }
 
@@ -76,7 +77,7 @@ func (k lookDesk) children(c *call, q wire.PageRequest) (wire.Page[wire.Child], 
 		k.judgePasses(c, q.Scope)
 	}
 	page, err := read(k.ledger, func() (wire.Page[wire.Child], error) { return k.childrenAt(c, q.Scope, q.Cursor), nil })
-	if q.States != nil {
+	if page.Items = c.shownTo(page.Items...); q.States != nil {
 		page.Items = slices.DeleteFunc(page.Items, func(child wire.Child) bool { return !inStates(child, q.States) })
 	}
 	return page, err
@@ -106,6 +107,7 @@ func (k lookDesk) rows(c *call, q wire.RowsRequest) ([]string, error) {
 	if err != nil || q.Whole && snapshot.Older > 0 {
 		return nil, err
 	}
+	snapshot.Children = c.shownTo(snapshot.Children...)
 	return append([]string{}, k.draw(k.host, snapshot, q)...), nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"shepherd/internal/daemon/store"
+	"shepherd/internal/launch"
 	"shepherd/internal/launch/harness"
 	"shepherd/internal/wire"
 	"shepherd/mailbox"
@@ -85,7 +86,15 @@ func (k mailDesk) post(c *call, write func(time.Time) (*mailbox.Message, error))
 		receipt = k.view.receipt(m)
 		return !k.courier.underWay(m), nil
 	})
-	return receipt, nil
+	return c.receiptFor(receipt), nil
+}
+
+// receiptFor keeps from another machine why mail is held, which may quote a dialog or name a host.
+func (c *call) receiptFor(receipt wire.Message) wire.Message {
+	if launch.Elsewhere(c.host) != "" && receipt.Reason != "" {
+		receipt.Reason = receipt.To + " has not taken it"
+	}
+	return receipt
 }
 
 func (k mailDesk) awaitReply(c *call, q wire.Ref) (answer wire.Answer, err error) {
@@ -206,7 +215,7 @@ func (k mailDesk) sent(c *call, q wire.Refs) ([]wire.Message, error) {
 		return readPages(k.ledger, c, func(at wire.Cursor) (page wire.Page[wire.Message]) {
 			sent := k.registry.SentAfter(c.caller, at.Serial)
 			for _, m := range sent {
-				page.Items = append(page.Items, k.view.receipt(m))
+				page.Items = append(page.Items, c.receiptFor(k.view.receipt(m)))
 			}
 			if len(sent) == tasks.PageSize {
 				page.Next = &wire.Cursor{Serial: sent[len(sent)-1].Serial}
@@ -222,7 +231,7 @@ func (k mailDesk) sent(c *call, q wire.Refs) ([]wire.Message, error) {
 		if c.child && m.From != c.caller.Party {
 			return wire.Message{}, false, fmt.Errorf("%s was sent by %s", m.ID, m.FromName)
 		}
-		return k.view.receipt(m), true, nil
+		return c.receiptFor(k.view.receipt(m)), true, nil
 	})
 }
 

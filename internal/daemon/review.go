@@ -54,6 +54,9 @@ func (k reviewDesk) review(c *call, q wire.ReviewRequest) (reviewed wire.Reviewe
 		return reviewed, fmt.Errorf("%s %w", name, errNoWorktree)
 	}
 	if q.Fresh {
+		if err := k.checkReach(id); err != nil {
+			return reviewed, err
+		}
 		if err := k.surveyor.refresh(c.ctx, id, k.surveyor.survey).err; err != nil {
 			return reviewed, fmt.Errorf("cannot look at %s's worktree: %w", name, err)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -55,6 +56,8 @@ type call struct {
 	caller tasks.Caller
 	// child says that the caller is one, and sandboxed that it came by the outbox.
 	child, sandboxed bool
+	// host is the one whose relay brought the call, if any.
+	host string
 	// heard says that no deadline need wait for this call any longer.
 	heard func()
 	// releases run under the lock once the caller has gone.
@@ -92,7 +95,18 @@ func (s *server) serveOutbox(ctx context.Context, child string, posted mailbox.C
 	}
 	c := newCall(ctx)
 	c.sandboxed = true
-	s.serve(c, ctx.Done(), child, request, respond)
+	s.withLock(func() {
+		if self := s.registry.Child(child); self != nil {
+			c.host = self.Host
+		}
+	})
+	s.serve(c, ctx.Done(), child, request, func(response wire.Response) {
+		deferred := c.host != "" && ctx.Err() != nil && slices.Contains([]string{wire.Done.Name, wire.Send.Name, wire.Reply.Name}, request.Op)
+		if deferred && response.Error != nil {
+			s.record(func(now time.Time) { s.registry.RefusedLate(now, child, request.Op, response.Error.Message) })
+		}
+		respond(response)
+	})
 }
 
 // serve answers a request from either route, and returns once the caller has gone.
@@ -152,7 +166,9 @@ func (s *server) admit(c *call, child string, request wire.Request) (route, erro
 		return route{}, errors.New("this shepherd is older than the daemon; use the newer one, or run: shepherd daemon stop")
 	case request.Version > wire.Version && !timeless, !known:
 		return route{}, errOlderDaemon
-	case c.sandboxed && !found.traits.Has(wire.ByOutbox):
+	case c.host != "" && !found.traits.Has(wire.ByOutbox|wire.ByRelay):
+		return route{}, errors.New("a child on another machine has only done, send, ask, reply, recv, inbox, sent, report, status and ls")
+	case c.sandboxed && c.host == "" && !found.traits.Has(wire.ByOutbox):
 		return route{}, errors.New("the socket is denied here, and the outbox takes only done, send, ask, reply, recv, inbox, sent, report, status and ls")
 	case request.ID == "" || len(request.ID) > maxRequestID:
 		return route{}, errors.New("the request has no usable id")

@@ -96,7 +96,7 @@ func (v *supervisor) makeWorktree(ctx context.Context, id, name string, plan lau
 	v.record(func(time.Time) {
 		w := made.Worktree
 		v.plans[id] = made
-		v.registry.SetWorktree(id, tasks.Worktree{Path: w.Path, Branch: w.Branch, Dir: w.Dir(), Repository: w.GitDir, Target: w.Target})
+		v.registry.SetWorktree(id, tasks.Worktree{Path: made.OnItsHost(w.Path), Branch: w.Branch, Dir: made.OnItsHost(w.Dir()), Repository: w.GitDir, Target: w.Target})
 	})
 	return made, nil
 }

@@ -44,6 +44,7 @@ func Serve(h home.Home, on host.Host, draw DrawRows, ready func()) error {
 	}
 	d := assemble(h, on, l, draw)
 	stopAlerts := d.publisher.raiseAlerts()
+	defer d.hosts.serve()()
 	signals, stopSignals := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stopSignals()
 	listener, err := d.start(signals)

@@ -26,7 +26,9 @@ const (
 // supervisor brings each child's process in line with its record, and records what the process does.
 type supervisor struct {
 	*ledger
-	host         host.Host
+	host host.Host
+	// others is nil where the host is one machine.
+	others       host.Others
 	jobs         *jobs
 	environments *environments
 	courier      *courier
@@ -116,9 +118,12 @@ func (v *supervisor) find(id string) (s *supervision) {
 // recover takes over the last daemon's children, and gives their holders a moment to say how they stand.
 func (v *supervisor) recover() {
 	var live []string
-	v.withLock(func() {
+	v.record(func(now time.Time) {
+		live = idsOf(v.registry.Live())
 		for _, c := range v.registry.Live() {
-			live = append(live, c.ID)
+			if c.Host != "" && c.Admitted {
+				v.registry.SetReach(now, c.ID, false) // no link outlives a daemon
+			}
 		}
 	})
 	var held []string
@@ -136,7 +141,7 @@ func (v *supervisor) recover() {
 		}
 		v.windows.react(tasks.Changes{})
 		for _, id := range held {
-			if s := v.supervised[id]; s != nil {
+			if s := v.supervised[id]; s != nil && v.registry.Child(id).Host == "" {
 				linking = append(linking, s)
 			}
 		}
@@ -165,6 +170,11 @@ func (v *supervisor) supervise(s *supervision, started bool) {
 	var link host.Link
 	var exit tasks.Exit
 	plan, failure := v.store.Plan(s.id)
+	if failure == nil && !started && plan.Host != "" {
+		var placed host.Child
+		placed, failure = v.others.Place(s.id, plan)
+		v.withLock(func() { s.Child = placed })
+	}
 	// The last daemon may have started a holder, and not lived to record it.
 	held := started || failure == nil && s.Adopt(plan)
 	defer v.takeRoom(s, held)()
@@ -238,8 +248,11 @@ func (v *supervisor) start(s *supervision, plan launch.Plan, held bool) (_ launc
 		}
 	})
 	if !held {
-		v.endEarlierRun(s, plan)
-		if err = v.keepEnvironment(s, plan); err == nil && plan.Worktree != nil {
+		if err = s.AwaitReach(s.closing); err == nil {
+			v.endEarlierRun(s, plan)
+			err = v.keepEnvironment(s, plan)
+		}
+		if err == nil && plan.Worktree != nil {
 			plan, err = v.prepareWorktree(s, who.Name, plan)
 		}
 	}

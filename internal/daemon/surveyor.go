@@ -166,7 +166,7 @@ func (y *surveyor) siblingsOf(ctx context.Context, id string, plan launch.Plan) 
 		for _, c := range y.registry.Siblings(y.registry.Child(id)) {
 			if !c.Retiring && !c.SettingUp && c.Worktree.Target == plan.Worktree.Target {
 				siblings = append(siblings, host.Sibling{ID: c.ID, Name: c.Name, Work: c.Worktree.Work})
-				editing = append(editing, canBeSurveyed(c) && y.registry.Editing(c))
+				editing = append(editing, canBeSurveyed(c) && y.registry.Editing(c) && !c.Unreachable())
 			}
 		}
 	})
@@ -192,7 +192,7 @@ func (y *surveyor) judgePasses(ctx context.Context, shown func() []*tasks.Child)
 	var ids []string
 	y.withLock(func() {
 		for _, c := range shown() {
-			if c != nil && y.registry.ShowsPass(c) {
+			if c != nil && c.Host == "" && y.registry.ShowsPass(c) { // a list waits for no network
 				ids = append(ids, c.ID)
 			}
 		}

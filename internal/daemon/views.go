@@ -88,6 +88,7 @@ func (v views) child(c *tasks.Child, now time.Time) wire.Child {
 	if c.Replaced() {
 		view.ReplacedBy = c.Successor
 	}
+	view.Host, view.UnreachableSince, view.Job, view.Detail = launch.Elsewhere(c.Host), c.UnreachableSince, c.Job.ID, cmp.Or(view.Detail, c.PendingReason())
 	if view.Replaces = c.Replaces; c.Service != nil {
 		view.Service = &wire.Service{
 			Ready: c.Ready(), Restarts: c.Service.Restarts, Down: c.Down(), Reason: v.registry.ServiceReason(c), Port: c.Service.Port, Procfile: c.Service.Procfile,
@@ -185,7 +186,13 @@ func (v views) receipt(m *mailbox.Message) wire.Message {
 func (v views) counts(herds ...string) (counts statusline.Counts) {
 	for _, herd := range herds {
 		for _, c := range v.registry.Live() {
-			if c.Herd != herd || c.Closing {
+			if c.Herd == herd && c.Unreachable() {
+				counts.Unreachable++
+			}
+			if c.Herd != herd || c.Closing || c.Unreachable() {
+				continue
+			} else if c.PendingReason() != "" {
+				counts.Queued++
 				continue
 			}
 			glance := statusline.Child{Process: c.State, NeedsPerson: v.registry.NeedsPerson(c), Unseen: c.Unseen()}
@@ -205,7 +212,9 @@ func (v views) counts(herds ...string) (counts statusline.Counts) {
 		for _, t := range v.registry.Open() {
 			if t.State == tasks.Queued && t.Herd == herd {
 				counts.Queued++
-			} else if t.Step != nil && t.Herd == herd && v.registry.Child(t.Child).Ended() {
+			} else if c := v.registry.Child(t.Child); t.Herd == herd && c.Ended() && c.Unreachable() {
+				counts.Unreachable++
+			} else if t.Step != nil && t.Herd == herd && c.Ended() {
 				counts.Working++
 			}
 		}

@@ -1,6 +1,6 @@
 // Package host says all that the daemon and the surfaces know about where a
 // child runs. Nothing above it opens a child's folder, worktree or transcript,
-// or speaks to its holder. Package local is the host of this machine.
+// or speaks to its holder. Package local is the host of this machine, and remote adds the others.
 package host
 
 import (
@@ -26,6 +26,8 @@ type Host interface {
 	Replan(plan launch.Plan, env launch.Words) (launch.Plan, error)
 	// HasProgram reports whether a child would find the program.
 	HasProgram(name, dir string, env launch.Words) bool
+	// FirstProgram is the index of the first of them that the child of a request would find, or -1.
+	FirstProgram(ctx context.Context, names []string, request launch.Request, env launch.Words) (int, error)
 
 	// KeepEnvironment holds one until its children have started. It survives
 	// the daemon at once, and a power cut after SyncEnvironment.
@@ -67,6 +69,8 @@ type Child interface {
 
 // Process is a child's life. Its errors are those of package pane.
 type Process interface {
+	// AwaitReach returns once its machine can be reached.
+	AwaitReach(ctx context.Context) error
 	// Start runs the child once, however often it is called or interrupted. It
 	// first passes save a plan that has gained what must be stored.
 	Start(plan launch.Plan, who Identity, save func(launch.Plan)) error

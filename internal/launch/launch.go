@@ -42,6 +42,13 @@ type Request struct {
 	// Stdin is the file that a run's command reads, or "-" for the caller's input. NoTTY gives it pipes in place of a terminal.
 	Stdin string `json:"stdin,omitempty"`
 	NoTTY bool   `json:"noTty,omitempty"`
+	// Host is the ssh destination on which it runs, and SSH the command that reaches that. Dir is then the
+	// caller's folder, and There the child's: as a whole path, or until the host has said, relative to its home folder.
+	Host  string   `json:"host,omitempty"`
+	SSH   []string `json:"ssh,omitempty"`
+	There string   `json:"there,omitempty"`
+	// Slurm, unless it is nil, makes it a job with these options for sbatch.
+	Slurm *string `json:"slurm,omitempty"`
 	// Service makes it a child that is meant to keep running.
 	Service *Service `json:"service,omitempty"`
 
@@ -75,6 +82,9 @@ func (r Request) Driver() harness.Driver {
 	}
 	return r.Role.Driver()
 }
+
+// WantsWorktree reports whether a flag or its role asks for one.
+func (r Request) WantsWorktree() bool { return r.Flags.Worktree || r.Role != nil && r.Role.Worktree }
 
 // TakesPrompt reports whether it is an agent that gets its first task on its command line.
 func (r Request) TakesPrompt() bool { return r.Harness() != "" && r.Driver().TakesPrompt() }
@@ -134,6 +144,9 @@ func (r Request) Account(env Words) string {
 	if r.Harness() == "" {
 		return ""
 	}
+	if Elsewhere(r.Host) != "" {
+		return r.Host + ":" + r.Driver().Account(r.AgentEnv(env.Only(r.Overrides)), r.Role.Model)
+	}
 	return r.Driver().Account(r.AgentEnv(env), r.Role.Model)
 }
 
@@ -171,6 +184,10 @@ func (p Plan) WorkDir() string {
 
 // WorksWithin reports whether the child starts somewhere in the other's worktree.
 func (p Plan) WorksWithin(other Plan) bool {
-	within, err := filepath.Rel(other.Worktree.Path, p.WorkDir())
-	return err == nil && filepath.IsLocal(within)
+	dir := p.OnItsHost(p.WorkDir())
+	if p.Host != "" && p.Worktree == nil {
+		dir = p.There
+	}
+	within, err := filepath.Rel(other.OnItsHost(other.Worktree.Path), dir)
+	return p.Host == other.Host && err == nil && filepath.IsLocal(within)
 }

@@ -13,7 +13,10 @@ const (
 	TeardownStep StepKind = "teardown"
 )
 
-// StepKinds lists them.
+// ArrivalStep is the part of a landing from another machine that runs on this one. It shows as part of that landing.
+const ArrivalStep StepKind = "arrival"
+
+// StepKinds lists those that a person can look at.
 func StepKinds() []StepKind { return []StepKind{SetupStep, CheckStep, LandingStep, TeardownStep} }
 
 // Step is one run of such a thing.
@@ -31,4 +34,7 @@ type Step struct {
 	Undo     bool           `json:"undo,omitempty"`
 	// BaseLanded says that the target has the work which the worktree started from.
 	BaseLanded bool `json:"baseLanded,omitempty"`
+	// From and Commit are an arrival's, as in package landing.
+	From   string `json:"from,omitempty"`
+	Commit string `json:"commit,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"shepherd/internal/launch"
 	"shepherd/internal/text/plain"
 	"shepherd/tasks"
 )
@@ -22,7 +23,7 @@ func TaskOf(registry *tasks.Registry, t *tasks.Task) Task {
 		CreatedAt: t.CreatedAt, StartedAt: t.StartedAt, EndedAt: t.EndedAt, RetryAt: t.RetryAt(), NotBefore: t.NotBefore, Retried: t.Failures,
 		Result: t.Result, ResultCut: t.ResultCut, ExitCode: t.ExitCode, Collected: t.Collected, Changes: t.Changes,
 		Check: CheckOf(t), Landed: t.Landed, RetriedAs: t.Successor, Harness: cmp.Or(c.Alias, c.Harness), Usage: t.Used(), Size: t.Size,
-		Priority: t.Priority,
+		Priority: t.Priority, Host: launch.Elsewhere(c.Host),
 	}
 	view.Code, view.Reason = registry.Reason(t)
 	if c.Worktree != nil {

@@ -14,8 +14,8 @@ import (
 var (
 	Launch   = Op[LaunchRequest, Launched]{"launch", CreatesHome}
 	Delegate = Op[DelegateRequest, Task]{"delegate", 0}
-	Done     = Op[tasks.Completion, Task]{"done", ByOutbox | BeatsDeadlines}
-	Report   = Op[ReportRequest, None]{"report", ByOutbox}
+	Done     = Op[tasks.Completion, Task]{"done", ByOutbox | Defers | BeatsDeadlines}
+	Report   = Op[ReportRequest, None]{"report", ByOutbox | Defers}
 	Cancel   = Op[Refs, []Task]{"cancel", 0}
 	Close    = Op[Selection, []Child]{"close", 0}
 	Clear    = Op[ClearRequest, Cleared]{"clear", 0}
@@ -50,17 +50,17 @@ var (
 // Mail. What Recv, Inbox, AwaitReply, Hook and Feed return is kept from other
 // readers while the call is held open, and is read only once Ack says so.
 var (
-	Send       = Op[tasks.Letter, Message]{"send", ByOutbox | CreatesHome}
+	Send       = Op[tasks.Letter, Message]{"send", ByOutbox | Defers | CreatesHome}
 	Ask        = Op[AskRequest, Message]{"ask", ByOutbox}
-	Reply      = Op[tasks.Letter, Message]{"reply", ByOutbox | BeatsDeadlines}
+	Reply      = Op[tasks.Letter, Message]{"reply", ByOutbox | Defers | BeatsDeadlines}
 	AwaitReply = Op[Ref, Answer]{"await-reply", ByOutbox | Blocks}
 	Recv       = Op[RecvRequest, Message]{"recv", ByOutbox | CreatesHome | Blocks}
 	Inbox      = Op[InboxRequest, []Message]{"inbox", ByOutbox}
 	InboxPage  = Op[InboxPageRequest, Mail]{"inbox-page", ByOutbox}
-	Ack        = Op[Refs, None]{"ack", ByOutbox}
+	Ack        = Op[Refs, None]{"ack", ByOutbox | Defers}
 	Sent       = Op[Refs, []Message]{"sent", ByOutbox | Reads}
-	Hook       = Op[harness.Event, []Handover]{"hook", 0}
-	Feed       = Op[None, []Handover]{"feed", Blocks}
+	Hook       = Op[harness.Event, []Handover]{"hook", ByRelay | Defers}
+	Feed       = Op[None, []Handover]{"feed", ByRelay | Blocks}
 )
 
 // Looking.

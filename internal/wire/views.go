@@ -67,6 +67,11 @@ type Child struct {
 	Unseen  bool     `json:"unseen,omitempty"`
 	// Error is what ended its last turn.
 	Error string `json:"error,omitempty"`
+	// Host is the other machine on which it runs, and UnreachableSince is set while the link to that is down.
+	Host             string    `json:"host,omitempty"`
+	UnreachableSince time.Time `json:"unreachableSince,omitzero"`
+	// Job is the id of its Slurm job.
+	Job string `json:"job,omitempty"`
 	// Service is set for a child that is meant to keep running.
 	Service *Service `json:"service,omitempty"`
 	// ReplacedBy is the id of the child that a retry, resume or restart made of this one.
@@ -232,6 +237,8 @@ type Task struct {
 	RetriedAs string    `json:"retriedAs,omitempty"`
 	RetryAt   time.Time `json:"retryAt,omitzero"`
 	Harness   string    `json:"harness,omitempty"`
+	// Host is the other machine on which it ran, and so whose word its check is.
+	Host      string    `json:"host,omitempty"`
 	NotBefore time.Time `json:"notBefore,omitzero"`
 	Retried   int       `json:"retried,omitempty"`
 	tasks.Usage

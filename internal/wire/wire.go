@@ -105,6 +105,10 @@ const (
 	Blocks
 	// BeatsDeadlines operations that were sent in time are heard before any deadline is judged.
 	BeatsDeadlines
+	// ByRelay operations are open to a child on another machine, beside those of the outbox.
+	ByRelay
+	// Defers operations succeed on another machine while its link is down, and are carried out later.
+	Defers
 )
 
 // Has reports whether t includes trait.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -16,6 +17,10 @@ import (
 	"shepherd/internal/daemon"
 	"shepherd/internal/host/local"
 	"shepherd/internal/host/local/step"
+	"shepherd/internal/host/loginenv"
+	"shepherd/internal/host/relay"
+	"shepherd/internal/host/remote"
+	"shepherd/internal/host/ssh"
 	"shepherd/internal/launch/harness"
 	"shepherd/internal/sys/disk"
 	"shepherd/internal/ui/doctor"
@@ -58,6 +63,12 @@ func hiddenCommand(name string) func(args []string) error {
 		return revive
 	case doctor.StrayVerb:
 		return withOne(doctor.Stray)
+	case ssh.RelayVerb:
+		return withOne(serveRelay)
+	case relay.JobVerb:
+		return withOne(relay.RunJob)
+	case remote.KeeperVerb:
+		return withOne(func(dir string) error { return remote.Keep(home.Home(dir)) })
 	case completeVerb:
 		return complete
 	default:
@@ -69,11 +80,19 @@ func hiddenCommand(name string) func(args []string) error {
 func serve(dir string) error {
 	disk.CallersUmask()
 	h := home.Home(dir)
-	err := daemon.Serve(h, local.New(h), present.List, func() { _ = unix.Dup2(unix.Stderr, unix.Stdout) })
+	err := daemon.Serve(h, remote.New(h, local.New(h)), present.List, func() { _ = unix.Dup2(unix.Stderr, unix.Stdout) })
 	if err != nil {
 		fmt.Print(err)
 	}
 	return err
+}
+
+func serveRelay(name string) error {
+	disk.CallersUmask()
+	return relay.Serve(name, struct {
+		io.Reader
+		io.WriteCloser
+	}{os.Stdin, os.Stdout}, loginenv.Read)
 }
 
 func spawnDaemon(dir string) error {
@@ -111,7 +130,7 @@ func hook(name string) error {
 	event, parseErr := harness.ParseHook(harness.Name(name), os.Stdin)
 	h, homeErr := home.Find()
 	if errors.Join(parseErr, homeErr) == nil && !h.Stopped() {
-		_ = relay(ctx, client.Client{Home: h, Passive: true}, wire.Hook, event, func(mail []wire.Handover) error {
+		_ = handOver(ctx, client.Client{Home: h, Passive: true}, wire.Hook, event, func(mail []wire.Handover) error {
 			texts := lines(mail, func(m wire.Handover) string { return m.Text })
 			_, err := os.Stdout.Write(harness.HookReply(harness.Name(name), event, texts))
 			return err
@@ -120,8 +139,8 @@ func hook(name string) error {
 	return nil
 }
 
-// relay hands an agent its mail, and marks it read once that has succeeded.
-func relay[Q any](ctx context.Context, c client.Client, op wire.Op[Q, []wire.Handover], question Q, hand func([]wire.Handover) error) error {
+// handOver hands an agent its mail, and marks it read once that has succeeded.
+func handOver[Q any](ctx context.Context, c client.Client, op wire.Op[Q, []wire.Handover], question Q, hand func([]wire.Handover) error) error {
 	return client.Use(ctx, c, op, question, func(mail []wire.Handover) error {
 		if err := hand(mail); err != nil || len(mail) == 0 {
 			return err

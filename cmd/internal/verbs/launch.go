@@ -22,6 +22,8 @@ func launchFlags() []cli.Flag {
 		textFlag("label", "describe it in rows as `TEXT`"),
 		textFlag("cwd", "start in the folder `DIR`"),
 		listFlag("env", "set `KEY=VALUE` in its environment"),
+		textFlag("host", "run it on `DEST`, which is anything that ssh takes; --cwd is then a folder there"),
+		textFlag("slurm", "run it in a Slurm job with these `ARGS` for sbatch, submitted here or on --host"),
 		textFlag("size", "its terminal's size, as `COLSxROWS` (default 120x40)"),
 		placeFlag(),
 		switchFlag("worktree", "give it a git worktree and branch of its own"),
@@ -215,6 +217,10 @@ func (in *invocation) namesAgent() bool { return in.text("agent") != "" || in.te
 func (in *invocation) request(name string) (launch.Request, error) {
 	patterns, err := in.patterns()
 	service, misused := in.service()
+	var slurm *string
+	if in.flags.IsSet("slurm") {
+		slurm = new(in.text("slurm"))
+	}
 	return launch.Request{
 		Name: name, Label: in.text("label"), Command: in.command, Agent: in.text("agent"),
 		Flags: agentdef.Flags{
@@ -223,7 +229,7 @@ func (in *invocation) request(name string) (launch.Request, error) {
 		},
 		Lead: in.on("lead"), Wake: in.on("wake"), Dir: in.text("cwd"), Env: in.list("env"), Size: in.text("size"),
 		Place: in.text("in"), Deliver: in.text("deliver"), Branch: in.text("branch"), Base: in.text("base"), Patterns: patterns,
-		Stdin: in.text("stdin"), NoTTY: in.on("no-tty"), Service: service,
+		Stdin: in.text("stdin"), NoTTY: in.on("no-tty"), Service: service, Host: in.text("host"), Slurm: slurm,
 	}, cmp.Or(err, misused)
 }
 
@@ -248,6 +254,9 @@ func (in *invocation) launchWith(p *pipes, request launch.Request, work *session
 		hint(launched.Child.Name + ": " + launched.Warning)
 	} else if way != "" {
 		hint("see it with: " + way)
+	}
+	if !launched.Child.UnreachableSince.IsZero() {
+		hint(cmp.Or(launched.Child.Host, "its job") + " is unreachable; the launch goes on once it is back")
 	}
 	if s := launched.Child.Service; s != nil && s.Reason != "" {
 		hint(launched.Child.Name + ": " + s.Reason)

@@ -111,6 +111,7 @@ func (v verb) start(in *invocation) (err error) {
 	}
 	// The other verbs do not block, or draw a screen of their own.
 	if v.needs == needsHerd || v.launches || v.name == "land" {
+		in.Deferred = func() { hint("the daemon's machine does not answer; this is carried out once it does") }
 		in.Stalled = sync.OnceFunc(func() { hint("the daemon was stopped; this goes on once another command starts it") })
 	}
 	if err == nil {

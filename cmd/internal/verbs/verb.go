@@ -61,7 +61,7 @@ func groups() []group {
 		{"Stop and start again", []verb{queueVerb(), cancelVerb(), retryVerb(), resumeVerb(), restartVerb(), clearVerb(), shutdownVerb()}},
 		{"Agents", []verb{agentsVerb(), harnessesVerb(), trustVerb(), mcpVerb()}},
 		{"Set up", []verb{
-			demoVerb(), doctorVerb(), tmuxVerb(), statuslineVerb(), configVerb(), daemonVerb(),
+			demoVerb(), doctorVerb(), hostsVerb(), tmuxVerb(), statuslineVerb(), configVerb(), daemonVerb(),
 			completionVerb(), manualVerb(), versionVerb(), helpVerb(),
 		}},
 	}

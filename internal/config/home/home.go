@@ -99,6 +99,12 @@ func (h Home) Child(id string) string { return h.file("children", id) }
 // Outbox is where that child may leave requests.
 func (h Home) Outbox(id string) string { return h.file("children", id, "outbox") }
 
+// Step is a link to the folder of that child's latest step of a kind.
+func (h Home) Step(id, kind string) string { return h.file("children", id, StepsFolder, kind) }
+
+// StepRun is such a folder. Each run has its own, as the holder of the one before may not have left.
+func (h Home) StepRun(id, kind, run string) string { return h.Step(id, kind) + "-" + run }
+
 // Environments holds those of the launches that have not started.
 func (h Home) Environments() string { return h.file("environments") }
 

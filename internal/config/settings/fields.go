@@ -15,7 +15,7 @@ import (
 	"shepherd/tasks"
 )
 
-const fieldCount = 19
+const fieldCount = 20
 
 // fields declares each setting once. All layers give values as text.
 var fields = [fieldCount]struct {
@@ -38,6 +38,7 @@ var fields = [fieldCount]struct {
 	{"max_checks", func(s *Settings) flag.Value { return count{&s.MaxChecks, 0} }},
 	{"error_backoff", func(s *Settings) flag.Value { return (*duration)(&s.ErrorBackoff) }},
 	{"error_patience", func(s *Settings) flag.Value { return (*duration)(&s.ErrorPatience) }},
+	{"ssh", func(s *Settings) flag.Value { return (*plain)(&s.SSH) }},
 	{"ascii", func(s *Settings) flag.Value { return (*toggle)(&s.ASCII) }},
 	{"theme", func(s *Settings) flag.Value { return (*theme)(&s.Terminal.Theme) }},
 	{"detach_key", func(s *Settings) flag.Value { return (*detachKey)(&s.Terminal.DetachKey) }},

@@ -45,8 +45,8 @@ func (s *Settings) applyFromProject(a assignment) error {
 	switch a.name {
 	case "harness", "setup", "teardown", "check":
 		s.untrusted = append(s.untrusted, a)
-	case "notify":
-		s.projectNotify = a
+	case "notify", "ssh":
+		s.personal = append(s.personal, a)
 	default:
 		return s.apply(a)
 	}

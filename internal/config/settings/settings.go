@@ -26,6 +26,7 @@ type Settings struct {
 	LogLimit   int64  // bytes
 	Harness    string // "": the first installed
 	Notify     string // a shell line, or ""
+	SSH        string // the start of a shell line
 	ASCII      bool
 	Terminal   pane.Terminal // its theme and detach key
 	// Setup, Teardown and Check are shell lines, or "".
@@ -36,10 +37,10 @@ type Settings struct {
 
 	Project Project
 
-	sources       [fieldCount]Source
-	projectFile   trust.File
-	untrusted     []assignment // held back until ApplyTrust
-	projectNotify assignment   // never applied
+	sources     [fieldCount]Source
+	projectFile trust.File
+	untrusted   []assignment // held back until ApplyTrust
+	personal    []assignment // the project's, and never applied
 }
 
 // Layer is a place where settings are made. A greater layer wins.
@@ -83,7 +84,7 @@ type assignment struct {
 // Defaults returns the settings with nothing configured.
 func Defaults() Settings {
 	return Settings{
-		Herd: "default", StaleAfter: 5 * time.Minute, MaxRunning: 4, MaxDepth: 5,
+		Herd: "default", SSH: "ssh", StaleAfter: 5 * time.Minute, MaxRunning: 4, MaxDepth: 5,
 		GraceTurns: 5, CloseGrace: 5 * time.Second, LogLimit: 64 << 20, CheckAttempts: 3, MaxChecks: 2,
 		ErrorBackoff: 30 * time.Second, ErrorPatience: 12 * time.Hour, Terminal: pane.Terminal{Theme: "auto", DetachKey: "C-]"},
 	}
@@ -164,6 +165,14 @@ func (s *Settings) AtTop(name, line string) string {
 	return "cd './" + strings.ReplaceAll(within, "'", `'\''`) + "' || exit; " + line
 }
 
+// SSHCommand is the setting ssh as a program and its first arguments. A shell reads it, as git has one read core.sshCommand.
+func (s *Settings) SSHCommand() []string {
+	if s.SSH == "" || s.SSH == Defaults().SSH {
+		return []string{Defaults().SSH}
+	}
+	return []string{"/bin/sh", "-c", "exec " + s.SSH + ` "$@"`, "ssh"}
+}
+
 // ProjectFiles returns the project's settings file, if it has one, as
 // `shepherd trust` allows it.
 func (s *Settings) ProjectFiles() []trust.File {
@@ -183,8 +192,8 @@ func (s *Settings) Ignored() []string {
 			lines = append(lines, held.source.Where+": "+held.name+" needs `shepherd trust`; until then, what would run it is refused")
 		}
 	}
-	if held := s.projectNotify; held.name != "" {
-		lines = append(lines, held.source.Where+": notify is ignored, as a project cannot set it; move it to your own config.toml")
+	for _, held := range s.personal {
+		lines = append(lines, held.source.Where+": "+held.name+" is ignored, as a project cannot set it; move it to your own config.toml")
 	}
 	return lines
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +23,7 @@ const (
 
 func (m *machine) Plan(ctx context.Context, request launch.Request, who host.Identity, env launch.Words) (plan launch.Plan, err error) {
 	plan = withVariables(launch.Plan{Request: request}, env)
-	inWorktree := request.Flags.Worktree || request.Role != nil && request.Role.Worktree
+	inWorktree := request.WantsWorktree()
 	missing := checkFolder(request.Dir)
 	if missing != nil && (inWorktree || !mayAppear(request, missing)) {
 		return plan, missing
@@ -97,6 +98,10 @@ func withVariables(plan launch.Plan, env launch.Words) launch.Plan {
 func (*machine) HasProgram(name, dir string, env launch.Words) bool {
 	_, err := searchFor(dir, "", env).find(name)
 	return err == nil
+}
+
+func (m *machine) FirstProgram(_ context.Context, names []string, request launch.Request, env launch.Words) (int, error) {
+	return slices.IndexFunc(names, func(name string) bool { return m.HasProgram(name, request.Dir, env) }), nil
 }
 
 func checkFolder(dir string) error {

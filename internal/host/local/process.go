@@ -34,6 +34,8 @@ type child struct {
 // exe is the child's link to shepherd, which outlasts the binary that it first led to.
 func (c child) exe() string { return filepath.Join(c.dir, binFolder, "shepherd") }
 
+func (child) AwaitReach(context.Context) error { return nil }
+
 func (c child) Start(plan launch.Plan, who host.Identity, save func(launch.Plan)) error {
 	path := c.environmentPath(plan.Environment)
 	if plan.Environment == "" {

@@ -54,13 +54,12 @@ func (c child) SetEnvironment(env launch.Words) error {
 	return nil
 }
 
-// Each run has a folder of its own, as the holder of the one before may not have left. A link names the latest.
 func (c child) stepLink(kind launch.StepKind) string {
-	return filepath.Join(c.dir, home.StepsFolder, string(kind))
+	return c.home.Step(c.id, string(kind))
 }
 
 func (c child) runFolder(kind launch.StepKind, run string) string {
-	return c.stepLink(kind) + "-" + run
+	return c.home.StepRun(c.id, string(kind), run)
 }
 
 func (c child) Step(kind launch.StepKind) host.Terminal { return c.step(kind) }
@@ -136,7 +135,7 @@ func (c child) prepareStep(dir string, plan launch.Plan, who host.Identity, s la
 	if !kept {
 		return errors.New("its launch's environment is gone")
 	}
-	if err := checkFolder(plan.WorkDir()); err != nil {
+	if err := checkFolder(plan.WorkDir()); err != nil && s.Kind != launch.ArrivalStep {
 		return err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -176,7 +175,7 @@ func (c child) awaitExit() host.Link {
 // stop ends a step. A landing is first interrupted, which spares the git that is moving the person's files.
 func (c child) stop(over context.Context, kind launch.StepKind, grace time.Duration) {
 	pause := time.Duration(0)
-	if _ = c.Wake(); kind == launch.LandingStep && c.Press(pane.Keys{Names: []string{"C-c"}}) == nil {
+	if _ = c.Wake(); (kind == launch.LandingStep || kind == launch.ArrivalStep) && c.Press(pane.Keys{Names: []string{"C-c"}}) == nil {
 		pause = max(grace, time.Second)
 	}
 	for ; ; pause = time.Second {

@@ -92,6 +92,9 @@ func (c child) identity(who host.Identity) []string {
 
 // revival is the command with which a holder brings the daemon back.
 func (c child) revival(exe string, env launch.Words) []string {
+	if c.home.IsGuest() {
+		return nil
+	}
 	return append([]string{exe, ReviveVerb, string(c.home)}, sessionVariables(env)...)
 }
 

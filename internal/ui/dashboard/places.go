@@ -58,6 +58,9 @@ func (m *model) goToWindow(row present.Row) tea.Cmd {
 }
 
 func (m *model) openShell(row present.Row) tea.Cmd {
+	if row.Host != "" {
+		return m.decline(row.Name + " works on " + row.Host + "; for a shell there, use ssh")
+	}
 	presses := m.presses
 	return m.work("finding the folder of "+row.Name, func() tea.Msg {
 		folder, err := m.in(row.Herd).Folder(m.ctx, row.ID)

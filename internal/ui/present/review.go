@@ -15,15 +15,19 @@ import (
 // Assurance says what stands behind a completed task: a check, or its child's word alone.
 // It is empty where that goes without saying, as for a command's exit status.
 func Assurance(t wire.Task) string {
+	checked := "checked"
+	if t.Host != "" {
+		checked += " by " + t.Host
+	}
 	switch {
 	case t.State != tasks.Completed:
 		return ""
 	case t.Landed != "" && t.Check != nil && t.Check.Passed:
-		return "checked, landed"
+		return checked + ", landed"
 	case t.Landed != "":
 		return "landed"
 	case t.Check != nil && t.Check.Passed:
-		return "checked"
+		return checked
 	case t.Check != nil && t.Check.Voided:
 		return "edited since its check"
 	case t.Worktree != "" && t.ExitCode == nil && !strings.HasPrefix(t.Changes, "no changes") && !strings.HasPrefix(t.Changes, "rebased on"):

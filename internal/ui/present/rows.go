@@ -175,7 +175,7 @@ func (r Row) Glance(now time.Time) statusline.Child {
 	if r.Step == launch.TeardownStep {
 		glance.Qualifier = "teardown"
 	}
-	glance.Warning = Conflicts(r.Child)
+	glance.Warning, glance.Host, glance.Unreachable = Conflicts(r.Child), r.Host, !r.UnreachableSince.IsZero()
 	glance.Label, glance.Elapsed = withoutIDs(glance.Label), until.Sub(from)
 	if a := r.Activity; a != nil {
 		glance.Turns, glance.Tokens, glance.ContextPercent = a.Turns, a.Tokens, a.ContextPercent

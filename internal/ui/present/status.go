@@ -27,7 +27,7 @@ func Status(c wire.Child) string {
 		add("Waiting %s on %s for a reply to %s.", (time.Duration(t.Milliseconds) * time.Millisecond).Truncate(time.Second), t.On, t.PendingRequest)
 	} else if t != nil && t.Phase == tasks.Limited {
 		add("It is %s.", phaseOf(t, time.Now()))
-	} else if t != nil && t.Reason != "" {
+	} else if t != nil && t.Reason != "" && t.Phase != tasks.Pending {
 		add("Queued: %s.", t.Reason)
 	}
 	if t := c.Task; t != nil && t.Retried > 0 && t.State != tasks.Queued {
@@ -44,6 +44,8 @@ func Status(c wire.Child) string {
 	}
 	if d := c.Dialog; d != nil {
 		add("Dialog %s (%s): %s", d.ID, d.Kind, cmp.Or(d.Text, "it does not say what it asks"))
+	} else if c.Job != "" && c.State == tasks.Starting && c.Detail != "" {
+		add("Its %s.", c.Detail)
 	} else if c.NeverRan && c.Detail != "" {
 		add("It did not start, as %s; see why with: shepherd logs %s", c.Detail, c.Name)
 	} else if said := cmp.Or(c.Error, c.Detail); said != "" && (c.Stalled == "" || c.Error == "") {
@@ -75,11 +77,20 @@ func Status(c wire.Child) string {
 	if usage := usage(c.Activity); usage != "" {
 		add("Activity: %s.", usage)
 	}
+	if !c.UnreachableSince.IsZero() {
+		add("It has been unreachable for %s, so this is how it last stood; see: shepherd hosts", time.Since(c.UnreachableSince).Truncate(time.Second))
+	}
 	if c.Worktree != "" {
 		add("It works on branch %s in %s.", c.Branch, c.Worktree)
 	}
 	if len(c.Command) > 0 {
 		lines = append(lines, "Command: "+verbatim(launch.Words(c.Command).ShellLine()))
+	}
+	if c.Host != "" {
+		lines = append(lines, "Host: "+c.Host)
+	}
+	if c.Job != "" {
+		lines = append(lines, "Job: "+c.Job)
 	}
 	if c.Dir != "" {
 		lines = append(lines, "Folder: "+verbatim(c.Dir))

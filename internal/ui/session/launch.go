@@ -19,6 +19,7 @@ import (
 	"shepherd/internal/sys/disk"
 	"shepherd/internal/sys/system"
 	"shepherd/internal/wire"
+	"shepherd/pane"
 	"shepherd/pane/mux"
 	"shepherd/tasks"
 )
@@ -27,10 +28,14 @@ import (
 // the host work it out. Work makes it a run, and has a text only for an agent.
 // It changes nothing, and every fault that it finds is one of usage.
 func (s Session) Plan(ctx context.Context, request launch.Request, work *Work) (wire.LaunchRequest, error) {
-	planned, err := s.plan(ctx, request, work)
-	if _, known := errors.AsType[*wire.Error](err); err != nil && !known {
-		err = wire.Misuse("%v", err)
-	}
+	var planned wire.LaunchRequest
+	err := s.withHost(ctx, request, func(request launch.Request) (err error) {
+		planned, err = s.plan(ctx, request, work)
+		if _, known := errors.AsType[*wire.Error](err); err != nil && !known && !errors.Is(err, pane.ErrUnreachable) {
+			err = wire.Misuse("%v", err)
+		}
+		return err
+	})
 	return planned, err
 }
 
@@ -62,12 +67,14 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 	if q.Env, request.Overrides, err = environment(request.Env); err != nil {
 		return q, err
 	}
+	folder := request.Dir
 	if err := s.addSurroundings(&request); err != nil {
 		return q, err
 	}
 	if err := s.addRole(ctx, &request, q.Env); err != nil {
 		return q, err
 	}
+	s.chooseFolderThere(&request, folder)
 	if q.Child, err = s.childSpec(request); err != nil {
 		return q, err
 	}
@@ -96,7 +103,10 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 	if q.Plan, err = s.Host.Plan(ctx, request, who, q.Env); err != nil {
 		return q, err
 	}
-	return q, s.addCommands(&q)
+	if err = s.addCommands(&q); request.Host != "" {
+		q.Child.Host, q.Child.Dir = request.Host, q.Plan.There
+	}
+	return q, err
 }
 
 // environment is the caller's, without its identity and with the overrides, whose names it also returns.
@@ -185,7 +195,13 @@ func (s Session) addRole(ctx context.Context, request *launch.Request, env launc
 		return nil
 	}
 	builtIns := harness.BuiltIns()
-	if at := slices.IndexFunc(builtIns, func(c harness.Choice) bool { return s.Host.HasProgram(c.Command[0], request.Dir, env) }); at >= 0 {
+	var programs []string
+	for _, c := range builtIns {
+		programs = append(programs, c.Command[0])
+	}
+	if at, err := s.Host.FirstProgram(ctx, programs, *request, env); err != nil {
+		return err
+	} else if at >= 0 {
 		choices.Installed = builtIns[at].Name
 	}
 	role, err := agentdef.Resolve(choices)

@@ -17,7 +17,8 @@ func (s Session) AsNew(request launch.Request) launch.Request {
 		request.Agent = cmp.Or(request.Agent, agentdef.Default)
 	}
 	request.Place = cmp.Or(request.Place, Multiplexer())
-	if !request.Flags.NoWorktree && !request.Flags.Worktree {
+	// With a host, --cwd names a folder there, which is to be used as it is.
+	if !request.Flags.NoWorktree && !request.Flags.Worktree && (request.Host == "" || request.Dir == "") {
 		request.Flags.Worktree = settings.Checkout(s.Absolute(request.Dir), os.Getenv) != ""
 	}
 	return request

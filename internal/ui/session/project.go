@@ -110,7 +110,7 @@ func (s Session) Review(ctx context.Context, ref string) (wire.Reviewed, error) 
 	return client.Call(ctx, s.Client, wire.Review, wire.ReviewRequest{Ref: ref, Fresh: true})
 }
 
-// Folder is where a child works.
+// Folder is where a child works; on another machine, as HOST:PATH.
 func (s Session) Folder(ctx context.Context, ref string) (string, error) {
 	reviewed, err := client.Call(ctx, s.Client, wire.Review, wire.ReviewRequest{Ref: ref})
 	switch name := reviewed.Child.Name; {
@@ -120,9 +120,11 @@ func (s Session) Folder(ctx context.Context, ref string) (string, error) {
 		return "", wire.Fail(wire.StatusRefused, "%s's worktree was removed", name)
 	case reviewed.Plan.Worktree != nil && reviewed.Child.Worktree == "":
 		return "", wire.Fail(wire.StatusRefused, "%s has no worktree yet, as it has not started", name)
+	case reviewed.Child.Host != "":
+		return reviewed.Child.Host + ":" + reviewed.Child.Dir, nil
 	case reviewed.Plan.Worktree != nil && !s.Host.Child(reviewed.Child.ID).HasWorktree(reviewed.Plan):
 		return "", wire.Fail(wire.StatusRefused, "%s's worktree %s is gone; once %s has ended, make it again with: shepherd resume %s", name, reviewed.Child.Worktree, name, name)
 	default:
-		return reviewed.Plan.WorkDir(), nil
+		return reviewed.Plan.OnItsHost(reviewed.Plan.WorkDir()), nil
 	}
 }

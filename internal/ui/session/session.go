@@ -14,6 +14,7 @@ import (
 	"shepherd/internal/config/trust"
 	"shepherd/internal/host"
 	"shepherd/internal/host/local"
+	"shepherd/internal/host/remote"
 	"shepherd/internal/launch/agentdef"
 	"shepherd/internal/wire"
 	"shepherd/pane"
@@ -64,7 +65,7 @@ func open(load func(dir string, getenv func(string) string) (settings.Settings, 
 	}
 	return Session{
 		Client: client.Client{Home: h, Herd: resolved.Herd, HerdChosen: resolved.Source("herd").Layer >= settings.LayerEnvironment},
-		Host:   local.New(h), Settings: &resolved, Dir: dir,
+		Host:   remote.New(h, local.New(h)), Settings: &resolved, Dir: dir,
 	}, nil
 }
 

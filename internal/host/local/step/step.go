@@ -61,7 +61,7 @@ func Run(dir string) error {
 	switch o.Kind {
 	case launch.CheckStep:
 		verdict = o.check(ctx)
-	case launch.LandingStep:
+	case launch.LandingStep, launch.ArrivalStep:
 		verdict = o.land(ctx)
 	default:
 		verdict = o.provide(ctx)
@@ -162,7 +162,7 @@ func (o Order) check(ctx context.Context) (verdict tasks.Verdict) {
 
 func (o Order) land(ctx context.Context) tasks.Verdict {
 	var failure string
-	w, act := *o.Worktree, landing.Land
+	w := *o.Worktree
 	request := landing.Request{
 		ID: o.Task, Into: o.Land.Into, Message: o.Land.Message, Squash: o.Land.Squash, RebaseOnly: o.Land.RebaseOnly, Mendable: o.Mendable,
 		BaseLanded: o.BaseLanded, StartedOn: w.Target,
@@ -170,10 +170,15 @@ func (o Order) land(ctx context.Context) tasks.Verdict {
 	if w.Target = o.Land.Into; o.Command != "" {
 		request.Check = o.checker(&failure)
 	}
-	if o.Undo {
-		act = landing.Abandon
+	var result landing.Result
+	switch {
+	case o.Kind == launch.ArrivalStep:
+		result = landing.Arrive(ctx, w, request, landing.Arrival{From: o.From, Commit: o.Commit}, os.Stdout)
+	case o.Undo:
+		result = landing.Abandon(ctx, w, request, os.Stdout)
+	default:
+		result = landing.Land(ctx, w, request, os.Stdout)
 	}
-	result := act(ctx, w, request, os.Stdout)
 	verdict := tasks.Verdict{Passed: true, Commit: result.Commit, Checked: result.Checked}
 	switch result.Code {
 	case landing.Landed:

@@ -1,0 +1,149 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"shepherd/internal/host"
+	"shepherd/internal/host/link"
+	"shepherd/internal/text/plain"
+	"shepherd/pane"
+)
+
+// These are a holder's own limits.
+const maxReport, maxTail, maxWord = 2 << 10, 8 << 10, 32
+
+var jobCodes = []string{"time_limit", "preempted", "node_failed", "out_of_memory", "job_cancelled", "start_failed"}
+
+// follower follows a holder across cuts. After one it gives no status before the child's calls have been
+// heard, and the child counts as cut off until that status has been recorded.
+type follower struct {
+	child
+	ctx     context.Context
+	cancel  context.CancelFunc
+	release func()
+	stream  *link.Stream
+	// given counts the statuses of the present stream, and begun says that any has had one.
+	given int
+	begun bool
+}
+
+func (c child) Link() (host.Link, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	c.fleet.followed.Store(c.id, true)
+	go c.keepLastLine(ctx)
+	return &follower{child: c, ctx: ctx, cancel: cancel, release: c.fleet.connection(c.Dest).hold()}, nil
+}
+
+func (f *follower) Next() (pane.Status, error) {
+	var status link.Status
+	err := f.patiently(f.ctx, f.cut, func() (err error) {
+		status, err = f.next()
+		if over := status.Exit != nil || errors.Is(err, pane.ErrLost); over && f.IsJob {
+			if failure := f.awaitJob(true); failure != nil {
+				return failure
+			}
+		}
+		return f.explain(err)
+	})
+	return believable(status), err
+}
+
+func (f *follower) cut() {
+	if f.fleet.observer.Reach(f.id, false); f.stream != nil {
+		_ = f.stream.Close()
+	}
+	f.stream, f.given = nil, 0
+}
+
+func (f *follower) next() (status link.Status, err error) {
+	if f.stream == nil && f.IsJob {
+		if err := f.awaitJob(false); err != nil {
+			return status, err
+		}
+	}
+	if f.stream == nil && f.begun {
+		err = f.hear(f.ctx)
+	} else if f.given == 1 {
+		// The supervisor has tried to hear the child too, but cannot say whether that succeeded.
+		if err = f.hear(f.ctx); err == nil {
+			f.fleet.observer.Reach(f.id, true)
+		}
+	}
+	if err == nil && f.stream == nil {
+		f.stream, err = begin(f.ctx, f.child, link.Follow, link.None{})
+	} else if err == nil {
+		err = link.Send(f.stream, link.None{})
+	}
+	if err == nil {
+		status, err = link.Receive[link.Status](f.stream)
+	}
+	if err == nil {
+		f.given, f.begun = f.given+1, true
+	} else if !errors.Is(err, pane.ErrLost) && !errors.Is(f.explain(err), pane.ErrUnreachable) && f.stream != nil {
+		_ = f.stream.Close()
+	}
+	return status, err
+}
+
+// awaitJob reports each change until the job can be followed, or is over.
+func (f *follower) awaitJob(untilOver bool) error {
+	return converse(f.ctx, f.child, link.AwaitJob, untilOver, func(s *link.Stream) error {
+		for {
+			job, err := link.Receive[link.Job](s)
+			if err != nil {
+				return err
+			}
+			if !slices.Contains(jobCodes, job.Code) {
+				job.Code = ""
+			}
+			job.ID, job.Reason = word(job.ID), note(job.Reason)
+			if f.fleet.observer.Job(f.id, job.Job); job.Last {
+				return nil
+			} else if !f.begun {
+				f.fleet.observer.Reach(f.id, true) // it has done nothing yet
+			}
+		}
+	})
+}
+
+func (f *follower) Confirm() {
+	if f.stream != nil {
+		_ = link.Send(f.stream, link.None{})
+		_ = f.stream.Close()
+	}
+}
+
+func (f *follower) Close() error {
+	f.cancel()
+	f.release()
+	return nil
+}
+
+// believable is a status as a holder could have given it, by this machine's clock.
+func believable(sent link.Status) pane.Status {
+	status := sent.Status
+	status.Report, status.Exiting = believableReport(status.Report), sent.Exiting
+	if exit := status.Exit; exit != nil {
+		exit.Signal, exit.Tail, exit.At = word(exit.Signal), plain.Text(plain.Clip(exit.Tail, maxTail)), time.Time{}
+		if sent.Age != nil {
+			exit.At = time.Now().Add(-max(*sent.Age, 0))
+		}
+	}
+	return status
+}
+
+func believableReport(r pane.Report) pane.Report {
+	if !slices.Contains([]pane.State{pane.Working, pane.Idle, pane.NeedsInput}, r.State) {
+		r.State = ""
+	}
+	r.Source, r.Kind, r.TurnEnd = pane.Source(word(string(r.Source))), word(r.Kind), word(r.TurnEnd)
+	r.Text = plain.Line(plain.Clip(r.Text, maxReport))
+	return r
+}
+
+func word(text string) string { return plain.Line(plain.Clip(text, maxWord)) }
+
+func note(text string) string { return plain.Line(plain.Clip(text, maxNote)) }

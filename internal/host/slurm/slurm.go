@@ -1,0 +1,98 @@
+// Package slurm runs Slurm's own commands: it submits a job, says how jobs stand, and leads into one.
+package slurm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-shellwords"
+
+	"shepherd/internal/text/plain"
+)
+
+// patience is how long a command may take. A busy controller is slow.
+const patience = time.Minute
+
+// refused are the options that would give a child no job, several, or one that cannot be found.
+var refused = []string{"--array", "-a", "--wrap", "--requeue", "--wait", "-W", "--test-only", "--clusters", "-M", "--job-name", "-J", "--output", "-o", "--error", "-e", "--export", "--chdir", "-D"}
+
+// Options splits sbatch's as a shell would, and checks them.
+func Options(text string) ([]string, error) {
+	parser := shellwords.NewParser()
+	options, err := parser.Parse(text)
+	if err != nil || parser.Position >= 0 {
+		return nil, fmt.Errorf("--slurm takes options for sbatch, with their quotes closed and any of ;&|<>() inside quotes, not %.200q", text)
+	}
+	for i, option := range options {
+		name, _, _ := strings.Cut(option, "=")
+		if !strings.HasPrefix(option, "--") {
+			name = option[:min(len(option), 2)]
+		}
+		switch {
+		case slices.Contains(refused, name):
+			return nil, fmt.Errorf("--slurm cannot have %s, as Shepherd makes one job for each child, and names and follows it itself", name)
+		case option == "--" || !strings.HasPrefix(option, "-") && (i == 0 || !strings.HasPrefix(options[i-1], "-") || strings.Contains(options[i-1], "=")):
+			return nil, fmt.Errorf("--slurm takes only options for sbatch, and %.80q is none; the command goes after --", option)
+		}
+	}
+	return options, nil
+}
+
+// Check says whether this machine can submit.
+func Check() error {
+	if _, err := exec.LookPath("sbatch"); err != nil {
+		return errors.New("--slurm needs sbatch, which is not on PATH; name a login node with --host")
+	}
+	return nil
+}
+
+// Submission is a job that runs a shell script.
+type Submission struct {
+	Name, Script, Dir, Log string
+	Options, Env           []string
+}
+
+// Submit gives the job's id. It is never requeued, as one that was cut off may still run.
+func (s Submission) Submit(ctx context.Context) (id string, err error) {
+	ours := []string{"--parsable", "--no-requeue", "--export=ALL", "--job-name=" + s.Name, "--chdir=" + s.Dir, "--output=" + strings.ReplaceAll(s.Log, "%", "%%")}
+	out, err := run(ctx, s.Env, s.Script, "sbatch", append(ours, s.Options...)...)
+	id, _, _ = strings.Cut(plain.LastLine(out), ";")
+	return id, err
+}
+
+// Cancel ends the caller's job of that name.
+func Cancel(ctx context.Context, env []string, name string) error {
+	_, err := run(ctx, env, "", "scancel", "--user="+user(), "--name="+name)
+	return err
+}
+
+// Enter prepares a command in a running job, with a clean byte stream to it. Its node need take no ssh.
+func (j Job) Enter(env []string, command ...string) *exec.Cmd {
+	cmd := exec.Command("srun", append([]string{"--overlap", "--jobid=" + j.ID, "--nodelist=" + j.Node, "-N1", "-n1", "--unbuffered", "--quiet"}, command...)...)
+	cmd.Env = env
+	return cmd
+}
+
+func user() string { return fmt.Sprint(os.Getuid()) }
+
+func run(ctx context.Context, env []string, input, program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var said bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = env, strings.NewReader(input), &said, time.Second
+	out, err := cmd.Output()
+	if err != nil && said.Len() > 0 {
+		err = errors.New(plain.Line(said.String()))
+	} else if err != nil {
+		err = fmt.Errorf("%s: %w", program, err)
+	}
+	return string(out), err
+}
