@@ -141,7 +141,10 @@ func (c Child) IsIn(state tasks.ProcessState) bool {
 }
 
 // Ready and Down choose services wherever a process state would, though no process is in them.
-const Ready, Down tasks.ProcessState = "ready", "down"
+const (
+	Ready tasks.ProcessState = "ready"
+	Down  tasks.ProcessState = "down"
+)
 
 // Dialog is a prompt that a person must answer.
 type Dialog struct {
