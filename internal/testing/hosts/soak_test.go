@@ -25,6 +25,8 @@ var (
 	soakFaults   = flag.Int("faults", 9, "the cuts, relay kills and daemon kills meanwhile")
 )
 
+const soakLimit = 20 * time.Minute
+
 // worker sends the next child a note whenever its host's file "round" allows one, and reads its own.
 // A note may be read again if a cut comes between the reading and its receipt, and then has the same id.
 const worker = `
@@ -33,7 +35,7 @@ echo "$SHEPHERD_CHILD" >>starts
 	shepherd recv --kind note --json >>"$SHEPHERD_CHILD.read" || exit
 done) &
 for i in $(seq "$2"); do
-	until [ "$i" -le "$(cat round)" ]; do sleep 0.1; done 2>/dev/null
+	until [ "$i" -le "$(cat round)" ]; do sleep 0.5; done 2>/dev/null
 	shepherd send "$1" "$SHEPHERD_CHILD $i" >/dev/null || exit
 done
 wait $! && shepherd done "sent $2"
@@ -58,15 +60,26 @@ func TestSoak(t *testing.T) {
 		}
 		// Some faults are short enough for the link to ride out, and others overlap.
 		time.Sleep(time.Duration(random.Int64N(int64(1500 * time.Millisecond))))
-		switch host, kind, length := hostOf(random.IntN(len(names))), fault%3, time.Duration(random.Int64N(int64(14*time.Second))); {
-		case kind == 0:
+		host, length := hostOf(random.IntN(len(names))), time.Duration(random.Int64N(int64(14*time.Second)))
+		if _, isCut := healAt[host]; isCut {
+			host.Heal()
+			delete(healAt, host)
+		}
+		// Each fault meets a link that is up.
+		for s.Try("hosts", "connect", host.Name).Status != 0 {
+			if time.Since(began) > soakLimit {
+				t.Fatal(s.Run("hosts"))
+			}
+		}
+		switch fault % 3 {
+		case 0:
 			host.Cut()
 			healAt[host], faults["cuts"] = time.Now().Add(length), faults["cuts"]+1
-		case kind == 1 && host.Signal(" _relay ", syscall.SIGKILL) > 0:
-			faults["relay kills"]++
+		case 1:
+			faults["relay kills"] += min(host.Signal(" _relay ", syscall.SIGKILL), 1)
 		default:
-			s.Host(hosts.Lap).Await(" _daemon ", true)
 			faults["daemon kills"] += min(s.Host(hosts.Lap).Signal(" _daemon ", syscall.SIGKILL), 1)
+			s.Host(hosts.Lap).Await(" _daemon ", true) // with no command to start it
 		}
 		for host, at := range healAt {
 			if time.Now().After(at) || fault == *soakFaults-1 {
@@ -77,7 +90,7 @@ func TestSoak(t *testing.T) {
 	}
 
 	for waited := s.Try("wait", "--timeout", "60s"); waited.Status != 0; waited = s.Try("wait", "--timeout", "60s") {
-		if waited.Status != 124 || time.Since(began) > 20*time.Minute {
+		if waited.Status != 124 || time.Since(began) > soakLimit {
 			t.Fatal(waited, s.Run("ls"))
 		}
 	}
