@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"net"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"shepherd/internal/sys/disk"
+	"shepherd/pane/internal/protocol"
 )
 
 // startAwaited starts a child with pipes, and this test for its waiter.
@@ -83,4 +85,25 @@ func TestFilterThatIsHeldBackOutlastsItsChild(t *testing.T) {
 	}}
 	c.check(Output(context.Background(), c.dir, out, io.Discard))
 	equal(t, "the bytes", out.Len(), 3000003)
+}
+
+func TestARelayStaysUntilASlowWaiterHasHungUp(t *testing.T) {
+	t.Parallel()
+	c := startAwaited(t, "echo out")
+	waiter, theirs := net.Pipe()
+	left := make(chan struct{})
+	go func() {
+		defer close(left)
+		Relay(c.dir, theirs)
+	}()
+	c.check(protocol.SendJSON(waiter, protocol.KindRequest, protocol.Request{Version: protocol.Version, Op: protocol.OpOutput}))
+	go func() { _, _ = io.Copy(io.Discard, waiter) }() // as a link does, up to its window
+	c.awaitHolderGone()
+	select {
+	case <-left:
+		t.Error("it left while the output may be unread")
+	case <-time.After(200 * time.Millisecond):
+	}
+	c.check(waiter.Close())
+	<-left
 }

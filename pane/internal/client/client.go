@@ -36,7 +36,8 @@ type Call struct {
 func Dial(ctx context.Context, f folder.Dir, r protocol.Request) (*Call, error) {
 	c := &Call{folder: f, ctx: ctx}
 	var err error
-	if remote, away := f.Away(); away {
+	// No copy has the waiter's output, which the holder keeps past the child's end.
+	if remote, away := f.Away(); away || r.Op == protocol.OpOutput && f.IsRemote() {
 		c.host = remote.Host
 		c.conn, err = connectRemote(ctx, remote)
 	} else {

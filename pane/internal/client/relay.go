@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 
 	"shepherd/pane/internal/folder"
 	"shepherd/pane/internal/frame"
@@ -13,12 +14,15 @@ import (
 
 // Relay is pane.Relay.
 func Relay(f folder.Dir, client io.ReadWriter) {
-	if err := relay(f, client); err != nil {
+	var unread sync.WaitGroup
+	if err := relay(f, client, &unread); err != nil {
 		_ = protocol.SendJSON(client, protocol.KindError, protocol.RefusalOf(err))
 	}
+	unread.Wait()
 }
 
-func relay(f folder.Dir, client io.ReadWriter) error {
+// relay has unread last until a waiter hangs up. That reads at its own pace, and a link soon drops what is left on a closed stream.
+func relay(f folder.Dir, client io.ReadWriter, unread *sync.WaitGroup) error {
 	requests := frame.NewReader(client)
 	kind, payload, err := requests.Next()
 	if err != nil {
@@ -34,10 +38,15 @@ func relay(f folder.Dir, client io.ReadWriter) error {
 	}
 	defer holder.Close()
 	_, _ = holder.Write(frame.Append(nil, kind, payload))
-	go func() {
+	passRequests := func() {
 		passFrames(holder, requests)
 		_ = holder.Close()
-	}()
+	}
+	if r.Op == protocol.OpOutput {
+		unread.Go(passRequests)
+	} else {
+		go passRequests()
+	}
 	passFrames(client, frame.NewReader(holder))
 	return f.WhyGone() // a client that has had its answer does not read this
 }
