@@ -68,3 +68,35 @@ func TestAnEndlessFrameIsRefused(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestPingsWhoseAnswersAreNotReadEndTheLink(t *testing.T) {
+	ours, theirs := net.Pipe()
+	defer NewDaemonEnd(ours).Close()
+	const ping = "\x00\x02\x00\x01\x00\x00\x00\x00\x00\x00\x00\x00"
+	if _, err := theirs.Write(bytes.Repeat([]byte(ping), 20_000)); err == nil {
+		t.Error("it keeps an answer for each")
+	}
+}
+
+func TestDataIsNotTakenForPings(t *testing.T) {
+	ours, theirs := net.Pipe()
+	daemon, relay := NewDaemonEnd(ours), NewRelayEnd(theirs)
+	defer daemon.Close()
+	sent := bytes.Repeat([]byte("\x00\x02\x00\x01\x00\x00\x00\x00\x00\x00\x00\x00"), 500_000)
+	go func() {
+		for range 2 * maxUnanswered {
+			_, _ = relay.mux.Ping()
+		}
+		if conn, err := relay.Open(); err == nil {
+			_, _ = conn.Write(sent)
+			_ = conn.Close()
+		}
+	}()
+	conn, err := daemon.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := io.ReadAll(conn); !bytes.Equal(got, sent) {
+		t.Errorf("%d bytes came of %d", len(got), len(sent))
+	}
+}
