@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"encoding/json"
 	"log"
 	"time"
 
@@ -18,13 +19,17 @@ func (v *supervisor) recordActivity(s *supervision, event harness.Event) {
 	s.reading.Lock()
 	defer s.reading.Unlock()
 	var before, activity tasks.Activity
+	var isRemote bool
 	v.withLock(func() {
 		if c := v.registry.Child(s.id); c != nil {
-			before, activity = c.Activity, harness.Apply(c.Activity, event)
+			before, activity, isRemote = c.Activity, harness.Apply(c.Activity, event), c.Host != ""
 		}
 	})
 	if caughtUp, err := s.ReadTranscript(s.harness, activity); err == nil {
 		activity = caughtUp
+	}
+	if isRemote && !canStore(activity) {
+		return
 	}
 	// Between a tool's end and the next response, an interrupt cuts no work short.
 	mayInterrupt := s.harness.Channel() == harness.NoChannel && !event.ToolsEnded && activity.ToolEndedSince(before)
@@ -38,6 +43,13 @@ func (v *supervisor) recordActivity(s *supervision, event harness.Event) {
 	if cutShort {
 		interrupt(s, s.harness)
 	}
+}
+
+// canStore is for an activity that is a host's word. JSON reads some times that it cannot write.
+func canStore(activity tasks.Activity) bool {
+	const most = 1 << 20
+	data, err := json.Marshal(activity)
+	return err == nil && len(data) <= most
 }
 
 // conversationOf is the one that a resume would continue. A harness saves none before its first turn.

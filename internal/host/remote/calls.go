@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"shepherd/internal/host/link"
@@ -13,6 +16,9 @@ import (
 
 // maxOpenCalls bounds those of one host. Further ones wait their turn.
 const maxOpenCalls = 4096
+
+// maxOpenBytes bounds their requests and answers together. The relay brings a call again that found no room.
+const maxOpenBytes = 8 * link.MaxFrame
 
 func (c child) hear(ctx context.Context) error {
 	c.fleet.setHeard(c.id, c.fleet.connection(c.Dest))
@@ -31,7 +37,7 @@ func (c child) Drain() {
 	}
 	c.fleet.setHeard(c.id, c.fleet.connection(c.Dest))
 	defer c.fleet.setHeard(c.id, nil)
-	_ = c.showingCuts(context.Background(), func() error {
+	_ = c.stayingCutOff(context.Background(), func() error {
 		_, err := ask(context.Background(), c, link.Drain, link.None{})
 		return err
 	})
@@ -58,6 +64,7 @@ func (f *Fleet) takeCalls(from *connection, session *link.Session) {
 		f.serveCall(s, id, posted)
 		return nil
 	})}
+	var openBytes atomic.Int64
 	for open := make(chan struct{}, maxOpenCalls); ; {
 		open <- struct{}{}
 		conn, err := session.Accept()
@@ -66,9 +73,54 @@ func (f *Fleet) takeCalls(from *connection, session *link.Session) {
 		}
 		go func() {
 			defer func() { <-open }()
-			link.Serve(context.Background(), conn, routes)
+			call := &meteredConn{Conn: conn, all: &openBytes}
+			defer call.release()
+			link.Serve(context.Background(), call, routes)
 		}()
 	}
+}
+
+// meteredConn counts its bytes among all until release, and breaks if those are too many.
+type meteredConn struct {
+	net.Conn
+	all *atomic.Int64
+
+	mu     sync.Mutex
+	own    int64
+	broken bool
+}
+
+func (m *meteredConn) take(n int) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.broken {
+		m.own += int64(n)
+		m.broken = m.all.Add(int64(n)) > maxOpenBytes
+	}
+	return !m.broken
+}
+
+func (m *meteredConn) release() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.broken = true
+	m.all.Add(-m.own)
+}
+
+func (m *meteredConn) Read(p []byte) (int, error) {
+	n, err := m.Conn.Read(p)
+	if !m.take(n) {
+		return 0, link.ErrBroken
+	}
+	return n, err
+}
+
+func (m *meteredConn) Write(p []byte) (int, error) {
+	if !m.take(len(p)) {
+		_ = m.SetReadDeadline(time.Unix(1, 0)) // so that its caller counts as gone
+		return 0, link.ErrBroken
+	}
+	return m.Conn.Write(p)
 }
 
 func (f *Fleet) serveCall(s *link.Stream, id string, posted link.Posted) {

@@ -129,6 +129,11 @@ func (c child) patiently(ctx context.Context, cut func(), try func() error) erro
 // showingCuts is patiently for the daemon's own work on a child, which counts as cut off while that waits.
 func (c child) showingCuts(ctx context.Context, try func() error) error {
 	defer c.showReach(true)
+	return c.stayingCutOff(ctx, try)
+}
+
+// stayingCutOff is showingCuts for work after which there is more to take in, so that deadlines still wait.
+func (c child) stayingCutOff(ctx context.Context, try func() error) error {
 	return c.patiently(ctx, func() { c.showReach(false) }, try)
 }
 

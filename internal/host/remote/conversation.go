@@ -2,8 +2,6 @@ package remote
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"iter"
 
 	"shepherd/internal/host/link"
@@ -12,17 +10,10 @@ import (
 	"shepherd/tasks"
 )
 
-// maxActivity bounds what a host can have stored with a child.
-const maxActivity = 1 << 20
-
 // A transcript's path is the host's word, so it goes only back to that host.
 
 func (c child) ReadTranscript(name harness.Name, activity tasks.Activity) (tasks.Activity, error) {
-	caughtUp, err := askBriefly(c, link.ReadTranscript, link.Transcript{Harness: name, Activity: activity})
-	if data, _ := json.Marshal(caughtUp); len(data) > maxActivity {
-		return activity, errors.New("the other machine sent more than an agent's activity can be")
-	}
-	return caughtUp, err
+	return askBriefly(c, link.ReadTranscript, link.Transcript{Harness: name, Activity: activity})
 }
 
 func (c child) WatchTranscript(ctx context.Context, plan launch.Plan, changed func(harness.Event)) {

@@ -15,6 +15,9 @@ import (
 // These are a holder's own limits.
 const maxReport, maxTail, maxWord = 2 << 10, 8 << 10, 32
 
+// holderPatience is longer than a cut takes to be noticed.
+const holderPatience = 10 * time.Second
+
 var jobCodes = []string{"time_limit", "preempted", "node_failed", "out_of_memory", "job_cancelled", "start_failed"}
 
 // follower follows a holder across cuts. After one it gives no status before the child's calls have been
@@ -78,14 +81,32 @@ func (f *follower) next() (status link.Status, err error) {
 		err = link.Send(f.stream, link.None{})
 	}
 	if err == nil {
-		status, err = link.Receive[link.Status](f.stream)
+		status, err = f.receive()
 	}
 	if err == nil {
 		f.given, f.begun = f.given+1, true
 	} else if !errors.Is(err, pane.ErrLost) && !errors.Is(f.explain(err), pane.ErrUnreachable) && f.stream != nil {
 		_ = f.stream.Close()
+		f.fleet.observer.Reach(f.id, true) // the fault is the holder's
 	}
 	return status, err
+}
+
+// receive does not take a stopped holder for a cut, as it is a deadline that has such a one woken.
+func (f *follower) receive() (link.Status, error) {
+	if f.given == 0 {
+		shown := make(chan struct{})
+		silence := time.AfterFunc(holderPatience, func() {
+			defer close(shown)
+			f.fleet.observer.Reach(f.id, true)
+		})
+		defer func() {
+			if !silence.Stop() {
+				<-shown
+			}
+		}()
+	}
+	return link.Receive[link.Status](f.stream)
 }
 
 // awaitJob reports each change until the job can be followed, or is over.

@@ -37,7 +37,7 @@ func (c child) Start(plan launch.Plan, who host.Identity, save func(launch.Plan)
 	sent := outgoing(plan, who, env)
 	sent.Terminal, _ = os.ReadFile(c.fleet.home.Terminal())
 	var worked link.Worked
-	err := c.showingCuts(context.Background(), func() (err error) {
+	err := c.stayingCutOff(context.Background(), func() (err error) {
 		if err = c.connectPipes(plan, &sent.Plan); err == nil {
 			worked, err = ask(context.Background(), c, link.Start, sent)
 		}

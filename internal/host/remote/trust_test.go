@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"shepherd/internal/host/link"
 	"shepherd/internal/launch/harness"
@@ -188,4 +191,38 @@ func TestOnlySoundWorkComesHome(t *testing.T) {
 	offer("git reset -q --soft "+base+"; git commit -qm second; git rev-parse HEAD", "git rev-parse HEAD^{tree}")
 	s.Run("land", "own", "--check", "true", "--keep")
 	s.want(s.Run("status", "own"), "checked by first, landed")
+}
+
+func TestAHostsActivityCannotFailACommit(t *testing.T) {
+	// JSON reads this time, and cannot write it.
+	odd := json.RawMessage(`{"since":"2030-01-01T00:00:00+24:00"}`)
+	s := newStandIn(t, answer(link.Op[link.Transcript, json.RawMessage](link.ReadTranscript), odd))
+	own := s.Run("spawn", "own", "--host", "first", "--harness", "claude")
+	call(s, own, wire.Hook, harness.Event{Hook: "SessionStart"})
+	s.Run("send", "own", "hello")
+}
+
+func TestAHostsOpenCallsAreBoundedInSize(t *testing.T) {
+	s := newStandIn(t)
+	own := s.Run("spawn", "own", "--host", "first", "--", "cat")
+	unfinished := make([]byte, link.MaxFrame-1)
+	var open []net.Conn
+	for range 16 {
+		conn, err := s.session.Open()
+		s.must(err)
+		_ = conn.SetWriteDeadline(time.Now().Add(2 * time.Second))
+		if _, err := conn.Write(unfinished); err != nil {
+			_ = conn.Close()
+			break
+		}
+		open = append(open, conn)
+	}
+	if len(open) == 16 {
+		t.Errorf("the daemon holds %d MiB", len(open)*len(unfinished)>>20)
+	}
+	for _, conn := range open {
+		_ = conn.Close()
+		_, _ = io.Copy(io.Discard, conn)
+	}
+	s.want(call(s, own, wire.Send, tasks.Letter{To: "shepherd", Text: "hello"}), `"from":"own"`)
 }
