@@ -129,7 +129,18 @@ func (r *Reader) Back(position int64, n int) (int64, error) {
 			}
 			rest = rest[:i]
 		}
-		end = start
+		end = r.keptUpTo(start)
 	}
 	return r.start, nil
+}
+
+// keptUpTo moves a position back over a gap between two files, which a copy from another machine may have.
+func (r *Reader) keptUpTo(position int64) int64 {
+	kept := r.start
+	for _, s := range r.files {
+		if s.start < position {
+			kept = max(kept, min(position, s.end))
+		}
+	}
+	return kept
 }
