@@ -35,6 +35,10 @@ func Options(text string) ([]string, error) {
 		if !strings.HasPrefix(option, "--") {
 			name = option[:min(len(option), 2)]
 		}
+		// sbatch takes the start of a long option for the whole.
+		if at := slices.IndexFunc(refused, func(whole string) bool { return strings.HasPrefix(whole, name) }); at >= 0 && len(name) > len("--") {
+			name = refused[at]
+		}
 		switch {
 		case slices.Contains(refused, name):
 			return nil, fmt.Errorf("--slurm cannot have %s, as Shepherd makes one job for each child, and names and follows it itself", name)

@@ -16,6 +16,9 @@ func TestOptions(t *testing.T) {
 		"--comment='open":                    "quotes closed",
 		"-a1-3":                              "cannot have -a",
 		"--requeue":                          "cannot have --requeue",
+		"--job=mine":                         "cannot have --job-name",
+		"--arr 1-3":                          "cannot have --array",
+		"--wait-all-nodes=1 --exclusive":     `["--wait-all-nodes=1" "--exclusive"]`,
 		"--time=5 train.sh":                  `"train.sh" is none`,
 	} {
 		options, err := Options(text)
