@@ -113,6 +113,10 @@ func (j *job) change(do func()) {
 
 // follow asks Slurm only while no link says that the job runs.
 func (j *job) follow() {
+	// Until sbatch has returned, Slurm's not knowing the job would pass for its end.
+	j.submitting.Lock()
+	j.change(func() { _ = readJSON(j.file(jobFile), &j.record) })
+	j.submitting.Unlock()
 	j.queue.Hurry()
 	if !j.has(runningFile) {
 		go j.hurryAtStart()
@@ -250,7 +254,7 @@ func (r *relay) end(ctx context.Context, id string, _ link.None) (link.None, err
 		return link.None{}, r.host.Child(id).End()
 	}
 	j.mu.Lock()
-	node, over := j.node, j.record.Over
+	node, over, name := j.node, j.record.Over, j.record.Name
 	if j.mu.Unlock(); over {
 		return link.None{}, nil
 	} else if node != nil {
@@ -261,5 +265,5 @@ func (r *relay) end(ctx context.Context, id string, _ link.None) (link.None, err
 		}
 	}
 	defer r.queue.Hurry()
-	return link.None{}, slurm.Cancel(ctx, r.environment(), j.record.Name)
+	return link.None{}, slurm.Cancel(ctx, r.environment(), name)
 }
