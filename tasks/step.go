@@ -95,7 +95,8 @@ func (r *Registry) stepHold(t *Task) (code, reason string) {
 	}
 	checks := 0
 	for _, other := range r.open {
-		if other.Step == nil || other.Step.Run == 0 {
+		// A cut may last for days, and a landing there starts again if its target has moved meanwhile.
+		if other.Step == nil || other.Step.Run == 0 || other.child.Unreachable() && other.child.Host != t.child.Host {
 			continue
 		}
 		if t.Step.Phase == Landing && other.Step.Phase == Landing && other.Land.Repository == t.Land.Repository && other.Land.Into == t.Land.Into {
