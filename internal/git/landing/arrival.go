@@ -38,6 +38,19 @@ func Arrive(ctx context.Context, w worktree.Worktree, r Request, a Arrival, out 
 	return result
 }
 
+// depart ends a trial where it is, and leaves the target to Arrive.
+func (l *landing) depart(s start, t target, landed Result) Result {
+	rebased := !l.isAncestor(t.id, s.Head)
+	if l.check(l.ctx.Err()); l.err != nil {
+		return Result{}
+	}
+	if l.record.Trial.Update = (&update{Result: landed}); rebased {
+		l.record.Onto = onto{l.Into, t.id}
+	}
+	l.markLanded()
+	return landed
+}
+
 func (l *landing) arrive(a Arrival) Result {
 	commits, tip, theirs, sign := l.log(a.Commit, "^"+a.From), a.From, a.From, l.signs()
 	for _, c := range commits {

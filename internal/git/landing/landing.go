@@ -31,6 +31,7 @@ var errChanged = errors.New("the files changed meanwhile")
 type Request struct {
 	ID                 string // of this landing; the same across its repeats and its rounds with the agent
 	Into               string // the target branch
+	At                 string // on another machine: Into's tip at home, where only an Arrive moves it
 	StartedOn          string // the branch that the worktree was made for; if that is not Into, its commits stay behind
 	BaseLanded         bool   // Into has the work that the worktree started from, though perhaps amended
 	Message            string // for what is uncommitted, or the squashed commit
@@ -199,9 +200,11 @@ func (l *landing) checkAndLand(p plan, s start, target target) Result {
 	if l.Into == l.w.Target {
 		state.Base = last.id
 	}
-	return l.fastForward(target.id, Result{
-		Code: Landed, Commit: last.id, Commits: p.count, Checked: l.Check != nil, State: state, Backup: l.record.Backup,
-	})
+	landed := Result{Code: Landed, Commit: last.id, Commits: p.count, Checked: l.Check != nil, State: state, Backup: l.record.Backup}
+	if target.atHome {
+		return l.depart(s, target, landed)
+	}
+	return l.fastForward(target.id, landed)
 }
 
 // conclude ends any trial that is open, which nothing can cancel, and returns
@@ -227,7 +230,7 @@ func (l *landing) conclude(result Result) Result {
 		return refusal(fmt.Errorf("cannot put the work back as it was (%w); %s holds it, and landing again will try once more", l.err, l.record.Backup))
 	}
 	if l.record.ID != l.ID {
-		l.record = record{ID: l.ID, Folded: l.record.Folded}
+		l.record = record{ID: l.ID, Folded: l.record.Folded, Onto: l.record.Onto}
 	}
 	if l.record.Landed != nil {
 		return *l.record.Landed

@@ -32,6 +32,13 @@ type record struct {
 	Landed *Result `json:"landed,omitempty"`
 	Trial  *trial  `json:"trial,omitempty"`
 	Folded folded  `json:"folded,omitzero"` // outlasts the ID
+	Onto   onto    `json:"onto,omitzero"`   // so does this
+}
+
+// onto is what work was left rebased on, for an arrival that may never have come.
+type onto struct {
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
 }
 
 func (l *landing) file(name string) string { return filepath.Join(l.admin, "shepherd-landing", name) }

@@ -96,6 +96,10 @@ func (l *landing) ownCommits(s start, t target) (commits []commit, baseLanded st
 	}
 	commits = l.log(s.Head, "^"+t.id)
 	lacks := func(id string) bool { return slices.ContainsFunc(commits, func(c commit) bool { return c.id == id }) }
+	// What the target has dropped since the work was rebased on it must not come back.
+	if earlier := l.record.Onto; earlier.Branch == l.Into && lacks(earlier.Commit) {
+		return l.log(s.Head, "^"+t.id, "^"+earlier.Commit), earlier.Commit
+	}
 	if lacks(l.w.Base) && (l.BaseLanded || l.hasLanded(l.w.Base, t)) {
 		return l.log(s.Head, "^"+t.id, "^"+l.w.Base), l.w.Base
 	}

@@ -5,18 +5,25 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"shepherd/internal/git/worktree"
 )
 
 // target is the branch to land on, at one moment.
 type target struct {
 	commit
 	checkout string // where it is checked out, or ""
+	atHome   bool   // it is another machine's
 }
 
 // findTarget also deletes old backups, which the same call lists.
 func (l *landing) findTarget() target {
 	t, refs := l.lookUp(l.Into)
 	l.deleteOldBackups(refs)
+	// A copy of the branch may be stale, or have been committed on. Only a child's own is newer than that at home.
+	if l.At != "" && (t.checkout == "" || !worktree.IsOwnBranch(l.ctx, l.w, t.checkout, l.Into)) {
+		return target{commit: commit{id: l.At, tree: l.git("rev-parse", "--verify", l.At+"^{tree}")}, atHome: true}
+	}
 	if t.id == "" {
 		l.fail("there is no branch %q to land on; name another with --into", l.Into)
 	}
@@ -27,7 +34,7 @@ func (l *landing) lookUp(branch string) (t target, backupRefs []string) {
 	out := l.git("for-each-ref", "--format=%(refname)%00%(objectname)%00%(tree)%00%(worktreepath)%00", heads+branch, backups)
 	for line := range strings.SplitSeq(out+"\n", "\x00\n") {
 		if f := strings.Split(line, "\x00"); f[0] == heads+branch {
-			t = target{commit{id: f[1], tree: f[2]}, f[3]}
+			t = target{commit: commit{id: f[1], tree: f[2]}, checkout: f[3]}
 		} else if strings.HasPrefix(f[0], backups) {
 			backupRefs = append(backupRefs, f[0])
 		}

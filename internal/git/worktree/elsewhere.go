@@ -28,6 +28,12 @@ func ClaimBranch(ctx context.Context, w Worktree) (string, error) {
 	return w.Branch, err
 }
 
+// IsOwnBranch reports whether a branch was made for the worktree at path, in w's repository.
+func IsOwnBranch(ctx context.Context, w Worktree, path, branch string) bool {
+	w.Path = path
+	return w.findOwnBranch(ctx) == branch
+}
+
 // MoveBranch has the branch at home follow the one there, unless someone has moved it from where it was left, or has it checked out.
 func MoveBranch(ctx context.Context, w Worktree, from, to string) {
 	if branch := w.findOwnBranch(ctx); branch != "" {

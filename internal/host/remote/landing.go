@@ -26,7 +26,7 @@ type round struct {
 	Tip    string `json:"tip"`
 }
 
-// land has the host rebase, commit and check on its copy of the target, as that runs the child's code. Only an arrival here moves the real one.
+// land has the host rebase, commit and check on the target's tip, as that runs the child's code. Only an arrival here moves the target.
 func (c child) land(ctx context.Context, plan launch.Plan, who host.Identity, step launch.Step, started func()) (tasks.Verdict, host.Link) {
 	var r round
 	data, _ := os.ReadFile(c.file(roundFile))
@@ -56,7 +56,7 @@ func refusal(format string, args ...any) tasks.Verdict {
 }
 
 func (c child) landOnce(ctx context.Context, plan launch.Plan, who host.Identity, step launch.Step, r round, started func()) tasks.Verdict {
-	step.Run = fmt.Sprint(r.Run, ".", r.Number)
+	step.Run, step.From = fmt.Sprint(r.Run, ".", r.Number), r.Tip
 	arrival := step
 	arrival.Kind, arrival.Command = launch.ArrivalStep, ""
 	if step.Undo {
@@ -65,7 +65,7 @@ func (c child) landOnce(ctx context.Context, plan launch.Plan, who host.Identity
 			return here
 		}
 	}
-	// Having landed on one tip of its copy says nothing of another.
+	// Having landed on one tip says nothing of another.
 	step.Task += "@" + r.Tip
 	w := *plan.Worktree
 	w.Environ, _ = c.Environment(plan)
@@ -82,7 +82,7 @@ func (c child) landOnce(ctx context.Context, plan launch.Plan, who host.Identity
 		there.Summary = "nothing that " + step.Land.Into + " lacks"
 		return there
 	}
-	arrival.From, arrival.Commit = r.Tip, there.Commit
+	arrival.Commit = there.Commit
 	here := c.runHere(ctx, plan, who, arrival)
 	here.Work, here.Checked, here.Backup = there.Work, there.Checked && step.Command != "", there.Backup
 	return here

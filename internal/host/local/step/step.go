@@ -165,7 +165,7 @@ func (o Order) land(ctx context.Context) tasks.Verdict {
 	w := *o.Worktree
 	request := landing.Request{
 		ID: o.Task, Into: o.Land.Into, Message: o.Land.Message, Squash: o.Land.Squash, RebaseOnly: o.Land.RebaseOnly, Mendable: o.Mendable,
-		BaseLanded: o.BaseLanded, StartedOn: w.Target,
+		BaseLanded: o.BaseLanded, StartedOn: w.Target, At: o.From,
 	}
 	if w.Target = o.Land.Into; o.Command != "" {
 		request.Check = o.checker(&failure)
