@@ -44,9 +44,13 @@ func (l *landing) depart(s start, t target, landed Result) Result {
 	if l.check(l.ctx.Err()); l.err != nil {
 		return Result{}
 	}
-	if l.record.Trial.Update = (&update{Result: landed}); rebased {
-		l.record.Onto = onto{l.Into, t.id}
+	now := sent{Branch: l.Into, Commit: landed.Commit}
+	if rebased {
+		now.Onto = t.id
+	} else if l.record.Sent.Branch == l.Into {
+		now.Onto = l.record.Sent.Onto
 	}
+	l.record.Sent, l.record.Trial.Update = now, &update{Result: landed}
 	l.markLanded()
 	return landed
 }

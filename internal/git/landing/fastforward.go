@@ -105,7 +105,7 @@ func (l *landing) writeHook() (folder string) {
 }
 
 func (l *landing) markLanded() {
-	l.record = record{ID: l.record.ID, Backup: l.record.Backup, Onto: l.record.Onto, Landed: &l.record.Trial.Update.Result}
+	l.record = record{ID: l.record.ID, Backup: l.record.Backup, Sent: l.record.Sent, Landed: &l.record.Trial.Update.Result}
 	_ = os.Remove(l.file(savedIndex))
 	_ = os.Remove(l.file(movingIndex))
 	l.save()

@@ -230,7 +230,7 @@ func (l *landing) conclude(result Result) Result {
 		return refusal(fmt.Errorf("cannot put the work back as it was (%w); %s holds it, and landing again will try once more", l.err, l.record.Backup))
 	}
 	if l.record.ID != l.ID {
-		l.record = record{ID: l.ID, Folded: l.record.Folded, Onto: l.record.Onto}
+		l.record = record{ID: l.ID, Folded: l.record.Folded, Sent: l.record.Sent}
 	}
 	if l.record.Landed != nil {
 		return *l.record.Landed

@@ -32,13 +32,14 @@ type record struct {
 	Landed *Result `json:"landed,omitempty"`
 	Trial  *trial  `json:"trial,omitempty"`
 	Folded folded  `json:"folded,omitzero"` // outlasts the ID
-	Onto   onto    `json:"onto,omitzero"`   // so does this
+	Sent   sent    `json:"sent,omitzero"`   // so does this
 }
 
-// onto is what work was left rebased on, for an arrival that may never have come.
-type onto struct {
+// sent is the work that was last left for an arrival, which may never have come.
+type sent struct {
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
+	Onto   string `json:"onto,omitempty"` // the branch's tip, when the work was last rebased
 }
 
 func (l *landing) file(name string) string { return filepath.Join(l.admin, "shepherd-landing", name) }

@@ -96,9 +96,12 @@ func (l *landing) ownCommits(s start, t target) (commits []commit, baseLanded st
 	}
 	commits = l.log(s.Head, "^"+t.id)
 	lacks := func(id string) bool { return slices.ContainsFunc(commits, func(c commit) bool { return c.id == id }) }
-	// What the target has dropped since the work was rebased on it must not come back.
-	if earlier := l.record.Onto; earlier.Branch == l.Into && lacks(earlier.Commit) {
-		return l.log(s.Head, "^"+t.id, "^"+earlier.Commit), earlier.Commit
+	switch sent := l.record.Sent; {
+	case sent.Branch != l.Into:
+	case lacks(sent.Commit) && l.hasLanded(sent.Commit, t): // signing gave it another id
+		return l.log(s.Head, "^"+t.id, "^"+sent.Commit), sent.Commit
+	case lacks(sent.Onto): // the target has dropped that since, and it must not come back
+		return l.log(s.Head, "^"+t.id, "^"+sent.Onto), sent.Onto
 	}
 	if lacks(l.w.Base) && (l.BaseLanded || l.hasLanded(l.w.Base, t)) {
 		return l.log(s.Head, "^"+t.id, "^"+l.w.Base), l.w.Base
