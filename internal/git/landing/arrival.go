@@ -40,15 +40,16 @@ func Arrive(ctx context.Context, w worktree.Worktree, r Request, a Arrival, out 
 
 // depart ends a trial where it is, and leaves the target to Arrive.
 func (l *landing) depart(s start, t target, landed Result) Result {
-	rebased := !l.isAncestor(t.id, s.Head)
+	now := l.record.Sent
+	now.Mixed = now.Mixed || now.Commit != "" && l.hasLanded(now.Commit, t)
+	if now.Branch != l.Into {
+		now.Onto = ""
+	}
+	if now.Branch, now.Commit = l.Into, landed.Commit; !l.isAncestor(t.id, s.Head) {
+		now.Onto = t.id
+	}
 	if l.check(l.ctx.Err()); l.err != nil {
 		return Result{}
-	}
-	now := sent{Branch: l.Into, Commit: landed.Commit}
-	if rebased {
-		now.Onto = t.id
-	} else if l.record.Sent.Branch == l.Into {
-		now.Onto = l.record.Sent.Onto
 	}
 	l.record.Sent, l.record.Trial.Update = now, &update{Result: landed}
 	l.markLanded()

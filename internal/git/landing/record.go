@@ -39,7 +39,8 @@ type record struct {
 type sent struct {
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
-	Onto   string `json:"onto,omitempty"` // the branch's tip, when the work was last rebased
+	Onto   string `json:"onto,omitempty"`  // the branch's tip, when the work was last rebased
+	Mixed  bool   `json:"mixed,omitempty"` // Onto may have earlier work of this worktree's
 }
 
 func (l *landing) file(name string) string { return filepath.Join(l.admin, "shepherd-landing", name) }

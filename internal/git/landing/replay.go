@@ -97,10 +97,10 @@ func (l *landing) ownCommits(s start, t target) (commits []commit, baseLanded st
 	commits = l.log(s.Head, "^"+t.id)
 	lacks := func(id string) bool { return slices.ContainsFunc(commits, func(c commit) bool { return c.id == id }) }
 	switch sent := l.record.Sent; {
-	case sent.Branch != l.Into:
+	case sent.Branch != l.Into && sent.Mixed:
 	case lacks(sent.Commit) && l.hasLanded(sent.Commit, t): // signing gave it another id
 		return l.log(s.Head, "^"+t.id, "^"+sent.Commit), sent.Commit
-	case lacks(sent.Onto): // the target has dropped that since, and it must not come back
+	case lacks(sent.Onto): // that is another branch's, or was dropped since
 		return l.log(s.Head, "^"+t.id, "^"+sent.Onto), sent.Onto
 	}
 	if lacks(l.w.Base) && (l.BaseLanded || l.hasLanded(l.w.Base, t)) {
