@@ -88,12 +88,17 @@ func (r *Registry) proceed(t *Task) {
 
 // complete is for a task that has passed its check, or needs none.
 func (r *Registry) complete(t *Task) {
-	if t.Land != nil {
-		t.ReachedLanding = true
-		r.lineUp(t, Landing, t.Land.Check)
-	} else {
+	if t.Land == nil {
 		r.settle(t, *t.Claimed)
+		return
 	}
+	t.ReachedLanding = true
+	if owner := r.farOwnerOfTarget(t); owner != nil {
+		r.failStep(t, Verdict{Code: codeRefused, Reason: fmt.Sprintf("%s only follows the worktree of %s on %s, which work from another machine would not reach; land %s first, and then this with --into",
+			t.Land.Into, owner.Name, owner.Host, owner.Name)})
+		return
+	}
+	r.lineUp(t, Landing, t.Land.Check)
 }
 
 // Accept is the word of a task's parent or the person in place of its child's

@@ -288,6 +288,16 @@ func (r *Registry) landingOfBase(t *Task) *Task {
 	return nil
 }
 
+// farOwnerOfTarget is the child on another host than a landing's own whose branch that would move, if any.
+func (r *Registry) farOwnerOfTarget(t *Task) *Child {
+	for _, other := range r.Siblings(t.child) {
+		if other.Host != "" && other.Host != t.child.Host && other.Worktree.Branch == t.Land.Into && !other.Worktree.Removed && !t.Land.RebaseOnly {
+			return other
+		}
+	}
+	return nil
+}
+
 // keptBy says who still needs a child whose work has landed, if anyone does.
 func (r *Registry) keptBy(c *Child, v Verdict) string {
 	for _, other := range r.Siblings(c) {
