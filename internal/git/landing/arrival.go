@@ -38,6 +38,24 @@ func Arrive(ctx context.Context, w worktree.Worktree, r Request, a Arrival, out 
 	return result
 }
 
+// depart ends a trial where it is, and leaves the target to Arrive.
+func (l *landing) depart(s start, t target, landed Result) Result {
+	now := l.record.Sent
+	now.Mixed = now.Mixed || now.Commit != "" && l.hasLanded(now.Commit, t)
+	if now.Branch != l.Into {
+		now.Onto = ""
+	}
+	if now.Branch, now.Commit = l.Into, landed.Commit; !l.isAncestor(t.id, s.Head) {
+		now.Onto = t.id
+	}
+	if l.check(l.ctx.Err()); l.err != nil {
+		return Result{}
+	}
+	l.record.Sent, l.record.Trial.Update = now, &update{Result: landed}
+	l.markLanded()
+	return landed
+}
+
 func (l *landing) arrive(a Arrival) Result {
 	commits, tip, theirs, sign := l.log(a.Commit, "^"+a.From), a.From, a.From, l.signs()
 	for _, c := range commits {

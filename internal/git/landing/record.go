@@ -32,6 +32,15 @@ type record struct {
 	Landed *Result `json:"landed,omitempty"`
 	Trial  *trial  `json:"trial,omitempty"`
 	Folded folded  `json:"folded,omitzero"` // outlasts the ID
+	Sent   sent    `json:"sent,omitzero"`   // so does this
+}
+
+// sent is the work that was last left for an arrival, which may never have come.
+type sent struct {
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+	Onto   string `json:"onto,omitempty"`  // the branch's tip, when the work was last rebased
+	Mixed  bool   `json:"mixed,omitempty"` // Onto may have earlier work of this worktree's
 }
 
 func (l *landing) file(name string) string { return filepath.Join(l.admin, "shepherd-landing", name) }
