@@ -106,6 +106,10 @@ func (r *Registry) checkClear(caller Caller, t *Task) error {
 
 // neededBy returns an open task that depends on t, or nil. Open tasks are all in memory.
 func (r *Registry) neededBy(t *Task) *Task {
+	// A landing takes its commit's message from the tasks before it.
+	if at := slices.IndexFunc(t.child.open, func(open *Task) bool { return open.Land != nil }); at >= 0 {
+		return t.child.open[at]
+	}
 	r.relist()
 	for _, entry := range r.lists[referrersOf(t.ID)] {
 		if other := r.tasks[entry.ID]; !other.State.Settled() {

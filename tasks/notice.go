@@ -116,6 +116,8 @@ func (r *Registry) remindStale(t *Task) {
 func (r *Registry) doing(c *Child) string {
 	t := c.OpenTask()
 	switch {
+	case c.Unreachable() && c.Job.ID != "":
+		return c.Name + "'s job " + c.Job.ID + " is unreachable, as its node or its login node is"
 	case c.Unreachable():
 		return c.Name + "'s host " + c.Host + " is unreachable"
 	case c.State == NeedsInput && c.Report.Text != "":

@@ -60,7 +60,7 @@ func (e *explainer) child(c *Child) {
 	switch {
 	case c.Unreachable():
 		e.link("%s", e.doing(c))
-		e.Remedy = "shepherd hosts connect " + c.Host
+		e.Remedy = "shepherd hosts"
 	case c.pending():
 		e.link("%s's %s", c.Name, c.PendingReason())
 	case e.NeedsPerson(c):

@@ -49,7 +49,9 @@ func assemble(h home.Home, on host.Host, l *ledger, draw DrawRows) *daemon {
 	surveyor := &surveyor{ledger: l, host: on, jobs: d.jobs, locks: locks}
 	d.finisher = &finisher{l, on, d.jobs, locks, d.stepper, surveyor, d.environments, map[string]context.CancelFunc{}}
 	d.supervisor = newSupervisor(l, on, d.jobs, d.environments, d.courier, d.stepper)
-	d.supervisor.others, _ = on.(host.Others)
+	if others, ok := on.(host.Others); ok {
+		d.supervisor.others, d.supervisor.here = others, others.Here()
+	}
 	d.hosts = hostDesk{l, d.supervisor.others, d.supervisor}
 	d.timekeeper = newTimekeeper(l, d.supervisor.catchUp)
 	view := views{l.registry, d.courier, d.stepper}

@@ -99,11 +99,15 @@ func (v *supervisor) awaitClosed(c *call, ids []string, tidied bool) error {
 
 // catchUp returns once the daemon has taken in what callers, and these children's outboxes and holders, already know.
 func (v *supervisor) catchUp(children []string) {
-	ctx, cancel := withPatience(context.Background(), endLimit)
+	held, limit := v.withHolders(children), endLimit
+	if slices.ContainsFunc(held, func(s *supervision) bool { return s.far }) {
+		limit *= 3 // a cut takes nearly that long to be noticed
+	}
+	ctx, cancel := withPatience(context.Background(), limit)
 	defer cancel()
 	var asking jobs
 	asking.Go(v.hearCallers)
-	for _, s := range v.withHolders(children) {
+	for _, s := range held {
 		asking.Go(func() {
 			var status pane.Status
 			var err error
@@ -112,23 +116,25 @@ func (v *supervisor) catchUp(children []string) {
 				// The holder may be waiting for the child's filters, and their time is up.
 				defer time.AfterFunc(silenceLimit, func() { _ = s.End() }).Stop()
 			}
-			if status.Exit != nil || status.Exiting || errors.Is(err, pane.ErrLost) {
+			switch {
+			case status.Exit != nil || status.Exiting || errors.Is(err, pane.ErrLost):
 				closedBefore(ctx, s.ended)
-			} else if errors.Is(err, pane.ErrUnreachable) {
+			case errors.Is(err, pane.ErrUnreachable):
 				v.awaitCut(ctx, s.id)
-			} else if err == nil {
+			case err == nil:
 				closedBefore(ctx, s.linked)
 			}
 		})
 		asking.Go(s.hear)
 	}
-	asking.Wait(ctx, endLimit)
+	asking.Wait(ctx, limit)
 }
 
 func (v *supervisor) withHolders(children []string) (found []*supervision) {
 	v.withLock(func() {
 		for _, id := range children {
-			if s := v.supervised[id]; s != nil && (v.registry.Child(id).Started || isClosed(s.launched)) && !v.registry.Child(id).Unreachable() {
+			s, c := v.supervised[id], v.registry.Child(id)
+			if s != nil && (c.Started && !s.far || isClosed(s.launched)) && !c.Unreachable() && c.PendingReason() == "" {
 				found = append(found, s)
 			}
 		}

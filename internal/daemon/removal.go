@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -91,7 +92,7 @@ func (f *finisher) inUse(s standing, plan launch.Plan) bool {
 // removeWorktree is for an ended child that has one, and is to be forgotten.
 func (f *finisher) removeWorktree(ctx context.Context, id string, how removal) error {
 	plan, err := f.store.Plan(id)
-	if err != nil {
+	if err = cmp.Or(err, f.checkReach(id)); err != nil {
 		return err
 	}
 	unlock, err := f.locks.lock(ctx, plan)

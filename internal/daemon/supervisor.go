@@ -26,7 +26,8 @@ const (
 // supervisor brings each child's process in line with its record, and records what the process does.
 type supervisor struct {
 	*ledger
-	host host.Host
+	// here is the part of host that finds a child with no file work.
+	host, here host.Host
 	// others is nil where the host is one machine.
 	others       host.Others
 	jobs         *jobs
@@ -48,6 +49,8 @@ type supervision struct {
 	host.Child
 	id      string
 	harness harness.Name
+	// far means that it is on another machine, or in a job. Its Child is only its folder here until it has been placed.
+	far bool
 	// launched closes once the child has a holder, and linked once its first status or its end is recorded.
 	launched, linked, ended chan struct{}
 	// underWay ends once its set-up runs, which a launch does not wait for.
@@ -71,7 +74,7 @@ type supervision struct {
 
 func newSupervisor(l *ledger, on host.Host, j *jobs, e *environments, c *courier, p *stepper) *supervisor {
 	return &supervisor{
-		ledger: l, host: on, jobs: j, environments: e, courier: c, stepper: p, locks: p.locks,
+		ledger: l, host: on, here: on, jobs: j, environments: e, courier: c, stepper: p, locks: p.locks,
 		room: make(chan struct{}, capacity()), supervised: map[string]*supervision{}, windows: windowStates{l, map[string]*paneServer{}},
 	}
 }
@@ -82,11 +85,12 @@ func (v *supervisor) react(changes tasks.Changes) {
 	}
 	for _, event := range changes.Events {
 		if id := event.ChildID; event.Type == "child.exited" && !v.registry.Child(id).Started {
-			v.jobs.Go(v.host.Child(id).Abandon)
+			v.jobs.Go(v.here.Child(id).Abandon)
 		}
 	}
 	for _, c := range changes.Interrupts {
-		go interrupt(v.host.Child(c.ID), harness.Name(c.Harness))
+		id, name := c.ID, harness.Name(c.Harness)
+		go func() { interrupt(v.host.Child(id), name) }()
 	}
 }
 
@@ -97,7 +101,7 @@ func (v *supervisor) reconcileChild(c *tasks.Child) {
 	s := v.supervised[c.ID]
 	if s == nil {
 		s = &supervision{
-			Child: v.host.Child(c.ID), id: c.ID, harness: harness.Name(c.Harness),
+			Child: v.here.Child(c.ID), id: c.ID, far: c.Host != "", harness: harness.Name(c.Harness),
 			launched: make(chan struct{}), linked: make(chan struct{}), ended: make(chan struct{}), shown: make(chan struct{}),
 		}
 		s.closing, s.close = context.WithCancel(context.Background())
@@ -170,7 +174,7 @@ func (v *supervisor) supervise(s *supervision, started bool) {
 	var link host.Link
 	var exit tasks.Exit
 	plan, failure := v.store.Plan(s.id)
-	if failure == nil && !started && plan.Host != "" {
+	if failure == nil && s.far {
 		var placed host.Child
 		placed, failure = v.others.Place(s.id, plan)
 		v.withLock(func() { s.Child = placed })

@@ -184,10 +184,15 @@ func (w workDesk) endLeftovers(ctx context.Context, children []string) error {
 		return w.registry.UnsweptRuns(w.registry.Child(id)), true, nil
 	})
 	children = slices.Concat(children, slices.Concat(unswept...))
+	// Only a connection tells what one on another machine has left.
+	far, _ := readEach(w.ledger, children, func(id string) (string, bool, error) {
+		c := w.registry.Child(id)
+		return id, c != nil && c.Host != "" && c.Ended() && c.Job.ID == "", nil
+	})
 	errs := make([]error, len(children))
 	var ending sync.WaitGroup
 	for i, id := range children {
-		if place := w.host.Child(id); len(place.Leftovers()) > 0 {
+		if place := w.host.Child(id); slices.Contains(far, id) || len(place.Leftovers()) > 0 {
 			ending.Go(func() {
 				plan, err := w.store.Plan(id)
 				ctx, cancel := context.WithTimeout(ctx, plan.CloseGrace+endLimit)

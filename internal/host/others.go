@@ -21,7 +21,9 @@ func Outwaits(ctx context.Context) bool { return ctx.Value(outwaitKey{}) != nil 
 type Others interface {
 	// ServeLinks makes this process the one that has them, until stop. It connects to none before that is needed.
 	ServeLinks(observer Observer) (stop func())
-	// Place says where a child that is about to start is to be found from now on.
+	// Here is the host of this machine.
+	Here() Host
+	// Place says where a child is to be found from now on. It can be repeated.
 	Place(id string, plan launch.Plan) (Child, error)
 	// Prepare lets this home's commands use a host, and makes no connection.
 	Prepare(way Way) error

@@ -34,7 +34,7 @@ type Step struct {
 	Undo     bool           `json:"undo,omitempty"`
 	// BaseLanded says that the target has the work which the worktree started from.
 	BaseLanded bool `json:"baseLanded,omitempty"`
-	// From and Commit are an arrival's, as in package landing.
+	// From is the target's tip at home, for a landing on another machine and its arrival. Commit is what arrives.
 	From   string `json:"from,omitempty"`
 	Commit string `json:"commit,omitempty"`
 }

@@ -12,6 +12,8 @@ import (
 type dryRun struct {
 	Command  []string     `json:"command"`
 	Dir      string       `json:"dir"`
+	Host     string       `json:"host,omitempty"`
+	Slurm    *string      `json:"slurm,omitempty"`
 	Env      []string     `json:"env"`
 	Branch   string       `json:"branch,omitempty"`
 	Target   string       `json:"target,omitempty"`
@@ -31,7 +33,7 @@ type dryRunFile struct {
 }
 
 func (in *invocation) showPlan(plan launch.Plan) error {
-	view := dryRun{Command: plan.Process.Command, Dir: plan.Process.Dir, Env: plan.Added, Setup: plan.Setup, Teardown: plan.Teardown}
+	view := dryRun{Command: plan.Process.Command, Dir: plan.Process.Dir, Host: launch.Elsewhere(plan.Host), Slurm: plan.Slurm, Env: plan.Added, Setup: plan.Setup, Teardown: plan.Teardown}
 	if role := plan.Role; role != nil {
 		view.Agent, view.Harness, view.Model, view.Thinking, view.MaxTurns = role.Name, cmp.Or(role.Alias, role.Harness), role.Model, role.Thinking, role.MaxTurns
 	}
@@ -49,6 +51,9 @@ func (in *invocation) showPlan(plan launch.Plan) error {
 	field("model", view.Model)
 	field("thinking", view.Thinking)
 	field("max turns", fmt.Sprint(view.MaxTurns))
+	if field("host", view.Host); view.Slurm != nil {
+		field("slurm", cmp.Or(*view.Slurm, "no options"))
+	}
 	field("folder", view.Dir)
 	field("branch", view.Branch)
 	field("target", view.Target)

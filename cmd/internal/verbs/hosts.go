@@ -22,7 +22,9 @@ func hostsVerb() verb {
 			case len(in.args) == 2 && in.args[0] == "connect":
 				err = in.ConnectHost(in.ctx, in.args[1], isTerminal(os.Stdin))
 			case len(in.args) == 2 && in.args[0] == "forget":
-				_, err = call(in, wire.ForgetHost, wire.Ref{Ref: in.args[1]})
+				if _, err = call(in, wire.ForgetHost, wire.Ref{Ref: in.args[1]}); err == nil {
+					hint("whatever still runs on " + in.args[1] + " goes on, so end it there before you start it again")
+				}
 			default:
 				return in.misuse("give connect or forget, and a host")
 			}

@@ -217,6 +217,9 @@ func (in *invocation) namesAgent() bool { return in.text("agent") != "" || in.te
 func (in *invocation) request(name string) (launch.Request, error) {
 	patterns, err := in.patterns()
 	service, misused := in.service()
+	if in.flags.IsSet("host") && in.text("host") == "" {
+		misused = in.misuse("--host is empty; name one, or leave it out to run here")
+	}
 	var slurm *string
 	if in.flags.IsSet("slurm") {
 		slurm = new(in.text("slurm"))

@@ -18,7 +18,8 @@ func (in *invocation) startedOrQueued(ref string) (wire.Child, error) {
 	child, err := in.Child(in.ctx, ref)
 	ready := func(now wire.Child) bool {
 		child = now
-		return now.State != tasks.Starting || now.Service != nil && now.Service.Reason != "" || now.Task != nil && now.Task.State == tasks.Queued
+		return now.State != tasks.Starting || now.Job != "" && now.Detail != "" || !now.UnreachableSince.IsZero() ||
+			now.Service != nil && now.Service.Reason != "" || now.Task != nil && now.Task.State == tasks.Queued
 	}
 	if err == nil && !ready(child) {
 		err = in.Follow(in.ctx, child.ID, ready)
@@ -45,6 +46,10 @@ func checkStarted(child wire.Child) error {
 		return nil
 	case child.Task != nil && child.Task.Reason != "":
 		return fmt.Errorf("%s has not started: %s", child.Name, child.Task.Reason)
+	case !child.UnreachableSince.IsZero():
+		return fmt.Errorf("%s has not been seen to start, and is unreachable; see: shepherd hosts", child.Name)
+	case child.Job != "" && child.Detail != "":
+		return fmt.Errorf("%s has not started: %s", child.Name, child.Detail)
 	case child.Service != nil && child.Service.Reason != "":
 		return fmt.Errorf("%s is not running: %s; see its earlier runs with: shepherd logs %s", child.Name, child.Service.Reason, child.Name)
 	default:

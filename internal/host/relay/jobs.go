@@ -29,6 +29,8 @@ type jobRecord struct {
 	Home home.Home `json:"home"`
 	tasks.Job
 	Over bool `json:"over,omitempty"`
+	// Emptied means that its node had lost its processes.
+	Emptied bool `json:"emptied,omitempty"`
 }
 
 // job is a child in Slurm's hands. While it runs, what is asked of it goes to a second relay on its node.
@@ -154,6 +156,9 @@ func (j *job) useNode(found slurm.Job) {
 	if err == nil {
 		node := link.NewDaemonEnd(pipe)
 		if err = node.Greet(context.Background()); err == nil {
+			err = j.checkHolder(node)
+		}
+		if err == nil {
 			j.change(func() { j.node, j.cut, j.record.Job = node, nil, tasks.Job{ID: found.ID} })
 			j.passOnCalls(node)
 			j.queue.Hurry()
@@ -165,6 +170,22 @@ func (j *job) useNode(found slurm.Job) {
 			j.cut = fmt.Errorf("srun does not reach %s: %w", found.Node, err)
 		}
 	})
+}
+
+// checkHolder cancels a job whose node has rebooted too quickly for Slurm to notice.
+func (j *job) checkHolder(node *link.Session) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	conn, err := node.Open()
+	if err != nil {
+		return err
+	}
+	if _, err := link.Ask(ctx, conn, link.Probe, j.record.Name, link.None{}); !errors.Is(err, pane.ErrLost) || j.has("exit") {
+		return nil
+	}
+	j.change(func() { j.record.Emptied = true })
+	j.queue.Hurry()
+	return errors.Join(errors.New("nothing of the job runs there"), slurm.Cancel(context.Background(), j.environment(), j.record.Name))
 }
 
 func (j *job) passOnCalls(node *link.Session) {
@@ -182,10 +203,13 @@ func (j *job) passOnCalls(node *link.Session) {
 func (j *job) conclude(found slurm.Job) {
 	_ = os.Remove(j.file(launchFile))
 	log, _ := os.ReadFile(j.file(logFile))
+	if j.record.Emptied {
+		found.State = "NODE_FAIL"
+	}
 	ending := tasks.Job{ID: cmp.Or(found.ID, j.record.ID)}
 	if ending.Code, ending.Reason = found.Ending(string(log)); ending.Code == "" && !j.has(runningFile) {
 		failure, _ := os.ReadFile(j.file(failedFile))
-		ending.Code, ending.Reason = "start_failed", "could not start it: "+cmp.Or(string(failure), plain.LastLine(string(log)), found.Reason, "it left no trace")
+		ending.Code, ending.Reason = "start_failed", "could not start it: "+cmp.Or(string(failure), plain.LastLine(string(log)), "it left no trace ("+found.Reason+"); the nodes must share the login node's home folder")
 	}
 	j.change(func() { j.cut, j.record.Job, j.record.Over = nil, ending, true })
 	if writeJSON(j.file(jobFile), j.record) == nil {

@@ -114,11 +114,12 @@ func (c *connection) keep(ctx context.Context, done func()) {
 		}
 		record(nil, err)
 		pause := time.After(min(backoff.Pause(firstPause, failures+1), longestPause))
-		if errors.Is(err, ssh.ErrCannotRun) {
+		switch {
+		case errors.Is(err, ssh.ErrCannotRun):
 			pause = time.After(time.Minute) // each try may send the binary again
-		} else if errors.Is(err, errForgotten) {
+		case errors.Is(err, errForgotten):
 			pause = nil
-		} else if errors.Is(err, ssh.ErrNeedsPerson) && ctx.Err() == nil {
+		case errors.Is(err, ssh.ErrNeedsPerson) && ctx.Err() == nil:
 			// Another try could lock the account.
 			pause = nil
 			c.fleet.observer.NeedsLogin(c.dest, err.Error())

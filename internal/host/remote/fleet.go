@@ -59,10 +59,13 @@ func (f *Fleet) Child(id string) host.Child {
 	return c
 }
 
+// Here is that of host.Others.
+func (f *Fleet) Here() host.Host { return f.Host }
+
 // Place is that of host.Others.
 func (f *Fleet) Place(id string, plan launch.Plan) (host.Child, error) {
-	if plan.Host == "" {
-		return f.Host.Child(id), nil
+	if placed, is := f.Child(id).(child); is {
+		return placed, nil
 	}
 	data, err := json.Marshal(place{plan.Host, plan.Slurm != nil})
 	if err = errors.Join(err, os.MkdirAll(f.home.Child(id), 0o700)); err == nil {

@@ -47,6 +47,9 @@ func (f *follower) Next() (pane.Status, error) {
 		if over := status.Exit != nil || errors.Is(err, pane.ErrLost); over && f.IsJob {
 			if failure := f.awaitJob(true); failure != nil {
 				return failure
+			} else if err != nil {
+				// The job may have left its node a moment before it was asked. Its exit is then in the shared folder.
+				status, err = ask(f.ctx, f.child, link.Probe, link.None{})
 			}
 		}
 		return f.explain(err)

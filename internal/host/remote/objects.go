@@ -28,10 +28,9 @@ func tipOf(ctx context.Context, w worktree.Worktree, branch string) string {
 	return tip
 }
 
-// supply gives the host the worktree's base and a branch, and no other of the person's. For commits it also says who they are.
-func (c child) supply(ctx context.Context, w worktree.Worktree, branch string, forCommits bool) (tip string, err error) {
-	tip = tipOf(ctx, w, branch)
-	return tip, c.supplyAt(ctx, w, branch, tip, forCommits)
+// supply gives the host the worktree's base and target, and no other branch of the person's. For commits it also says who they are.
+func (c child) supply(ctx context.Context, w worktree.Worktree, forCommits bool) error {
+	return c.supplyAt(ctx, w, w.Target, tipOf(ctx, w, w.Target), forCommits)
 }
 
 func (c child) supplyAt(ctx context.Context, w worktree.Worktree, branch, tip string, forCommits bool) error {

@@ -3,6 +3,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -100,8 +101,10 @@ func (c child) EndLeftovers(ctx context.Context, grace time.Duration) error {
 	if !c.wasSent() {
 		return nil
 	}
-	_, err := ask(ctx, c, link.EndLeftovers, grace)
-	return err
+	if _, err := ask(ctx, c, link.EndLeftovers, grace); !errors.Is(err, pane.ErrLost) {
+		return err
+	}
+	return nil
 }
 
 func (c child) AwaitPort(ctx context.Context, port int) error {

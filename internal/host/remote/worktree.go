@@ -17,7 +17,7 @@ import (
 // onWorktree runs work that can be repeated, on a copy of the repository that is up to date.
 func (c child) onWorktree(ctx context.Context, plan launch.Plan, work func() error) error {
 	try := func() error {
-		if _, err := c.supply(ctx, *plan.Worktree, plan.Worktree.Target, false); err != nil {
+		if err := c.supply(ctx, *plan.Worktree, false); err != nil {
 			return err
 		}
 		return work()
@@ -45,7 +45,7 @@ func (c child) MakeWorktree(ctx context.Context, plan launch.Plan, name string) 
 	w.Environ, _ = c.Environment(plan)
 	var made link.Checkout
 	err := c.showingCuts(ctx, func() (err error) {
-		if _, err = c.supply(ctx, w, w.Target, true); err == nil {
+		if err = c.supply(ctx, w, true); err == nil {
 			made, err = ask(ctx, c, link.MakeWorktree, inWorktree(plan, name))
 		}
 		return err
@@ -93,7 +93,7 @@ func (c child) FindVisitor(plan launch.Plan, _ ...string) error {
 // HasWorktree takes one that cannot be reached to be there.
 func (c child) HasWorktree(plan launch.Plan) bool {
 	has, err := askBriefly(c, link.HasWorktree, inWorktree(plan, link.None{}))
-	return has || errors.Is(err, pane.ErrUnreachable)
+	return has || err != nil && !errors.Is(err, pane.ErrLost)
 }
 
 func (c child) IsSetUp(plan launch.Plan) bool {

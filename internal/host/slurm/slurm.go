@@ -21,7 +21,10 @@ import (
 const patience = time.Minute
 
 // refused are the options that would give a child no job, several, or one that cannot be found.
-var refused = []string{"--array", "-a", "--wrap", "--requeue", "--wait", "-W", "--test-only", "--clusters", "-M", "--job-name", "-J", "--output", "-o", "--error", "-e", "--export", "--chdir", "-D"}
+var refused = []string{
+	"--array", "-a", "--wrap", "--requeue", "--wait", "-W", "--test-only", "--clusters", "-M", "--job-name", "-J", "--output", "-o", "--error", "-e", "--export", "--chdir", "-D",
+	"--help", "-h", "--usage", "--version", "-V",
+}
 
 // Options splits sbatch's as a shell would, and checks them.
 func Options(text string) ([]string, error) {

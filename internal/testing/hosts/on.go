@@ -74,7 +74,7 @@ func runInside(args []string) (int, error) {
 		"--target", string(pid), "--mount", "--net", "--uts", "--ipc",
 		"setpriv", "--reuid", id, "--regid", id, "--clear-groups", "--pdeathsig", "KILL", "env", "--chdir", dir,
 	}, args[1:]...)...)
-	cmd.Env = slices.Concat(environ, []string{"HOME=/home/"+user, "USER="+user, "LOGNAME="+user, "SHELL="+who.shell, "PATH="+hostPath, hostRace})
+	cmd.Env = slices.Concat(environ, []string{"HOME=/home/" + user, "USER=" + user, "LOGNAME=" + user, "SHELL=" + who.shell, "PATH=" + hostPath, hostRace})
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	atTerminal := term.IsTerminal(unix.Stdin)
 	if atTerminal {

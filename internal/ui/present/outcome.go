@@ -29,7 +29,15 @@ func Worktree(t wire.Task) string {
 	if t.Worktree == "" {
 		return ""
 	}
-	return plain.Line(strings.TrimSuffix(fmt.Sprintf("branch %s in %s: %s", t.Branch, t.Worktree, t.Changes), ": "))
+	return plain.Line(strings.TrimSuffix(fmt.Sprintf("branch %s in %s: %s", t.Branch, onHost(t.Host, t.Worktree), t.Changes), ": "))
+}
+
+// onHost writes a path as scp does.
+func onHost(host, path string) string {
+	if host == "" {
+		return path
+	}
+	return host + ":" + path
 }
 
 // Outcome is a task's result under a heading that names it.

@@ -81,7 +81,7 @@ func Status(c wire.Child) string {
 		add("It has been unreachable for %s, so this is how it last stood; see: shepherd hosts", time.Since(c.UnreachableSince).Truncate(time.Second))
 	}
 	if c.Worktree != "" {
-		add("It works on branch %s in %s.", c.Branch, c.Worktree)
+		add("It works on branch %s in %s.", c.Branch, onHost(c.Host, c.Worktree))
 	}
 	if len(c.Command) > 0 {
 		lines = append(lines, "Command: "+verbatim(launch.Words(c.Command).ShellLine()))

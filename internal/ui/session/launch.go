@@ -103,10 +103,10 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 	if q.Plan, err = s.Host.Plan(ctx, request, who, q.Env); err != nil {
 		return q, err
 	}
-	if err = s.addCommands(&q); request.Host != "" {
-		q.Child.Host, q.Child.Dir = request.Host, q.Plan.There
+	if q.Child.Host = request.Host; request.Host != "" {
+		q.Child.Dir = q.Plan.There
 	}
-	return q, err
+	return q, s.addCommands(&q)
 }
 
 // environment is the caller's, without its identity and with the overrides, whose names it also returns.

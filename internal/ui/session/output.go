@@ -110,6 +110,8 @@ func (s Session) copyRun(ctx context.Context, child wire.Child, out Output) (err
 		// The log's having lost its start is what log_limit asks for.
 		if gap, ok := errors.AsType[*pane.Gap](err); ok && gap.During == 0 {
 			return nil
+		} else if errors.Is(err, fs.ErrNotExist) && s.Home.IsGuest() {
+			return errors.New("its output is on another machine, which a child here cannot read")
 		} else if errors.Is(err, fs.ErrNotExist) {
 			return ErrCleared
 		}

@@ -102,8 +102,9 @@ func (h *holder) serveClient(c *client) error {
 	case protocol.OpType:
 		typed, err := h.typeOnce(r)
 		return answer(c, typed, err)
+	default:
+		return fmt.Errorf("this child's holder is older than this shepherd and cannot %q; start the child again to use that", protocol.FirstBytes(string(r.Op), 40))
 	}
-	return fmt.Errorf("this child's holder is older than this shepherd and cannot %q; start the child again to use that", protocol.FirstBytes(string(r.Op), 40))
 }
 
 func answer[T any](c *client, value T, err error) error {
