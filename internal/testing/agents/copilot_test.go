@@ -16,9 +16,9 @@ import (
 // Copilot's mail does not go through its prompt.
 var copilotDetours = []detour{
 	{"shell mode", "! [(?i)shell]", "BSpace", false},
-	{"editor", "C-g [editing]", "C-j", false},
-	{"commands", "/ [┃./]", "C-u", false},
-	{"half a line", "'unsent [┃.unsent]", "C-u", false},
+	{"editor", "C-g [editing]", "C-j [commands]", false},
+	{"commands", "/ [❯./]", "C-u", false},
+	{"half a line", "'unsent [❯.unsent]", "C-u", false},
 	{"history search", "C-r", "Escape", false},
 	{"suspend", "C-z", "", false},
 }
