@@ -85,6 +85,7 @@ check_attempts=3 default()
 max_checks=2 default()
 error_backoff=30s default()
 error_patience=12h default()
+ssh=ssh default()
 ascii=false default()
 theme=auto default()
 detach_key=C-] default()`)
@@ -195,5 +196,15 @@ func BenchmarkLoad(b *testing.B) {
 	tr.write("home/repo/a/b/file", "")
 	for b.Loop() {
 		tr.load("home/repo/a/b")
+	}
+}
+
+func TestAProjectCannotChooseSSH(t *testing.T) {
+	tr := newTree(t)
+	tr.write(projectFile, "ssh = 'touch owned'")
+	s := tr.load("home/repo")
+	tr.equal(strings.Join(s.SSHCommand(), " "), "ssh")
+	if ignored := strings.Join(s.Ignored(), "\n"); !strings.Contains(ignored, "ssh is ignored") {
+		t.Errorf("got %q", ignored)
 	}
 }

@@ -46,12 +46,11 @@ func TestDeadlinesWaitUntilAnExitDuringACutIsRecorded(t *testing.T) {
 }
 
 func TestDeadlinesWaitUntilAStartDuringACutIsFollowed(t *testing.T) {
-	var s *standIn
-	var started atomic.Bool
+	var toCut atomic.Pointer[standIn]
 	asked, answered := make(chan struct{}), make(chan struct{})
-	s = newStandIn(t,
+	s := newStandIn(t,
 		link.On(link.Start, func(context.Context, string, link.Launch) (link.Worked, error) {
-			if !started.Swap(true) {
+			if s := toCut.Swap(nil); s != nil {
 				s.cut()
 			}
 			return link.Worked{}, nil
@@ -62,6 +61,7 @@ func TestDeadlinesWaitUntilAStartDuringACutIsFollowed(t *testing.T) {
 			return sendExit(stream)
 		}),
 	)
+	toCut.Store(s)
 	s.Run("run", "--name", "own", "--host", "first", "--", "true")
 	<-asked
 	s.want(s.Run("status", "own", "--json"), "unreachableSince")
