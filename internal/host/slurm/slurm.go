@@ -36,7 +36,11 @@ func Options(text string) ([]string, error) {
 	for i, option := range options {
 		name, _, _ := strings.Cut(option, "=")
 		if !strings.HasPrefix(option, "--") {
+			// Letters that take no value may come first, as in -vW.
 			name = option[:min(len(option), 2)]
+			if rest := strings.TrimLeft(option, "-HOQsv"); strings.HasPrefix(option, "-") && rest != "" {
+				name = "-" + rest[:1]
+			}
 		}
 		// sbatch takes the start of a long option for the whole.
 		if at := slices.IndexFunc(refused, func(whole string) bool { return strings.HasPrefix(whole, name) }); at >= 0 && len(name) > len("--") {
