@@ -65,7 +65,9 @@ func (n *number) String() string { return strconv.Itoa(int(*n)) }
 
 func (n *number) Set(text string) error {
 	parsed, err := strconv.ParseInt(text, 10, 32)
-	if *n = number(parsed); err != nil {
+	if *n = number(parsed); errors.Is(err, strconv.ErrRange) {
+		return errors.New("that is too far from zero")
+	} else if err != nil {
 		return errors.New("give a whole number, such as 5 or -1")
 	}
 	return nil
