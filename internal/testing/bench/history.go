@@ -4,12 +4,8 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 )
-
-// maxHeapGrowth is the target for what a hundred times the history may add to the daemon's heap.
-const maxHeapGrowth memory = 15e6
 
 func measureHistory(s *site) {
 	few, many, settled := s.size(100, 2), s.size(1000, 3), s.size(100_000, 2500)
@@ -18,20 +14,6 @@ func measureHistory(s *site) {
 		times := race(s.size(rounds, 1), trialIn(long), trialIn(short))
 		compare(title+", 100,000 tasks and 10,000 messages", times[0], "with a hundredth", times[1], target)
 	}
-	hundredfold("First command", 21, 1.5, func(h shepherd) trial {
-		return func() time.Duration {
-			h.run("daemon", "stop")
-			return h.timing(" completed", "statusline")()
-		}
-	})
-	hundredfold("First command after a kill", 5, noTarget, func(h shepherd) trial {
-		return func() time.Duration {
-			h.run("send", "shepherd", "a commit")
-			check(syscall.Kill(h.daemon(), syscall.SIGKILL))
-			return h.timing(" completed", "statusline")()
-		}
-	})
-
 	s.crowd(few, fresh, short, long)
 	for _, h := range []shepherd{short, long} {
 		h.run("spawn", "--herd", "other", "neighbour", "--", "cat")

@@ -2,8 +2,8 @@ package main
 
 import "time"
 
-// maxPerChild is the target for a child's memory, whatever it has printed.
-const maxPerChild memory = 2.5e6
+// The targets for a child's memory: idle, and once it has printed or been read a lot.
+const maxPerChild, maxAfterUse memory = 1.25e6, 2e6
 
 func measureIdle(s *site) {
 	children, period := s.size(100, 3), time.Duration(s.size(60_000, 100))*time.Millisecond

@@ -29,17 +29,17 @@ func measureMemory(s *site) {
 	compare("Memory, 100 children with 10,000 lines each", pss(others...), "tmux", pss(t.own()...), 0.5)
 	t.stop()
 
-	s.printIn(h, "flooder", s.load(s.size(100e6, 1e4), plainLine), 10)
+	s.printIn(h, "flooder", s.tenthOfAGigabyte(), 10)
 	s.settle()
 	holder := slices.DeleteFunc(h.own(), func(pid int) bool { return slices.Contains(others, pid) })
 	expect(len(holder) == 1, "found %d holders of one child", len(holder))
-	compare("Memory of one more child, after 1 GB of output", pss(holder...), "the limit", maxPerChild, 1)
+	compare("Memory of one more child, after 1 GB of output", pss(holder...), "the limit", maxAfterUse, 1)
 	// Serving the screen makes garbage, and so brings in the collector and its tables.
 	for range s.size(3, 1) {
 		race(s.size(150, 1), h.timing("coverage", "read", "flooder"))
 		s.settle()
 	}
-	compare("The same, after its screen was read 450 times", pss(holder...), "the limit", maxPerChild, noTarget)
+	compare("The same, after its screen was read 450 times", pss(holder...), "the limit", maxAfterUse, 1)
 
 	alone := s.shepherd()
 	h.stop()

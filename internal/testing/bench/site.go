@@ -115,6 +115,8 @@ func (s *site) file(content []byte) string {
 	return path
 }
 
+func (*site) read(path string) string { return string(must(os.ReadFile(path))) }
+
 // script returns a command that runs shell text, in words that need no quoting.
 func (s *site) script(format string, args ...any) []string {
 	return []string{"sh", s.file(fmt.Appendf(nil, format, args...))}
@@ -137,15 +139,15 @@ func (s *site) until(what string, holds func() bool) {
 
 // program runs one executable as a user with a home of their own.
 type program struct {
-	site      *site
-	exe, home string
-	env       []string
+	site           *site
+	exe, home, dir string
+	env            []string
 }
 
 func (s *site) program(exe string) program {
 	home := s.path("user")
 	check(os.Mkdir(home, 0o700))
-	return program{site: s, exe: must(exec.LookPath(exe)), home: home, env: []string{
+	return program{site: s, exe: must(exec.LookPath(exe)), home: home, dir: home, env: []string{
 		"HOME=" + home, "SHEPHERD_HOME=" + home + "/state", "TMUX_TMPDIR=" + home, "XDG_RUNTIME_DIR=" + home,
 		"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "SHELL=/bin/sh", "TERM=xterm-256color",
 	}}
@@ -153,7 +155,7 @@ func (s *site) program(exe string) program {
 
 func (p program) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.site.ctx, p.exe, args...)
-	cmd.Dir, cmd.Env = p.home, p.env
+	cmd.Dir, cmd.Env = p.dir, p.env
 	return cmd
 }
 
@@ -164,6 +166,13 @@ func (p program) run(args ...string) string {
 		check(fmt.Errorf("%s %q: %w: %s", filepath.Base(p.exe), args, err, said))
 	}
 	return string(said)
+}
+
+// shell is run for a shell line, in which "$0" is the program.
+func (p program) shell(format string, args ...any) string {
+	sh := p
+	sh.exe = "/bin/sh"
+	return sh.run("-c", fmt.Sprintf(format, args...), p.exe)
 }
 
 // timing is a trial of one command from its start to its exit, whose output must hold want.

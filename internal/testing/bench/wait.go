@@ -53,5 +53,5 @@ func measureWait(s *site) {
 	expect(strings.Count(h.run("tasks"), " completed ") == rounds, "a new daemon does not know every outcome")
 	expect(strings.Count(q.run("status"), "Success") == rounds, "pueue does not know every outcome")
 	compare("Child exits → wait returns, outcome on disk", times[0], "pueue wait", times[1], 1.0/50)
-	compare("", times[0], "tmux wait-for", times[2], noTarget)
+	compare("", times[0], "tmux wait-for", times[2], 3)
 }
