@@ -28,7 +28,8 @@ func (s *server) addLaunchTools() {
 	add(s, mcp.Tool{Name: "delegate", Description: "Give a task to a child that was started with spawn, behind any that it has. " +
 		"Returns the task's id at once; get the result with wait."}, s.delegate)
 	add(s, mcp.Tool{Name: "cancel", Description: "End a task that has not settled. A child started by run is closed; a lasting one is told to stop."}, s.cancel)
-	add(s, mcp.Tool{Name: "restart", Description: "End a child if it runs, and start it again under its name, as a server after an edit. Its open tasks begin again."}, s.restart)
+	add(s, mcp.Tool{Name: "restart", Description: "End a child if it runs, and start it again under its name, as a server after an edit. Its open tasks begin again. " +
+		`If a child started by run has ended, this runs its task again in the same folder: use it where a message says "shepherd retry".`}, s.restart)
 	add(s, mcp.Tool{Name: "close", Description: "End a child and cancel its open tasks. Its results, its output and any work in its worktree stay."}, s.close)
 	s.addStackTool()
 }
@@ -47,7 +48,7 @@ type childArguments struct {
 	Command  []string `json:"command,omitempty" jsonschema:"A program and its arguments, instead of an agent. For a shell line: [\"sh\", \"-c\", LINE]."`
 	Label    string   `json:"label,omitempty" jsonschema:"A few words for the person who watches."`
 	Cwd      string   `json:"cwd,omitempty" jsonschema:"The folder to start in. Default: yours."`
-	Worktree bool     `json:"worktree,omitempty" jsonschema:"Give it a git worktree and branch of its own, so that its edits meet nobody else's."`
+	Worktree bool     `json:"worktree,omitempty" jsonschema:"Give it a git worktree and branch of its own, so that its edits meet nobody else's. diff and land need this."`
 	In       string   `json:"in,omitempty" jsonschema:"Show it in a pane: tmux, tmux-right, tmux-down or zellij. Default: none."`
 	Harness  string   `json:"harness,omitempty" jsonschema:"The agent's program: {harnesses}."`
 	Model    string   `json:"model,omitempty" jsonschema:"The agent's model, by its harness's name for it."`
@@ -69,7 +70,7 @@ func (a childArguments) request(name string) launch.Request {
 type taskArguments struct {
 	After    []string `json:"after,omitempty" jsonschema:"Tasks, by id or child's name, that must complete first, or services that must be ready. An agent is given their results."`
 	Timeout  string   `json:"timeout,omitempty" jsonschema:"End the task as timed_out after this long, such as 30m. Default: never."`
-	Check    string   `json:"check,omitempty" jsonschema:"A shell line that must pass in the child's folder before the task completes, beside the project's check. A failure goes back to the child."`
+	Check    string   `json:"check,omitempty" jsonschema:"A shell line, such as npm test, that must pass in the child's folder before the task completes, beside the project's check. A child that still runs gets a few tries to mend a failure; then the task fails with the check's output."`
 	Land     bool     `json:"land,omitempty" jsonschema:"Land its worktree's work on the target branch when the task completes."`
 	Priority int      `json:"priority,omitempty" jsonschema:"Higher leaves the queue first. Default: 0."`
 	Delay    string   `json:"delay,omitempty" jsonschema:"Hold it in the queue this long, such as 10m."`

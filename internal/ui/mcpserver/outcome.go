@@ -19,9 +19,10 @@ import (
 const maxHeading = 1000
 
 func (s *server) addOutcomeTools() {
-	add(s, mcp.Tool{Name: "wait", Description: "Wait for tasks to settle, and get their results. It returns sooner if you are asked a question, " +
-		"if a child needs a person, or after 50 seconds; the tasks go on, so do what it says and call it again."}, s.wait)
-	add(s, mcp.Tool{Name: "result", Description: "Get one settled task's result, a page at a time if it is long. Does not wait."}, s.result)
+	add(s, mcp.Tool{Name: "wait", Description: "Wait for tasks to settle, and get their results. After a failed check, the result has the end of its output. " +
+		"It returns sooner if you are asked a question, if a child needs a person, or after 50 seconds; the tasks go on, so do what it says and call it again."}, s.wait)
+	add(s, mcp.Tool{Name: "result", Description: "Get one settled task's result, a page at a time if it is long. " +
+		"After a failed check, it has the end of the check's output. Does not wait."}, s.result)
 	add(s, mcp.Tool{Name: "read", Annotations: readOnly(), Description: "Read a child's terminal as plain text: its screen, or its last lines. " +
 		"Use it for a command's output or to see why a child is stuck, not to poll."}, s.read)
 }

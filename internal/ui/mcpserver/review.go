@@ -16,11 +16,12 @@ import (
 )
 
 func (s *server) addReviewTools() {
-	add(s, mcp.Tool{Name: "diff", Annotations: readOnly(), Description: "See what children have changed in their worktrees, committed or not. " +
-		"For one child: its folder, its conflicts and the patch. For several: a row each, to compare attempts."}, s.diff)
+	add(s, mcp.Tool{Name: "diff", Annotations: readOnly(), Description: "See what children that were started with worktree have changed, committed or not. " +
+		"For one child: whether its check passed, its folder, its conflicts and the patch. For several: a row each, to compare attempts."}, s.diff)
 	add(s, mcp.Tool{Name: "accept", Description: "Say done for a child that has finished its work without calling done. The task is still checked."}, s.accept)
-	add(s, mcp.Tool{Name: "land", Description: "Put children's work on its target branch: committed, rebased, checked and fast-forwarded, one at a time. " +
-		"A conflict or a red check goes back to the child. Returns the landings' task ids at once; call wait for them."}, s.land)
+	add(s, mcp.Tool{Name: "land", Description: "Put the work in children's worktrees on its target branch: rebased, committed, checked and fast-forwarded, one at a time. " +
+		"A child's last task must have completed; read its diff first. A conflict or a failed check goes back to an agent to mend, and fails a command's landing. " +
+		"Success closes the child and removes its worktree. Nothing is pushed. Returns the landings' task ids at once; call wait for them."}, s.land)
 }
 
 type diffArguments struct {
@@ -67,7 +68,7 @@ type landArguments struct {
 	Squash     bool     `json:"squash,omitempty" jsonschema:"Make one commit of all of a child's work."`
 	Message    string   `json:"message,omitempty" jsonschema:"The commit's message. Default: from the child's tasks."`
 	Check      string   `json:"check,omitempty" jsonschema:"A shell line that must pass too, beside the project's check."`
-	Keep       bool     `json:"keep,omitempty" jsonschema:"Leave the child and its worktree afterwards."`
+	Keep       bool     `json:"keep,omitempty" jsonschema:"Keep the child and its worktree afterwards."`
 	RebaseOnly bool     `json:"rebase_only,omitempty" jsonschema:"Bring the target's new commits into the worktree, and land nothing."`
 }
 
