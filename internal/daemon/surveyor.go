@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"shepherd/internal/git/review"
@@ -59,7 +60,9 @@ func (y *surveyor) react(changes tasks.Changes) {
 		case event.Type == "task.landed":
 			c := y.registry.Child(event.ChildID)
 			for _, other := range append(y.registry.Siblings(c), c) {
-				if !other.Retiring && (!other.Worktree.Empty || len(other.Conflicts) > 0) {
+				// One that is in line to land and had no conflict is left to its landing, or a batch would cost its size squared.
+				inLine := other.OpenTask() != nil && other.OpenTask().Phase() == tasks.Landing
+				if !other.Retiring && (!other.Worktree.Empty && !inLine || len(other.Conflicts) > 0) {
 					y.schedule(other)
 				}
 			}
@@ -150,12 +153,15 @@ func (y *surveyor) survey(ctx context.Context, id string, plan launch.Plan) surv
 	}
 	ctx, cancel := withPatience(ctx, jobLimit)
 	defer cancel()
-	files, err := y.host.Child(id).ChangedFiles(ctx, plan, found.work, nil)
-	if err == nil {
-		found.size = new(review.Sum(files))
-	}
-	found.conflicts, err = y.host.Child(id).FindConflicts(ctx, plan, found.work, y.siblingsOf(ctx, id, plan))
-	found.compared = err == nil
+	var measuring sync.WaitGroup
+	measuring.Go(func() {
+		if files, err := y.host.Child(id).ChangedFiles(ctx, plan, found.work, nil); err == nil {
+			found.size = new(review.Sum(files))
+		}
+	})
+	conflicts, err := y.host.Child(id).FindConflicts(ctx, plan, found.work, y.siblingsOf(ctx, id, plan))
+	measuring.Wait()
+	found.conflicts, found.compared = conflicts, err == nil
 	return found
 }
 

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"golang.org/x/sys/unix"
+
+	"shepherd/internal/text/lazy"
 )
 
 // update is a fast-forward that may have begun.
@@ -31,8 +32,8 @@ exec git read-tree -m -u --no-recurse-submodules "$SHEPHERD_FROM" "$SHEPHERD_TO"
 
 // What git says when it has refused before changing anything.
 var (
-	saysBusy     = regexp.MustCompile(`File exists|but expected|switched branches`)
-	saysInTheWay = regexp.MustCompile(`(?:Entry|Untracked working tree file|Updating) '(.*?)' (?:not uptodate|would )`)
+	saysBusy     = lazy.Regexp(`File exists|but expected|switched branches`)
+	saysInTheWay = lazy.Regexp(`(?:Entry|Untracked working tree file|Updating) '(.*?)' (?:not uptodate|would )`)
 )
 
 // fastForward moves the target to the result's commit if it is still at from.
@@ -77,8 +78,8 @@ func (l *landing) tryFastForward(from string, landed Result) (Result, error) {
 		l.markLanded()
 		return landed, nil
 	}
-	blocked := saysInTheWay.FindStringSubmatch(err.Error())
-	if blocked == nil && !saysBusy.MatchString(err.Error()) {
+	blocked := saysInTheWay().FindStringSubmatch(err.Error())
+	if blocked == nil && !saysBusy().MatchString(err.Error()) {
 		l.fail("cannot move %s: %w", l.Into, err)
 		return Result{}, nil
 	}

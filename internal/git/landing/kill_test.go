@@ -182,7 +182,7 @@ func TestKillBeforeAConflictIsReported(t *testing.T) {
 	f := newFixture(t, "")
 	f.sh(f.w.Path, `rm a; cd "$repo"; line 1 y; commit theirs`)
 	o := order{f.w, f.top, ":", true}
-	if !f.landUntilKilled(o, `case "$*" in *--mixed*) : >"$0.left";; *--show-current*) test ! -e "$0.left" || { kill -9 -$LANDING; exit 1; };; esac`) {
+	if !f.landUntilKilled(o, `case "$*" in *--mixed*) : >"$0.left";; *--porcelain=v2*) test ! -e "$0.left" || { kill -9 -$LANDING; exit 1; };; esac`) {
 		t.Fatal("not killed")
 	}
 	f.land(o.request(), Conflict)

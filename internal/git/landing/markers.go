@@ -6,15 +6,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"shepherd/internal/text/lazy"
 )
 
 var (
-	ownMarker = regexp.MustCompile(`(?m)^(<+ ` + targetLabel + `|>+ ` + workLabel + `)[0-9a-f]{40}`)
-	ownStart  = regexp.MustCompile(`(?m)^<{7,} ` + targetLabel)
-	anyMarker = regexp.MustCompile(`(?m)^(<{7}|>{7}|\|{7}) `)
-	divider   = regexp.MustCompile(`(?m)^(={7}\r?$|\|{7} )`)
+	ownMarker = lazy.Regexp(`(?m)^(<+ ` + targetLabel + `|>+ ` + workLabel + `)[0-9a-f]{40}`)
+	ownStart  = lazy.Regexp(`(?m)^<{7,} ` + targetLabel)
+	anyMarker = lazy.Regexp(`(?m)^(<{7}|>{7}|\|{7}) `)
+	divider   = lazy.Regexp(`(?m)^(={7}\r?$|\|{7} )`)
 	// asideSuffix ends the name that git gives a file when a folder has taken its own.
-	asideSuffix = regexp.MustCompile(`~(` + targetLabel + `|` + workLabel + `)[0-9a-f]+$`)
+	asideSuffix = lazy.Regexp(`~(` + targetLabel + `|` + workLabel + `)[0-9a-f]+$`)
 )
 
 // markerLines is wider than the patterns above, and picks the files to read.
@@ -38,9 +40,9 @@ func (l *landing) markers(from, to string) (paths []string) {
 	for _, c := range l.diff(from, to, "--text", "-G"+markerLines) {
 		before, after := l.content(c.from), l.content(c.to)
 		dividers, conflicted := l.record.Folded.Dividers[c.path]
-		if count(ownMarker, after) > count(ownMarker, before) ||
-			conflicted && count(divider, after) > max(dividers, count(divider, before)) ||
-			!c.from.isAbsent() && anyMarker.MatchString(after) && !anyMarker.MatchString(before) && !l.isExempt(c.path) {
+		if count(ownMarker(), after) > count(ownMarker(), before) ||
+			conflicted && count(divider(), after) > max(dividers, count(divider(), before)) ||
+			!c.from.isAbsent() && anyMarker().MatchString(after) && !anyMarker().MatchString(before) && !l.isExempt(c.path) {
 			paths = append(paths, c.path)
 		}
 	}
@@ -59,20 +61,20 @@ func (l *landing) dividersIn(p plan) map[string]int {
 	conflicted, _ := partition(l.diff(p.tip.tree, p.tree), p.conflicts)
 	for _, c := range conflicted {
 		text := l.content(c.to)
-		if n := count(ownStart, text); n > 0 {
-			counts[c.path] = count(divider, text) - n - strings.Count(text, "\n||||||| ")
+		if n := count(ownStart(), text); n > 0 {
+			counts[c.path] = count(divider(), text) - n - strings.Count(text, "\n||||||| ")
 		}
 	}
 	return counts
 }
 
 func setAside(conflicts []string) []string {
-	return slices.DeleteFunc(slices.Clone(conflicts), func(path string) bool { return !asideSuffix.MatchString(path) })
+	return slices.DeleteFunc(slices.Clone(conflicts), func(path string) bool { return !asideSuffix().MatchString(path) })
 }
 
 func withOwnNames(conflicts []string) (paths []string) {
 	for _, path := range conflicts {
-		paths = appendNew(paths, asideSuffix.ReplaceAllString(path, ""))
+		paths = appendNew(paths, asideSuffix().ReplaceAllString(path, ""))
 	}
 	return paths
 }

@@ -92,7 +92,7 @@ func (w Worktree) checkOut(ctx context.Context) error {
 	if err := w.copyGitCryptKeys(ctx, admin); err != nil {
 		return err
 	}
-	if _, err := w.Run(ctx, Call{}, "reset", "--hard", "--no-recurse-submodules", "--quiet"); err != nil {
+	if err := w.writeFiles(ctx, admin); err != nil {
 		if ctx.Err() != nil {
 			// git's last step locks the branch, which nobody else uses yet.
 			_ = os.Remove(filepath.Join(w.GitDir, heads+w.Branch+".lock"))

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -18,18 +19,29 @@ const differencesLimit = 3 * time.Second
 func Differences(ctx context.Context, w Worktree) (notes []string) {
 	ctx, cancel := context.WithTimeout(ctx, differencesLimit)
 	defer cancel()
-	note := func(format string, names []string) {
+	looks := []struct {
+		note string
+		find func(context.Context) []string
+	}{
+		{"git settings under includeIf %s do not apply in the worktree", w.lostIncludes},
+		{"submodules (%s) are not checked out in the worktree, unless setup runs `git submodule update --init`", w.usedSubmodules},
+		{"uncommitted edits (%s) are not in the worktree; commit them first if it needs them", w.editsLeftBehind},
+		{"ignored files (%s) are not copied to the worktree; name them in " + includeFile + " if it needs them", w.envFilesLeftBehind},
+	}
+	if missing(filepath.Join(w.gitDirOf(w.Repo), "index")) { // a bare repository has no files
+		looks = looks[:1]
+	}
+	found := make([][]string, len(looks))
+	var looking sync.WaitGroup
+	for i, look := range looks {
+		looking.Go(func() { found[i] = look.find(ctx) })
+	}
+	looking.Wait()
+	for i, names := range found {
 		if len(names) > 0 {
-			notes = append(notes, fmt.Sprintf(format, someOf(names)))
+			notes = append(notes, fmt.Sprintf(looks[i].note, someOf(names)))
 		}
 	}
-	note("git settings under includeIf %s do not apply in the worktree", w.lostIncludes(ctx))
-	if missing(filepath.Join(w.gitDirOf(w.Repo), "index")) { // a bare repository has no files
-		return notes
-	}
-	note("submodules (%s) are not checked out in the worktree, unless setup runs `git submodule update --init`", w.usedSubmodules(ctx))
-	note("uncommitted edits (%s) are not in the worktree; commit them first if it needs them", w.editsLeftBehind(ctx))
-	note("ignored files (%s) are not copied to the worktree; name them in "+includeFile+" if it needs them", w.envFilesLeftBehind(ctx))
 	return notes
 }
 

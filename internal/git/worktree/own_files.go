@@ -36,14 +36,14 @@ func (w Worktree) findOwnFiles(ctx context.Context) (*ownFiles, error) {
 		return nil, err
 	}
 	// Status comes last, so that Remove deletes soon after it.
-	changes, err := w.status(ctx, Call{}, "--untracked-files=all", "--ignored=matching")
+	found, err := w.status(ctx, Call{}, "--untracked-files=all", "--ignored=matching")
 	if err != nil {
 		return nil, err
 	}
 	o := &ownFiles{provided: p, checkout: w.Checkout(), listed: slices.Concat(unchecked, submodules)}
 	o.unchecked = slices.DeleteFunc(unchecked, func(name string) bool { return p.unchanged(ctx, name) })
 	o.submodules = slices.DeleteFunc(submodules, func(name string) bool { return !o.anyIn(ctx, name, false) })
-	for _, c := range changes {
+	for _, c := range found.changes {
 		o.listed = append(o.listed, c.name)
 		switch {
 		case c.kind == untracked:

@@ -67,7 +67,7 @@ func (w Worktree) provide(ctx context.Context, since time.Time, paths []string) 
 	if err != nil {
 		return err
 	}
-	changes, err := w.status(ctx, Call{}, "--untracked-files=normal", "--ignored=matching")
+	found, err := w.status(ctx, Call{}, "--untracked-files=normal", "--ignored=matching")
 	if err != nil {
 		return err
 	}
@@ -76,11 +76,11 @@ func (w Worktree) provide(ctx context.Context, since time.Time, paths []string) 
 		return err
 	}
 	r := recording{provided: p, span: span{max(since.Unix(), 0)*1e9 + int64(since.Nanosecond()), until.UnixNano()}, paths: paths, listed: map[string]bool{}}
-	for _, c := range changes {
+	for _, c := range found.changes {
 		r.listed[strings.TrimSuffix(c.name, "/")] = true
 	}
 	deletedBefore := splitNonEmpty(readLine(filepath.Join(p.admin, deletedFile)), "\x00")
-	for _, c := range changes {
+	for _, c := range found.changes {
 		switch name := strings.TrimSuffix(c.name, "/"); {
 		case name != c.name:
 			r.addFolder(ctx, name, c.kind == untracked && missing(p.path(name+"/.git")))

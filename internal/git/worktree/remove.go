@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"shepherd/internal/sys/disk"
@@ -97,15 +98,20 @@ func (w Worktree) deleteFiles(ctx context.Context) error {
 			return err
 		}
 		defer root.Close()
-		if err := deleteContents(ctx, root); err != nil {
-			return err
+		if deleteContents(ctx, root, make(chan struct{}, maxDeleters)); ctx.Err() != nil {
+			return ctx.Err()
 		}
 	}
 	return os.RemoveAll(w.Path)
 }
 
-// deleteContents leaves what it cannot delete for os.RemoveAll to report.
-func deleteContents(ctx context.Context, dir *os.Root) error {
+// maxDeleters is how many folders are emptied beside the first.
+const maxDeleters = 3
+
+// deleteContents leaves what it cannot delete for os.RemoveAll to report. Each goroutine that it starts takes a place in busy.
+func deleteContents(ctx context.Context, dir *os.Root, busy chan struct{}) {
+	var others sync.WaitGroup
+	defer others.Wait()
 	entries, _ := fs.ReadDir(dir.FS(), ".")
 	for _, entry := range entries {
 		if ctx.Err() != nil {
@@ -114,15 +120,26 @@ func deleteContents(ctx context.Context, dir *os.Root) error {
 		if dir.Remove(entry.Name()) == nil || !entry.IsDir() {
 			continue
 		}
-		// Some tools, Go among them, leave folders that cannot be written.
-		_ = dir.Chmod(entry.Name(), 0o700)
-		if inner, err := dir.OpenRoot(entry.Name()); err == nil {
-			_ = deleteContents(ctx, inner)
-			_ = inner.Close()
-			_ = dir.Remove(entry.Name())
+		select {
+		case busy <- struct{}{}:
+			others.Go(func() {
+				deleteFolder(ctx, dir, entry.Name(), busy)
+				<-busy
+			})
+		default:
+			deleteFolder(ctx, dir, entry.Name(), busy)
 		}
 	}
-	return ctx.Err()
+}
+
+func deleteFolder(ctx context.Context, parent *os.Root, name string, busy chan struct{}) {
+	// Some tools, Go among them, leave folders that cannot be written.
+	_ = parent.Chmod(name, 0o700)
+	if dir, err := parent.OpenRoot(name); err == nil {
+		deleteContents(ctx, dir, busy)
+		_ = dir.Close()
+		_ = parent.Remove(name)
+	}
 }
 
 func deleteAdmin(admin string) error {

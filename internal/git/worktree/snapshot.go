@@ -42,40 +42,56 @@ func (w Worktree) snapshot(ctx context.Context) (s State, err error) {
 	case present && !w.linksTo(admin):
 		return s, errors.New("it is no longer a worktree of " + w.Repo)
 	case present:
-		s.Branch, s.Head, err = w.checkedOut(ctx)
-	case w.Path == "":
-		s.Branch = w.Branch
-	default:
-		own := w.findOwnBranch(ctx)
-		if s.Branch = cmp.Or(own, w.Branch); own != "" {
-			s.Head, err = w.commitAt(ctx, heads+own)
+		return w.snapshotFiles(ctx)
+	}
+	if s.Branch, s.Head = w.Branch, w.Base; w.Path != "" {
+		if own := w.findOwnBranch(ctx); own != "" {
+			tip, err := w.commitAt(ctx, heads+own)
+			if err != nil {
+				return s, err
+			}
+			s.Branch, s.Head = own, cmp.Or(tip, w.Base)
 		}
 	}
-	if err != nil {
-		return s, err
-	}
-	s.Head = cmp.Or(s.Head, w.Base)
-	if s.Base, err = w.ownBase(ctx, s.Head); err != nil {
-		return s, err
-	}
-	if present {
-		s.Tree, err = w.writeTree(ctx, s.Base)
-	} else {
+	if s.Base, err = w.ownBase(ctx, s.Head); err == nil {
 		s.Tree, err = w.inRepo(ctx, "rev-parse", s.Head+"^{tree}")
 	}
 	return s, err
 }
 
-func (w Worktree) checkedOut(ctx context.Context) (branch, head string, err error) {
-	current, err := w.Run(ctx, Call{}, "branch", "--show-current")
+func (w Worktree) snapshotFiles(ctx context.Context) (s State, err error) {
+	p, err := w.readProvided()
 	if err != nil {
-		return "", "", err
+		return s, err
 	}
-	if branch = w.presentName(ctx, current); current != branch && current != "" && w.startedHere(ctx, current) {
-		branch = current
+	dir, err := os.MkdirTemp(p.admin, "shepherd-index-")
+	if err != nil {
+		return s, err
 	}
-	head, err = w.Run(ctx, Call{}, "rev-list", "--ignore-missing", "--max-count=1", "HEAD", "--")
-	return branch, head, err
+	defer os.RemoveAll(dir)
+	// git never rewrites an index in place, and needs its time to know which entries to trust.
+	index := filepath.Join(dir, "index")
+	if err := linkOrCopy(ctx, filepath.Join(p.admin, "index"), index); err != nil {
+		return s, err
+	}
+	x := privateIndex{Worktree: w, ctx: ctx, env: []string{"GIT_INDEX_FILE=" + index}}
+	found, err := w.status(ctx, Call{Env: x.env}, "--untracked-files=all")
+	if err != nil {
+		return s, err
+	}
+	if s.Branch = w.presentName(ctx, found.branch); found.branch != s.Branch && found.branch != "" && w.startedHere(ctx, found.branch) {
+		s.Branch = found.branch
+	}
+	s.Head = cmp.Or(found.head, w.Base)
+	if s.Base, err = w.ownBase(ctx, s.Head); err != nil {
+		return s, err
+	}
+	inHead := x.takeIn(p, found.changes)
+	if found.head != s.Base || slices.ContainsFunc(found.changes, change.isStaged) {
+		x.leaveOutProvided(p, s.Base, inHead)
+	}
+	s.Tree = x.git(nil, "write-tree")
+	return s, x.err
 }
 
 // privateIndex is a copy of the worktree's index. It stops at the first error.
@@ -99,34 +115,16 @@ func (x *privateIndex) update(names []string, options ...string) {
 	}
 }
 
-func (w Worktree) writeTree(ctx context.Context, base string) (string, error) {
-	p, err := w.readProvided()
-	if err != nil {
-		return "", err
-	}
-	dir, err := os.MkdirTemp(p.admin, "shepherd-index-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	// git never rewrites an index in place, and needs its time to know which entries to trust.
-	index := filepath.Join(dir, "index")
-	if err := linkOrCopy(ctx, filepath.Join(p.admin, "index"), index); err != nil {
-		return "", err
-	}
-	x := privateIndex{Worktree: w, ctx: ctx, env: []string{"GIT_INDEX_FILE=" + index}}
-	changes, err := w.status(ctx, Call{Env: x.env}, "--untracked-files=all")
-	if err != nil {
-		return "", err
-	}
+// takeIn stages the changes that are the child's own, and returns what HEAD has at every changed path.
+func (x *privateIndex) takeIn(p *provided, changes []change) (inHead map[string]string) {
 	var added, removed, restored []string
-	inHead := map[string]string{}
+	inHead = map[string]string{}
 	for _, c := range changes {
 		inHead[c.name] = c.inHead
 		info, err := os.Lstat(p.path(c.name))
 		switch {
 		case c.kind == untracked && (c.name[len(c.name)-1] == '/' || p.made(c.name) || p.inCache(parent(c.name))):
-		case c.inHead != "" && p.unchanged(ctx, c.name):
+		case c.inHead != "" && p.unchanged(x.ctx, c.name):
 			restored = append(restored, c.inHead+"\t"+c.name)
 		case c.kind == untracked:
 			added = append(added, c.name)
@@ -140,8 +138,7 @@ func (w Worktree) writeTree(ctx context.Context, base string) (string, error) {
 	x.update(removed, "--force-remove", "--stdin")
 	x.update(added, "--add", "--remove", "--replace", "--stdin")
 	x.update(restored, "--index-info")
-	x.leaveOutProvided(p, base, inHead)
-	return x.git(nil, "write-tree"), x.err
+	return inHead
 }
 
 // leaveOutProvided undoes what the child has staged or committed that is not its own.

@@ -21,26 +21,43 @@ const (
 	gitlink   = "160000"
 )
 
+// status is how a checkout stands. Its branch is "" if HEAD is detached, and its head if that branch has no commit.
+type status struct {
+	branch, head string
+	changes      []change
+}
+
 // status starts no git in a nested repository, whose settings may be the child's.
-func (w Worktree) status(ctx context.Context, call Call, options ...string) ([]change, error) {
-	out, err := w.Run(ctx, call, append([]string{"status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=dirty"}, options...)...)
+func (w Worktree) status(ctx context.Context, call Call, options ...string) (s status, err error) {
+	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=dirty"}
+	out, err := w.Run(ctx, call, append(args, options...)...)
 	if err != nil {
-		return nil, err
+		return s, err
 	}
-	var changes []change
 	for record := range strings.SplitSeq(out, "\x00") {
 		switch kind, rest, _ := strings.Cut(record, " "); kind {
+		case "#":
+			if name, value, _ := strings.Cut(rest, " "); name == "branch.head" && value != "(detached)" {
+				s.branch = value
+			} else if name == "branch.oid" && value != "(initial)" {
+				s.head = value
+			}
 		case "?", "!":
-			changes = append(changes, change{kind: kind[0], name: rest})
+			s.changes = append(s.changes, change{kind: kind[0], name: rest})
 		case "1":
 			fields := strings.SplitN(rest, " ", 8)
-			changes = append(changes, change{kind[0], fields[7], fields[0], treeEntry(fields[2], fields[5])})
+			s.changes = append(s.changes, change{kind[0], fields[7], fields[0], treeEntry(fields[2], fields[5])})
 		case "u": // in conflict, where the second stage is HEAD's
 			fields := strings.SplitN(rest, " ", 10)
-			changes = append(changes, change{kind[0], fields[9], fields[0], treeEntry(fields[3], fields[7])})
+			s.changes = append(s.changes, change{kind[0], fields[9], fields[0], treeEntry(fields[3], fields[7])})
 		}
 	}
-	return changes, nil
+	return s, nil
+}
+
+// isStaged reports whether the index differs from HEAD at this path.
+func (c change) isStaged() bool {
+	return c.kind != untracked && (c.states[0] != '.' || c.states[1] == 'A')
 }
 
 func treeEntry(mode, object string) string {

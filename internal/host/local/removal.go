@@ -36,11 +36,11 @@ func (c child) CheckRemoval(ctx context.Context, plan launch.Plan, landed *tasks
 		return nil
 	}
 	switch w, err := *plan.Worktree, c.FindVisitor(plan); {
-	case err != nil:
+	case err != nil, plan.Teardown == "": // the removal looks for itself
 		return err
 	case landed != nil:
 		return worktree.CanRetire(ctx, w, step.StateOf(*landed), keptBytes)
-	case plan.Teardown != "" && worktree.Inspect(ctx, w).HoldsWork: // else the removal finds that out
+	case worktree.Inspect(ctx, w).HoldsWork:
 		return worktree.ErrHoldsWork
 	default:
 		return nil
