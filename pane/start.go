@@ -19,7 +19,9 @@ import (
 // returns once the child runs, or with the reason why it cannot. However often it
 // is called or interrupted there is at most one child, and the same answer. With
 // nothing prepared it returns ErrLost.
-func Start(dir, exe string) error {
+func Start(dir, exe string) error { return startWith(dir, exe, startHolder) }
+
+func startWith(dir, exe string, hold func(f folder.Dir, exe string, launchLock *os.File) error) error {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return err
@@ -40,7 +42,7 @@ func Start(dir, exe string) error {
 	if err := launchOutcome(f); !errors.Is(err, ErrLost) {
 		return err
 	}
-	if err := startHolder(f, exe, spec); err != nil {
+	if err := hold(f, exe, spec); err != nil {
 		f.RecordFailure(err)
 		return err
 	}
@@ -76,44 +78,66 @@ func launchOutcome(f folder.Dir) error {
 }
 
 func startHolder(f folder.Dir, exe string, launchLock *os.File) error {
+	status, holderEnd, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	h, err := fork(exe, string(f), status, holderEnd, launchLock)
+	if err != nil {
+		return err
+	}
+	return h.awaitLaunch()
+}
+
+// holderProcess is one that this process has started, and must reap.
+type holderProcess struct {
+	pid    int
+	status io.ReadCloser
+}
+
+// fork takes over both ends of the holder's status pipe. Without a lock, it makes a spare.
+func fork(exe, dir string, status io.ReadCloser, holderEnd, launchLock *os.File) (h holderProcess, err error) {
+	defer holderEnd.Close()
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return err
+	if err == nil {
+		defer null.Close()
+		files := []uintptr{null.Fd(), null.Fd(), null.Fd(), holder.StatusPipeFD: holderEnd.Fd(), holder.LaunchLockFD: null.Fd()}
+		if launchLock != nil {
+			files[holder.LaunchLockFD] = launchLock.Fd()
+		}
+		h.pid, err = syscall.ForkExec(exe, []string{exe, HolderVerb, dir}, &syscall.ProcAttr{
+			// Each processor costs memory, as does profiling, and there may be a thousand holders.
+			Env: []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "GODEBUG=memprofilerate=0"},
+			Dir: "/", Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
+		})
 	}
-	defer null.Close()
-	statusPipe, holderEnd, err := os.Pipe()
-	if err != nil {
-		return err
+	if h.status = status; err != nil {
+		_ = status.Close()
+		return h, fmt.Errorf("cannot start a holder from %s: %w", exe, err)
 	}
-	pid, err := syscall.ForkExec(exe, []string{exe, HolderVerb, string(f)}, &syscall.ProcAttr{
-		Dir: "/",
-		// Each processor costs memory, as does profiling, and there may be a thousand holders.
-		Env:   []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "GODEBUG=memprofilerate=0"},
-		Files: []uintptr{null.Fd(), null.Fd(), null.Fd(), holder.StatusPipeFD: holderEnd.Fd(), holder.LaunchLockFD: launchLock.Fd()},
-		Sys:   &syscall.SysProcAttr{Setsid: true},
-	})
-	_ = holderEnd.Close()
-	if err != nil {
-		_ = statusPipe.Close()
-		return fmt.Errorf("cannot start a holder from %s: %w", exe, err)
-	}
+	return h, nil
+}
+
+var errHolderDied = errors.New("the holder died before the child started")
+
+func (h holderProcess) awaitLaunch() error {
 	var first [1]byte
-	if n, _ := statusPipe.Read(first[:]); n == 1 && first[0] == 0 {
-		go reap(pid, statusPipe)
+	if n, _ := h.status.Read(first[:]); n == 1 && first[0] == 0 {
+		go h.reap()
 		return nil
 	}
-	if reason := reap(pid, statusPipe); len(reason) > 0 {
+	if reason := h.reap(); len(reason) > 0 {
 		return errors.New(string(first[:]) + string(reason))
 	}
-	return errors.New("the holder died before the child started")
+	return errHolderDied
 }
 
 // reap collects a holder once it has exited, and returns what else it wrote.
 // Waiting on the pipe rather than on the process takes no thread.
-func reap(pid int, statusPipe *os.File) []byte {
-	rest, _ := io.ReadAll(statusPipe)
-	_ = statusPipe.Close()
-	_, _ = syscall.Wait4(pid, nil, 0, nil)
+func (h holderProcess) reap() []byte {
+	rest, _ := io.ReadAll(h.status)
+	_ = h.status.Close()
+	_, _ = syscall.Wait4(h.pid, nil, 0, nil)
 	return rest
 }
 

@@ -27,6 +27,7 @@ const (
 type machine struct {
 	home     home.Home
 	outboxes *mailbox.Watcher
+	starter  pane.Starter
 }
 
 // New touches nothing until the host is used.

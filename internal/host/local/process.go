@@ -63,7 +63,7 @@ func (c child) Start(plan launch.Plan, who host.Identity, save func(launch.Plan)
 	if exe, err := os.Readlink(c.exe()); err == nil {
 		plan.Exe = exe
 	}
-	return pane.Start(c.dir, plan.Exe)
+	return c.starter.Start(c.dir, plan.Exe)
 }
 
 func (c child) prepare(plan launch.Plan) error {

@@ -156,7 +156,7 @@ func (m machine) parseEvents(log string) (events []tasks.Event) {
 func (m machine) playing(verb string) []int {
 	return slices.DeleteFunc(m.Processes(), func(pid int) bool {
 		args := strings.Split(contents(fmt.Sprintf("/proc/%d/cmdline", pid)), "\x00")
-		return len(args) < 2 || args[1] != verb
+		return len(args) < 3 || args[1] != verb || strings.HasSuffix(args[2], "?") // a spare holds nothing
 	})
 }
 

@@ -95,7 +95,12 @@ type holder struct {
 }
 
 // Run is pane.Hold.
-func Run(f folder.Dir) error {
+func Run(f folder.Dir) (err error) {
+	if isSpare() {
+		if f, err = awaitFolder(); err != nil {
+			return err
+		}
+	}
 	syscall.CloseOnExec(StatusPipeFD)
 	syscall.CloseOnExec(LaunchLockFD)
 	disk.CloseInherited()

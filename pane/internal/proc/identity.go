@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -56,13 +58,19 @@ func Peer(conn syscall.Conn) (pid int) {
 	return pid
 }
 
-// Holders finds, by their arguments, the processes that run as dir's holder.
+// SpareFolder is the argument of a holder that has no child yet. It is as long as dir, which may take its place.
+func SpareFolder(dir string) string {
+	parent, name := filepath.Split(dir)
+	return parent + strings.Repeat("?", len(name))
+}
+
+// Holders finds, by their arguments, the processes that run as dir's holder, and the spares that may be about to.
 func Holders(dir string) (found []Identity) {
 	wanted, _ := os.Stat(dir)
 	for _, pid := range all() {
 		p, _ := inspect(pid)
 		if held, ok := p.holds(); ok {
-			if info, err := os.Stat(held); err == nil && os.SameFile(info, wanted) {
+			if info, err := os.Stat(held); err == nil && os.SameFile(info, wanted) || held == SpareFolder(dir) {
 				found = append(found, Identity{pid, p.start()})
 			}
 		}

@@ -106,3 +106,6 @@ func children(pid int) []int {
 	}
 	return pids
 }
+
+// placement is empty, as no other process can change this one's limits.
+func placement() string { return "" }

@@ -63,7 +63,7 @@ func readSmall(path string) ([]byte, error) {
 		return os.ReadFile(path)
 	}
 	defer unix.Close(fd)
-	data := make([]byte, 1024)
+	data := make([]byte, 1536)
 	if n, err := unix.Read(fd, data); err == nil && n < len(data) {
 		return data[:n], nil
 	}
@@ -167,4 +167,16 @@ func children(pid int) []int {
 		}
 	}
 	return pids
+}
+
+// placement is this process's limits, control group, processors and standing with the out-of-memory killer.
+func placement() string {
+	var processors unix.CPUSet
+	_ = unix.SchedGetaffinity(unix.Getpid(), &processors)
+	text := fmt.Sprint(processors)
+	for _, name := range []string{"limits", "cgroup", "oom_score_adj"} {
+		content, _ := readSmall("/proc/self/" + name)
+		text += string(content)
+	}
+	return text
 }
