@@ -191,7 +191,7 @@ func (v *supervisor) supervise(s *supervision, started bool) {
 	go v.show(s, plan, failure == nil && !started)
 	if failure == nil {
 		close(s.launched)
-		link, exit = v.follow(s, plan, markLinked)
+		link, exit = v.follow(s, plan, !held, markLinked)
 	}
 
 	if plan.Service != nil {
@@ -280,14 +280,14 @@ func (v *supervisor) start(s *supervision, plan launch.Plan, held bool) (_ launc
 }
 
 // follow records a child's states until it has ended. The link is nil if it was lost.
-func (v *supervisor) follow(s *supervision, plan launch.Plan, markLinked func()) (host.Link, tasks.Exit) {
+func (v *supervisor) follow(s *supervision, plan launch.Plan, isNew bool, markLinked func()) (host.Link, tasks.Exit) {
 	watching, stopWatching := context.WithCancel(context.Background())
 	defer stopWatching()
 	defer context.AfterFunc(s.closing, func() { v.end(watching, s, plan.CloseGrace) })()
 	go v.awaitReady(watching, s, plan.Service)
 	go s.WatchTranscript(watching, plan, func(event harness.Event) { v.recordActivity(s, event) })
 	for heard := false; ; heard = true {
-		link, exit, err := v.recordStatuses(s, !heard, markLinked)
+		link, exit, err := v.recordStatuses(s, !heard, isNew, markLinked)
 		switch {
 		case exit != nil:
 			if time.Since(exit.At) > lateExit {
@@ -309,7 +309,7 @@ func (v *supervisor) follow(s *supervision, plan launch.Plan, markLinked func())
 	}
 }
 
-func (v *supervisor) recordStatuses(s *supervision, first bool, markLinked func()) (host.Link, *pane.Exit, error) {
+func (v *supervisor) recordStatuses(s *supervision, first, isNew bool, markLinked func()) (host.Link, *pane.Exit, error) {
 	link, err := s.Link()
 	if err != nil {
 		if first {
@@ -321,6 +321,9 @@ func (v *supervisor) recordStatuses(s *supervision, first bool, markLinked func(
 		status, err := link.Next()
 		if err == nil {
 			v.recordStatus(s, status)
+		}
+		if err == nil && isNew && status.Exit == nil {
+			markLinked() // it has left no calls for an earlier daemon, which its launch would have to wait for
 		}
 		// What the child has said counts only once it is known to have started.
 		if first {

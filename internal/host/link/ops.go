@@ -70,6 +70,8 @@ type Worked struct {
 	Begun        string          `json:"begun,omitempty"`
 	Conversation string          `json:"conversation,omitempty"`
 	Resumed      *launch.Resumed `json:"resumed,omitempty"`
+	// Running is how a child stands that a Start has left running, which saves its launch a round trip.
+	Running *Status `json:"running,omitempty"`
 }
 
 // Status has the age of an exit in place of its time, as the two clocks may differ.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"shepherd/internal/host/link"
 	"shepherd/internal/host/slurm"
@@ -41,8 +42,10 @@ func (r *relay) launchRoutes() []link.Route {
 			if q.Plan.Slurm != nil {
 				return link.Worked{}, r.submit(ctx, id, q)
 			}
-			err := r.startChild(id, q)
-			return link.Worked{Begun: r.started(id).Begun}, err
+			if err := r.startChild(id, q); err != nil {
+				return link.Worked{}, err
+			}
+			return link.Worked{Begun: r.started(id).Begun, Running: r.running(ctx, id)}, nil
 		}),
 		link.OnStream(link.KeepInput, r.keepInput),
 		link.OnStream(link.AddWaiter, r.addWaiter),
@@ -114,6 +117,16 @@ func (r *relay) startChild(id string, q link.Launch) error {
 			_ = writeJSON(filepath.Join(r.home.Child(id), startedFile), started{worked.Begun, worked.Trail})
 		}
 	})
+}
+
+// running is nil for a child that has ended, or whose holder is slow to say.
+func (r *relay) running(ctx context.Context, id string) *link.Status {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if status, err := r.host.Child(id).Probe(ctx); err == nil && status.Exit == nil && !status.Exiting {
+		return new(statusOf(status))
+	}
+	return nil
 }
 
 func (r *relay) started(id string) (s started) {

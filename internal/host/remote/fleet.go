@@ -40,11 +40,13 @@ type Fleet struct {
 	// heard has the connection on which each child's calls may come.
 	heard map[string]*connection
 	// followed has the ids of the children that have a follower.
-	followed  sync.Map
-	stopping  context.Context
-	sharing   sync.Once
-	preparing sync.Mutex
-	keeper    keeper
+	followed sync.Map
+	// justStarted has, by id, the link.Status that came with a start, until the follower has given it.
+	justStarted sync.Map
+	stopping    context.Context
+	sharing     sync.Once
+	preparing   sync.Mutex
+	keeper      keeper
 }
 
 // New touches nothing until the host is used.

@@ -31,6 +31,8 @@ type follower struct {
 	// given counts the statuses of the present stream, and begun says that any has had one.
 	given int
 	begun bool
+	// gaveFirst says that it gave a status before it had a stream.
+	gaveFirst bool
 }
 
 func (c child) Link() (host.Link, error) {
@@ -41,6 +43,10 @@ func (c child) Link() (host.Link, error) {
 }
 
 func (f *follower) Next() (pane.Status, error) {
+	if first, came := f.fleet.justStarted.LoadAndDelete(f.id); came {
+		f.gaveFirst = true
+		return believable(first.(link.Status)), nil
+	}
 	var status link.Status
 	err := f.patiently(f.ctx, f.cut, func() (err error) {
 		status, err = f.next()
@@ -61,7 +67,7 @@ func (f *follower) cut() {
 	if f.fleet.observer.Reach(f.id, false); f.stream != nil {
 		_ = f.stream.Close()
 	}
-	f.stream, f.given = nil, 0
+	f.stream, f.given, f.begun = nil, 0, f.begun || f.gaveFirst
 }
 
 func (f *follower) next() (status link.Status, err error) {

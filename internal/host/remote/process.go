@@ -44,6 +44,9 @@ func (c child) Start(plan launch.Plan, who host.Identity, save func(launch.Plan)
 		}
 		return err
 	})
+	if err == nil && worked.Running != nil && worked.Running.Exit == nil {
+		c.fleet.justStarted.Store(c.id, *worked.Running)
+	}
 	if err == nil && worked.Begun != "" {
 		plan.Begun = note(worked.Begun)
 		save(plan)
