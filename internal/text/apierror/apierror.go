@@ -4,15 +4,16 @@ package apierror
 
 import (
 	"regexp"
-	"sync"
 	"time"
+
+	"shepherd/internal/text/lazy"
 )
 
 // maxText is how much of an error is read.
 const maxText = 4 << 10
 
 func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + expression) })
+	return lazy.Regexp("(?i)" + expression)
 }
 
 // A number is a status only where it stands as one, and not in "500 tokens".

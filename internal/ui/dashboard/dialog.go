@@ -1,14 +1,13 @@
 package dashboard
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"shepherd/internal/host"
+	"shepherd/internal/text/lazy"
 )
 
 const (
@@ -28,7 +27,7 @@ type dialog struct {
 	choices, lastChoice int
 }
 
-var numbered = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\pL\pN.])([1-9])[.)\]] +\S`) })
+var numbered = lazy.Regexp(`(?:^|[^\pL\pN.])([1-9])[.)\]] +\S`)
 
 func readDialog(terminal host.Terminal) (dialog, error) {
 	screen, err := readScreen(terminal, dialogReach)

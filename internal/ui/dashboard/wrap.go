@@ -1,13 +1,12 @@
 package dashboard
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"shepherd/internal/text/lazy"
 	"shepherd/internal/text/plain"
 )
 
@@ -78,7 +77,7 @@ func stylesAfter(styles, text string) string {
 	}
 }
 
-var wideGap = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` {12,}`) })
+var wideGap = lazy.Regexp(` {12,}`)
 
 // narrowed closes the gaps with which a wider screen pushes text to its right edge, in the lines that do not fit.
 func narrowed(lines []string, width int) []string {

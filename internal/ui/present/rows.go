@@ -5,14 +5,13 @@ package present
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"shepherd/internal/host"
 	"shepherd/internal/launch"
+	"shepherd/internal/text/lazy"
 	"shepherd/internal/text/plain"
 	"shepherd/internal/wire"
 	"shepherd/statusline"
@@ -256,9 +255,7 @@ func activity(c wire.Child) string {
 }
 
 // opaqueID matches a whole id, or one that was cut short.
-var opaqueID = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\s*shepherd-(agent|task|message)-([0-9a-hjkmnp-tv-z]{8}\b|[0-9a-hjkmnp-tv-z]{0,7}…)`)
-})
+var opaqueID = lazy.Regexp(`\s*shepherd-(agent|task|message)-([0-9a-hjkmnp-tv-z]{8}\b|[0-9a-hjkmnp-tv-z]{0,7}…)`)
 
 // withoutIDs keeps the ids that a child's own commands print out of its row.
 func withoutIDs(text string) string {

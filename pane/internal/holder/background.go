@@ -1,10 +1,9 @@
 package holder
 
 import (
-	"regexp"
 	"slices"
-	"sync"
 
+	"shepherd/internal/text/lazy"
 	"shepherd/pane/internal/protocol"
 )
 
@@ -18,7 +17,7 @@ const backgroundKind = "background"
 // maxParts bounds what a child's reports can make the holder remember.
 const maxParts = 64
 
-var onlyShellsRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+ shells? still running$`) })
+var onlyShellsRun = lazy.Regexp(`^\d+ shells? still running$`)
 
 // background follows the work that goes on beside an agent's turns.
 type background struct {

@@ -1,18 +1,15 @@
 package holder
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"shepherd/internal/text/lazy"
 	"shepherd/pane/internal/picture"
 	"shepherd/pane/internal/protocol"
 )
 
-var menuHint = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\besc(ape)?(/\S+)?( to)? (cancel|close|exit|dismiss|(go )?back)\b`)
-})
+var menuHint = lazy.Regexp(`(?i)\besc(ape)?(/\S+)?( to)? (cancel|close|exit|dismiss|(go )?back)\b`)
 
 // inMenu reports whether an idle agent's last line says how to leave a menu.
 // Agents report no menu, such as /model's, and Enter would choose from it.

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"shepherd/internal/text/lazy"
 )
 
 // Patience is how long a terminal's answers are waited for.
@@ -37,16 +37,10 @@ func paletteQuestions() string {
 
 var (
 	// No key looks like an answer, or like the part of one that begunPattern finds.
-	answerPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\x1b\](4;\d+|1[012]);([ -~]*)(?:\a|\x1b\\)|\x1b\[(\?[\d;]*[cnu]|[46];\d+;\d+t)`)
-	})
-	begunPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\x1b(?:\](?:4|1[012]);[ -~]{0,80}\x1b?|\[\?[\d;]{0,80})$`)
-	})
-	doubtfulPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b(?:\]\d{0,2}|\[[\d;]{0,20})?$`) })
-	colorPattern    = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^rgba?:((?:[[:xdigit:]]{1,4}/){2}[[:xdigit:]]{1,4})`)
-	})
+	answerPattern   = lazy.Regexp(`\x1b\](4;\d+|1[012]);([ -~]*)(?:\a|\x1b\\)|\x1b\[(\?[\d;]*[cnu]|[46];\d+;\d+t)`)
+	begunPattern    = lazy.Regexp(`\x1b(?:\](?:4|1[012]);[ -~]{0,80}\x1b?|\[\?[\d;]{0,80})$`)
+	doubtfulPattern = lazy.Regexp(`\x1b(?:\]\d{0,2}|\[[\d;]{0,20})?$`)
+	colorPattern    = lazy.Regexp(`^rgba?:((?:[[:xdigit:]]{1,4}/){2}[[:xdigit:]]{1,4})`)
 )
 
 // Survey asks a terminal for its profile, as often as need be, and takes the answers out of its input.

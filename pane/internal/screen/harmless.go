@@ -3,21 +3,20 @@ package screen
 import (
 	"bytes"
 	"regexp"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"shepherd/internal/text/lazy"
 )
 
 const styleSequence = `\[[0-9;:]{0,256}m`
 
 // viewSequence matches every sequence that a holder sends a view, but for the one that names a folder.
-var viewSequence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\x1b(?:` + styleSequence + `|[78=>M]|\[[0-9;]{0,16}[@A-HJ-MPSTXr]|\[4[hl]` +
-		`|\[\?(?:1|7|9|25|100[02-6]|101[56]|1049|2004|2026)[hl]|\[=\d\d?;1u|\[>4(?:;\d)?m|\[\d q` +
-		`|\](?:(?:2|8|9|133|777);\P{Cc}*|12;[^\p{Cc}?;]*|112;?\P{Cc}*|52;[a-zA-Z0-9]*;[a-zA-Z0-9+/=]*)(?:\a|\x1b\\))`)
-})
+var viewSequence = lazy.Regexp(`^\x1b(?:` + styleSequence + `|[78=>M]|\[[0-9;]{0,16}[@A-HJ-MPSTXr]|\[4[hl]` +
+	`|\[\?(?:1|7|9|25|100[02-6]|101[56]|1049|2004|2026)[hl]|\[=\d\d?;1u|\[>4(?:;\d)?m|\[\d q` +
+	`|\](?:(?:2|8|9|133|777);\P{Cc}*|12;[^\p{Cc}?;]*|112;?\P{Cc}*|52;[a-zA-Z0-9]*;[a-zA-Z0-9+/=]*)(?:\a|\x1b\\))`)
 
-var rowSequence = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\x1b` + styleSequence) })
+var rowSequence = lazy.Regexp(`^\x1b` + styleSequence)
 
 // HarmlessView keeps of some output for a view only what a holder of this machine could have sent.
 func HarmlessView(output []byte) []byte { return keepOnly(output, viewSequence(), "\n\r\b\t\a") }

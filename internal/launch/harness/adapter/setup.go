@@ -7,10 +7,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"shepherd/internal/text/lazy"
 )
 
 // A Setup is what a launch must know of the user's own agent settings, to keep
@@ -97,11 +98,11 @@ func ReadJSON[Settings any](paths ...string) (settings Settings) {
 const jsonString = `("(?:[^"\\]|\\.)*")`
 
 var (
-	stringOrComment   = regexp.MustCompile(jsonString + `|//.*|/\*(?s:.*?)\*/`)
-	stringOrLastComma = regexp.MustCompile(jsonString + `|,\s*([}\]])`)
+	stringOrComment   = lazy.Regexp(jsonString + `|//.*|/\*(?s:.*?)\*/`)
+	stringOrLastComma = lazy.Regexp(jsonString + `|,\s*([}\]])`)
 )
 
 // PlainJSON takes comments and trailing commas out of settings.
 func PlainJSON(settings []byte) []byte {
-	return stringOrLastComma.ReplaceAll(stringOrComment.ReplaceAll(settings, []byte("$1")), []byte("$1$2"))
+	return stringOrLastComma().ReplaceAll(stringOrComment().ReplaceAll(settings, []byte("$1")), []byte("$1$2"))
 }

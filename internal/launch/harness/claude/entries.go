@@ -2,11 +2,10 @@ package claude
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
-	"sync"
 
 	"shepherd/internal/launch/harness/adapter"
+	"shepherd/internal/text/lazy"
 )
 
 func readEntries(data []byte) (entries []adapter.Entry, at string) {
@@ -49,7 +48,7 @@ func readEntries(data []byte) (entries []adapter.Entry, at string) {
 	return entries, line.Timestamp
 }
 
-var pasteTags = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?pasted_content id="[^"]*">\n?`) })
+var pasteTags = lazy.Regexp(`</?pasted_content id="[^"]*">\n?`)
 
 // asTyped undoes the tags in which Claude Code records pastes and commands, and leaves out commands' output.
 func asTyped(content adapter.Blocks, isPrompt bool) []adapter.Entry {

@@ -10,6 +10,7 @@ import (
 
 	"shepherd/internal/config/tomlfile"
 	"shepherd/internal/launch/harness/adapter"
+	"shepherd/internal/text/lazy"
 	"shepherd/internal/text/suggest"
 	"shepherd/pane"
 )
@@ -166,6 +167,8 @@ func text(e tomlfile.Entry) (string, error) {
 	return text, nil
 }
 
+var placeholder = lazy.Regexp(`\$?\{\w+\}`)
+
 // list reads arguments, in which only the allowed placeholder may stand.
 func list(e tomlfile.Entry, allowed string) ([]string, error) {
 	words, ok := e.List()
@@ -175,7 +178,7 @@ func list(e tomlfile.Entry, allowed string) ([]string, error) {
 	if holds(words, "\x00") {
 		return nil, fmt.Errorf("%s holds a zero byte", e.Key)
 	}
-	for _, found := range regexp.MustCompile(`\$?\{\w+\}`).FindAllString(strings.Join(words, " "), -1) {
+	for _, found := range placeholder().FindAllString(strings.Join(words, " "), -1) {
 		if found == allowed || found[0] == '$' { // which is a shell's
 			continue
 		} else if allowed != "" {

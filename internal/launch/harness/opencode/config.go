@@ -5,10 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"shepherd/internal/launch/harness/adapter"
+	"shepherd/internal/text/lazy"
 )
 
 const (
@@ -34,12 +34,12 @@ func readSetup(environ []string, cwd string) (adapter.Setup, error) {
 	return adapter.Setup{Home: filepath.Join(home.In(environ), Name), Inline: inline}, nil
 }
 
-var relativePath = regexp.MustCompile(`("|\{file:)\.\.?/`)
+var relativePath = lazy.Regexp(`("|\{file:)\.\.?/`)
 
 // anchorPaths lets a copy of a file's settings mean the same in another folder.
 func anchorPaths(settings, dir string) string {
 	quoted := adapter.JSON(dir + "/")
-	return relativePath.ReplaceAllStringFunc(settings, func(start string) string {
+	return relativePath().ReplaceAllStringFunc(settings, func(start string) string {
 		at := strings.Index(start, ".")
 		return start[:at] + quoted[1:len(quoted)-1] + start[at:]
 	})
