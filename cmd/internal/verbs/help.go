@@ -41,8 +41,13 @@ func helpVerb() verb {
 	return verb{
 		name: "help", usage: "[VERB]", most: 1, first: verbName, needs: needsNothing,
 		summary:  "Explain a verb",
-		examples: []string{"shepherd help run"},
+		details:  "With no VERB it explains the daily ones, and names the others.",
+		examples: []string{"shepherd help run", "shepherd help --all"},
+		flags:    []cli.Flag{switchFlag("all", "with no VERB, say what every verb does")},
 		run: func(in *invocation) error {
+			if len(in.args) == 0 && in.on("all") {
+				return in.print(fullOverview())
+			}
 			if len(in.args) == 0 {
 				return in.print(overview())
 			}
@@ -55,25 +60,36 @@ func helpVerb() verb {
 	}
 }
 
+// overview fits 24 lines with the next prompt, as a longer text would scroll the daily verbs out of sight.
 func overview() string {
+	const indent = "        "
+	daily := groups()[0].verbs
+	others := strings.Join(verbNames()[len(daily):], " ")
+	return "Shepherd runs coding agents and long commands, each in a terminal of its own.\n" + summaries(daily) + `
+A day:  shepherd new cart "Add a cart"
+        shepherd wait cart && shepherd diff cart
+        shepherd land cart
+
+Others: ` + wrap(others, indent, helpWidth) + `
+More:   shepherd help VERB, shepherd help --all, or the tour: shepherd demo
+`
+}
+
+func fullOverview() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s\n\nUsage: shepherd VERB [ARGUMENTS] [FLAGS]\n", wrap(pitch, "", helpWidth))
-	for i, g := range groups() {
-		fmt.Fprintf(&text, "\n%s:\n", g.title)
-		for _, v := range g.verbs {
-			fmt.Fprintf(&text, "  %-11s %s\n", v.name, wrap(v.summary, strings.Repeat(" ", 14), helpWidth))
-		}
-		if i == 0 {
-			text.WriteString(`
-Examples:
-  shepherd run --name tests -- go test ./...
-  shepherd spawn reviewer --agent general-purpose --in tmux
-  shepherd delegate reviewer "Review the last commit"
-  shepherd wait tests reviewer
-`)
-		}
+	for _, g := range groups() {
+		fmt.Fprintf(&text, "\n%s:\n%s", g.title, summaries(g.verbs))
 	}
 	return text.String() + "\nMore: shepherd help VERB, or take the tour with: shepherd demo\n"
+}
+
+func summaries(verbs []verb) string {
+	var text strings.Builder
+	for _, v := range verbs {
+		fmt.Fprintf(&text, "  %-11s %s\n", v.name, wrap(v.summary, strings.Repeat(" ", 14), helpWidth))
+	}
+	return text.String()
 }
 
 func (v verb) synopsis() string { return strings.TrimSpace("shepherd " + v.name + " " + v.usage) }

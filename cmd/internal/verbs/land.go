@@ -18,8 +18,8 @@ import (
 func landVerb() verb {
 	return verb{
 		name: "land", usage: "CHILD…", least: 1, most: unlimited, first: anyChild, others: anyChild,
-		summary: "Put children's work on its target branch: rebased, checked, and cleaned up",
-		details: "Each landing waits for the child's turn and tasks to end, commits what is uncommitted, rebases, runs the check, and fast-forwards the target. " +
+		summary: "Rebase and check children's work, and put it on its target branch",
+		details: "Each landing waits for the child's turn and tasks to end, commits what is uncommitted, rebases, runs the check, fast-forwards the target, and cleans up. " +
 			"A conflict or a red check goes back to an agent, and the landing goes on when that calls done.\n\n" +
 			"It exits 0 once all have landed, 1 if one cannot, and 3 if a person is needed. The landings go on if you interrupt it; end one with cancel.",
 		examples: []string{"shepherd land cart", "shepherd land auth billing search --squash", "shepherd land cart --rebase-only"},

@@ -48,13 +48,14 @@ type group struct {
 	verbs []verb
 }
 
+// The first group is the daily verbs, which must fit on the help's one screen.
 func groups() []group {
 	return []group{
-		{"Start here", []verb{
-			newVerb(), runVerb(), spawnVerb(), delegateVerb(), waitVerb(), lsVerb(), topVerb(), openVerb(), replyVerb(), closeVerb(),
+		{"Every day", []verb{
+			newVerb(), runVerb(), lsVerb(), topVerb(), openVerb(), waitVerb(), replyVerb(), delegateVerb(), diffVerb(), landVerb(), closeVerb(),
 		}},
-		{"Review and land", []verb{diffVerb(), landVerb(), acceptVerb(), pathVerb()}},
-		{"Stacks", []verb{upVerb(), downVerb()}},
+		{"Lasting children and stacks", []verb{spawnVerb(), upVerb(), downVerb()}},
+		{"Review", []verb{acceptVerb(), pathVerb()}},
 		{"Look", []verb{attachVerb(), statusVerb(), whyVerb(), tasksVerb(), historyVerb(), resultVerb(), readVerb(), transcriptVerb(), logsVerb(), grepVerb(), eventsVerb()}},
 		{"Talk", []verb{sendVerb(), askVerb(), inboxVerb(), recvVerb(), sentVerb(), keysVerb()}},
 		{"Inside a child", []verb{doneVerb(), reportVerb()}},
