@@ -31,6 +31,12 @@ def add_receipt(_):
     shepherd("done", "Added receipt.py")
 
 
+def thank_the_customer(_):
+    receipt = Path("receipt.py")
+    receipt.write_text(receipt.read_text().replace('"])', '", "Thank you!"])'))
+    shepherd("done", "The receipt ends with thanks")
+
+
 def ask_about_discount(_):
     shepherd("ask", "parent", "How many percent off?")
 
@@ -75,6 +81,7 @@ SCRIPT = [
     (r"FAIL: test_an_empty_cart", mend_shipping),
     (r"\[shepherd\] Reply [^:]*:(.*)", add_discount),
     (r"Add a receipt", add_receipt),
+    (r"Thank the customer", thank_the_customer),
     (r"discount", ask_about_discount),
     (r"for shipping", add_shipping),
     (r"help page on (\w+)", write_page),
