@@ -19,7 +19,6 @@ const statuslineLimit = 1500 * time.Millisecond
 
 func statuslineVerb() verb {
 	return verb{
-		name:     "statusline",
 		summary:  "Print the counts, for a prompt or any status bar",
 		details:  "The line is empty with nothing to count. It never hangs, and leaves an unused home untouched.",
 		examples: []string{"shepherd statusline --format ansi"},
@@ -50,7 +49,6 @@ func statuslineVerb() verb {
 
 func tmuxVerb() verb {
 	return verb{
-		name:    "tmux",
 		summary: "Keep #{@shepherd_status} current in this tmux server",
 		details: "Run it inside tmux, or from tmux.conf. Each change is pushed, with no polling, and nothing else in tmux is touched. " +
 			"The option shows your own default herd, or that of --herd; another herd's line is in @shepherd_status_HERD.",

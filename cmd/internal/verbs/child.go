@@ -11,7 +11,7 @@ import (
 
 func doneVerb() verb {
 	return verb{
-		name: "done", usage: "[TEXT]", most: 1, needs: needsHerd,
+		usage: "[TEXT]", most: 1, needs: needsHerd,
 		summary:  "Settle this child's task, with TEXT as the result",
 		details:  "The child lives on. If the task has a check, done returns at once, and a failure comes back as mail. Repeating an outcome exits 0; contradicting one, by another status or result, exits 1.",
 		examples: []string{`shepherd done "3 faults, listed in review.md"`, "make 2>&1 | tail | shepherd done --status failed -"},
@@ -41,7 +41,7 @@ func doneVerb() verb {
 
 func reportVerb() verb {
 	return verb{
-		name: "report", usage: "(working | idle | needs_input) [TEXT]", least: 1, most: 2, first: reportable, needs: needsHerd,
+		usage: "(working | idle | needs_input) [TEXT]", least: 1, most: 2, first: reportable, needs: needsHerd,
 		summary:  "State what this child's process is doing",
 		details:  "From its first report on, a child's state is whatever it last reported.",
 		examples: []string{`shepherd report needs_input "Deploy to production?"`},

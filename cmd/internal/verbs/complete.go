@@ -56,7 +56,7 @@ complete -c shepherd -f -a '(__shepherd_complete)'
 
 func completionVerb() verb {
 	return verb{
-		name: "completion", usage: "(bash | zsh | fish)", least: 1, most: 1, first: shellName, needs: needsNothing,
+		usage: "(bash | zsh | fish)", least: 1, most: 1, first: shellName, needs: needsNothing,
 		summary:  "Print a shell's completion script",
 		details:  "It completes verbs, flags, and the names of agents and of children: the live ones and the 200 that ended last.",
 		examples: []string{`eval "$(shepherd completion bash)"`, "source <(shepherd completion zsh)", "shepherd completion fish | source"},

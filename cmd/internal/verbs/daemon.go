@@ -15,7 +15,7 @@ const pingLimit = 10 * time.Second
 
 func daemonVerb() verb {
 	return verb{
-		name: "daemon", usage: "(status | stop)", least: 1, most: 1, first: daemonAction, needs: needsHome,
+		usage: "(status | stop)", least: 1, most: 1, first: daemonAction, needs: needsHome,
 		summary:  "Check or stop the daemon, and leave the children alone",
 		details:  "Status exits 1 if none runs. The next command that needs the daemon starts it again.",
 		examples: []string{"shepherd daemon status"},
@@ -40,7 +40,7 @@ func daemonVerb() verb {
 
 func shutdownVerb() verb {
 	return verb{
-		name: "shutdown", needs: needsHome,
+		needs:    needsHome,
 		summary:  "End every child of every herd, and the daemon",
 		details:  "Results and output stay. Only a new command starts the daemon again.",
 		examples: []string{"shepherd shutdown"},

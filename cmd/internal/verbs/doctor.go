@@ -16,7 +16,7 @@ import (
 
 func doctorVerb() verb {
 	return verb{
-		name: "doctor", needs: needsHome,
+		needs:    needsHome,
 		summary:  "Check the home, daemon, settings, tmux and agents",
 		details:  "It says how to mend each fault, and exits 1 if there is one. A program that is merely absent is a note. It starts no daemon in your home, but tries a start, a prompt and a close in a throwaway one.",
 		examples: []string{"shepherd doctor"},
@@ -46,7 +46,7 @@ func doctorVerb() verb {
 
 func demoVerb() verb {
 	return verb{
-		name: "demo", needs: needsNothing,
+		needs:    needsNothing,
 		summary:  "Take a short tour, with real children in a throwaway home",
 		examples: []string{"shepherd demo"},
 		run: func(in *invocation) error {

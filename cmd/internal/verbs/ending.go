@@ -17,7 +17,7 @@ import (
 
 func cancelVerb() verb {
 	return verb{
-		name: "cancel", usage: "(TASK… | --state STATE)", most: unlimited, first: liveChild, others: liveChild,
+		usage: "(TASK… | --state STATE)", most: unlimited, first: liveChild, others: liveChild,
 		summary:  "End tasks",
 		details:  "A run's child is closed, and a lasting child is told. A queued task never starts.",
 		examples: []string{"shepherd cancel tests", "shepherd cancel --state queued"},
@@ -53,7 +53,7 @@ func (in *invocation) selection() (wire.Selection, error) {
 
 func closeVerb() verb {
 	return verb{
-		name: "close", usage: "(CHILD… | --all)", most: unlimited, first: liveChild, others: liveChild,
+		usage: "(CHILD… | --all)", most: unlimited, first: liveChild, others: liveChild,
 		summary: "End children, and cancel their tasks",
 		details: "A child is asked to end, and killed after close_grace. Its results and output stay until they are cleared. " +
 			"For a child that has ended, it ends the processes that the child left running.",
@@ -75,7 +75,7 @@ func closeVerb() verb {
 
 func clearVerb() verb {
 	return verb{
-		name: "clear", usage: "[TASK… | --state STATE | --all | --history]", most: unlimited, first: anyChild, others: anyChild,
+		usage: "[TASK… | --state STATE | --all | --history]", most: unlimited, first: anyChild, others: anyChild,
 		summary:  "Forget settled tasks and their ended children",
 		details:  "By default it takes only the outcomes that you have collected. A child is kept if its worktree holds work that the target branch lacks, or someone's shell is there.",
 		examples: []string{"shepherd clear", "shepherd clear --state completed", "shepherd clear --force auth"},
@@ -115,7 +115,7 @@ func rerunFlags() []cli.Flag {
 
 func retryVerb() verb {
 	return verb{
-		name: "retry", usage: "(TASK… | --state STATE)", most: unlimited, first: anyChild, others: anyChild,
+		usage: "(TASK… | --state STATE)", most: unlimited, first: anyChild, others: anyChild,
 		summary: "Run settled tasks again, with the dependants that they blocked",
 		details: "Each becomes a new task, in the same folder or worktree. Prints their ids, and names the variables that differ from last time. " +
 			"With --state it names those that cannot be run again, retries the rest, and exits 1.",
@@ -166,7 +166,7 @@ func (in *invocation) showRetries(reran wire.Reran) error {
 
 func resumeVerb() verb {
 	return verb{
-		name: "resume", usage: "(CHILD [TEXT] | --all)", most: 2, first: anyChild,
+		usage: "(CHILD [TEXT] | --all)", most: 2, first: anyChild,
 		summary: "Bring back an ended or lost child",
 		details: "An agent continues its conversation in the same folder and on the same account, with TEXT as a new task; a command is started again. " +
 			"Prints the id of each new task, and of each new child that has none.",

@@ -16,7 +16,7 @@ import (
 
 func grepVerb() verb {
 	return verb{
-		name: "grep", usage: "REGEX [CHILD…]", least: 1, most: unlimited, others: anyChild,
+		usage: "REGEX [CHILD…]", least: 1, most: unlimited, others: anyChild,
 		summary: "Search children's output",
 		details: "Prints NAME: line for each line of logs --plain that matches, in the whole herd unless children are named. " +
 			"Exits 1 if there is none. REGEX has Go's syntax, which is close to that of grep -E.",

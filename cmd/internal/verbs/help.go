@@ -26,7 +26,7 @@ func version() string {
 
 func versionVerb() verb {
 	return verb{
-		name: "version", needs: needsNothing,
+		needs:    needsNothing,
 		summary:  "Print the version",
 		examples: []string{"shepherd --version"},
 		run: func(in *invocation) error {
@@ -39,7 +39,7 @@ func versionVerb() verb {
 
 func helpVerb() verb {
 	return verb{
-		name: "help", usage: "[VERB]", most: 1, first: verbName, needs: needsNothing,
+		usage: "[VERB]", most: 1, first: verbName, needs: needsNothing,
 		summary:  "Explain a verb",
 		details:  "With no VERB it explains the daily ones, and names the others.",
 		examples: []string{"shepherd help run", "shepherd help --all"},
@@ -63,7 +63,7 @@ func helpVerb() verb {
 // overview fits 24 lines with the next prompt, as a longer text would scroll the daily verbs out of sight.
 func overview() string {
 	const indent = "        "
-	daily := groups()[0].verbs
+	daily := groups()[0].verbs()
 	others := strings.Join(verbNames()[len(daily):], " ")
 	return "Shepherd runs coding agents and long commands, each in a terminal of its own.\n" + summaries(daily) + `
 A day:  shepherd new cart "Add a cart"
@@ -79,7 +79,7 @@ func fullOverview() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s\n\nUsage: shepherd VERB [ARGUMENTS] [FLAGS]\n", wrap(pitch, "", helpWidth))
 	for _, g := range groups() {
-		fmt.Fprintf(&text, "\n%s:\n%s", g.title, summaries(g.verbs))
+		fmt.Fprintf(&text, "\n%s:\n%s", g.title, summaries(g.verbs()))
 	}
 	return text.String() + "\nMore: shepherd help VERB, or take the tour with: shepherd demo\n"
 }

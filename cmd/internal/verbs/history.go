@@ -12,7 +12,6 @@ import (
 
 func historyVerb() verb {
 	return verb{
-		name:    "history",
 		summary: "Give an account of the tasks that have settled, cleared or not",
 		details: "A row for each of the herd's last 10,000, oldest first, and then totals. A cost shows only where the agent states one. " +
 			"It collects nothing. Forget it with: shepherd clear --history",

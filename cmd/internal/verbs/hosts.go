@@ -10,7 +10,7 @@ import (
 
 func hostsVerb() verb {
 	return verb{
-		name: "hosts", usage: "[connect DEST | forget DEST]", most: 2,
+		usage: "[connect DEST | forget DEST]", most: 2,
 		summary: "List the other machines and their links; log in to one, or give one up",
 		details: "With connect you log in at this terminal, for a passphrase, a second factor or a new host key. " +
 			"With forget the host's children become lost, and whatever still runs there is left alone.",

@@ -17,7 +17,7 @@ import (
 
 func landVerb() verb {
 	return verb{
-		name: "land", usage: "CHILD…", least: 1, most: unlimited, first: anyChild, others: anyChild,
+		usage: "CHILD…", least: 1, most: unlimited, first: anyChild, others: anyChild,
 		summary: "Rebase and check children's work, and put it on its target branch",
 		details: "Each landing waits for the child's turn and tasks to end, commits what is uncommitted, rebases, runs the check, fast-forwards the target, and cleans up. " +
 			"A conflict or a red check goes back to an agent, and the landing goes on when that calls done.\n\n" +

@@ -98,7 +98,7 @@ func limitFlag() cli.Flag {
 
 func spawnVerb() verb {
 	return verb{
-		name: "spawn", usage: "NAME (-- COMMAND… | --agent TYPE [-- ARGS…])", most: 1, launches: true,
+		usage: "NAME (-- COMMAND… | --agent TYPE [-- ARGS…])", most: 1, launches: true,
 		summary: "Start a lasting child, with no task",
 		details: "The child gets a terminal of its own, and your folder and environment. It lives until it exits or you close it. Prints its id.\n\n" +
 			"With --open it exits as the child does, if that ends while you are in it. NAME may then be left out, and it takes a free one.",
@@ -123,7 +123,7 @@ func spawnVerb() verb {
 
 func runVerb() verb {
 	return verb{
-		name: "run", usage: "(-- COMMAND… | --agent TYPE TEXT [-- ARGS…])", most: 1, launches: true,
+		usage: "(-- COMMAND… | --agent TYPE TEXT [-- ARGS…])", most: 1, launches: true,
 		summary: "Start a child for one task, or queue it",
 		details: "A command's task settles by its exit status, with the end of its output as the result; an agent's, when it calls done. " +
 			"Prints the task's id.\n\n" +
@@ -177,7 +177,7 @@ func run(in *invocation) error {
 
 func delegateVerb() verb {
 	return verb{
-		name: "delegate", usage: "CHILD TEXT", least: 2, most: 2, first: liveChild,
+		usage: "CHILD TEXT", least: 2, most: 2, first: liveChild,
 		summary:  "Give a lasting child a task",
 		details:  "The task goes behind any that the child has, and stays open until the child calls done. Prints the task's id.",
 		examples: []string{`shepherd delegate reviewer "Review the last commit" && shepherd wait reviewer`, "shepherd delegate writer - < brief.md"},

@@ -20,7 +20,7 @@ import (
 
 func logsVerb() verb {
 	return verb{
-		name: "logs", usage: "(CHILD… | --all)", most: unlimited, first: anyChild, others: anyChild,
+		usage: "(CHILD… | --all)", most: unlimited, first: anyChild, others: anyChild,
 		summary: "Print children's output",
 		details: "One child's is raw, with its escape sequences. Several children's come as whole lines, each behind its child's name. " +
 			"Only the last log_limit bytes are kept. The runs before a restart or a retry by --retries come first. " +

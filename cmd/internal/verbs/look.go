@@ -16,7 +16,7 @@ import (
 
 func lsVerb() verb {
 	return verb{
-		name: "ls", needs: needsHerd,
+		needs:   needsHerd,
 		summary: "List the children, those that need you first",
 		details: "A row has the child's name, its label, where its task stands, what its process is doing, the time taken, " +
 			"and its last activity or result. Rows fit the terminal, or $COLUMNS. " +
@@ -68,7 +68,7 @@ func ls(in *invocation) error {
 
 func statusVerb() verb {
 	return verb{
-		name: "status", usage: "CHILD", least: 1, most: 1, first: anyChild, needs: needsHerd,
+		usage: "CHILD", least: 1, most: 1, first: anyChild, needs: needsHerd,
 		summary:  "Say what a child's process is doing and where its task stands",
 		examples: []string{"shepherd status scout", "shepherd status scout --json | jq .task.waitingOn"},
 		run: func(in *invocation) error {
@@ -83,7 +83,7 @@ func statusVerb() verb {
 
 func whyVerb() verb {
 	return verb{
-		name: "why", usage: "(CHILD | TASK | MESSAGE)", least: 1, most: 1, first: anyChild,
+		usage: "(CHILD | TASK | MESSAGE)", least: 1, most: 1, first: anyChild,
 		summary:  "Follow what something waits on, to the command that would free it",
 		examples: []string{"shepherd why scout"},
 		run: func(in *invocation) error {
@@ -105,7 +105,6 @@ func whyVerb() verb {
 
 func tasksVerb() verb {
 	return verb{
-		name:     "tasks",
 		summary:  "List every task that is not cleared",
 		examples: []string{"shepherd tasks --uncollected", "shepherd tasks --state failed --json"},
 		flags:    []cli.Flag{switchFlag("uncollected", "only outcomes that nobody has collected"), stateFlag("tasks", "only the latest attempts, in")},
@@ -125,7 +124,7 @@ func tasksVerb() verb {
 
 func resultVerb() verb {
 	return verb{
-		name: "result", usage: "TASK", least: 1, most: 1, first: anyChild, needs: needsHerd,
+		usage: "TASK", least: 1, most: 1, first: anyChild, needs: needsHerd,
 		summary:  "Print a task's result, and mark it collected",
 		details:  "It exits 1 if the task has not settled. How it ended, and its worktree, go to standard error.",
 		examples: []string{"shepherd result reviewer > review.md"},
@@ -150,7 +149,6 @@ func resultVerb() verb {
 
 func eventsVerb() verb {
 	return verb{
-		name:     "events",
 		summary:  "Print the herd's event log, a JSON object a line",
 		examples: []string{`shepherd events -f | jq 'select(.type == "task.settled")'`},
 		flags:    []cli.Flag{followFlag(), countFlag("since", "only those after the one numbered `SEQ`")},

@@ -20,7 +20,7 @@ func steerFlag() cli.Flag {
 
 func sendVerb() verb {
 	return verb{
-		name: "send", usage: "TO TEXT", least: 2, most: 2, first: recipient, needs: needsHerd,
+		usage: "TO TEXT", least: 2, most: 2, first: recipient, needs: needsHerd,
 		summary:  "Send a note",
 		details:  "Prints the message's id, and says why if it is not delivered at once.",
 		examples: []string{`shepherd send reviewer --steer "Skip the vendor folder"`, `shepherd send parent "Half way"`},
@@ -31,7 +31,7 @@ func sendVerb() verb {
 
 func replyVerb() verb {
 	return verb{
-		name: "reply", usage: "(MESSAGE | CHILD) TEXT", least: 2, most: 2, first: liveChild, needs: needsHerd,
+		usage: "(MESSAGE | CHILD) TEXT", least: 2, most: 2, first: liveChild, needs: needsHerd,
 		summary:  "Answer a question",
 		details:  "A child's name will do when only one of its questions is pending. You may answer any question in the herd; a child, only those put to it.",
 		examples: []string{`shepherd reply scout "Use the v2 flag"`},
@@ -65,7 +65,7 @@ func (in *invocation) showReceipt(receipt wire.Message) error {
 
 func askVerb() verb {
 	return verb{
-		name: "ask", usage: "TO TEXT", least: 2, most: 2, first: recipient, needs: needsHerd,
+		usage: "TO TEXT", least: 2, most: 2, first: recipient, needs: needsHerd,
 		summary: "Ask a question; the asker's task waits for the reply",
 		details: "Prints the question's id, or with --wait the reply. A wait that could never end is refused. " +
 			"When a deadline passes the asker's task settles as blocked, and --wait exits 124.",
@@ -118,7 +118,7 @@ func messageKinds() []string {
 
 func recvVerb() verb {
 	return verb{
-		name: "recv", needs: needsHerd,
+		needs:    needsHerd,
 		summary:  "Wait for your next message, and print its text",
 		details:  "The sender and id go to standard error. Receiving a task starts it. A child that has never reported its state is idle while it waits here.",
 		examples: []string{`while job=$(shepherd recv --kind task); do shepherd done "$(work "$job")"; done`},
@@ -147,7 +147,7 @@ func recvVerb() verb {
 
 func inboxVerb() verb {
 	return verb{
-		name: "inbox", needs: needsHerd,
+		needs:    needsHerd,
 		summary:  "Print unread mail, and questions still to answer",
 		examples: []string{"shepherd inbox --peek --all-herds"},
 		flags:    []cli.Flag{switchFlag("peek", "leave it unread"), allHerdsFlag()},
@@ -166,7 +166,7 @@ func inboxVerb() verb {
 
 func sentVerb() verb {
 	return verb{
-		name: "sent", usage: "[MESSAGE…]", most: unlimited, needs: needsHerd,
+		usage: "[MESSAGE…]", most: unlimited, needs: needsHerd,
 		summary:  "Show what became of the mail that you sent",
 		details:  "A message is queued (with the reason), delivered, unconfirmed (typed to no visible effect) or withdrawn.",
 		examples: []string{"shepherd sent"},

@@ -40,7 +40,7 @@ const conventions = `## Conventions
 
 func manualVerb() verb {
 	return verb{
-		name: "manual", needs: needsNothing,
+		needs:    needsNothing,
 		summary:  "Print the man page",
 		examples: []string{"shepherd manual | man -l -", "shepherd manual > ~/.local/share/man/man1/shepherd.1"},
 		flags:    []cli.Flag{switchFlag("markdown", "print the reference as Markdown instead")},
@@ -60,7 +60,7 @@ func reference() string {
 	page.WriteString(strings.ReplaceAll(conventions, "~", "`"))
 	for _, g := range groups() {
 		fmt.Fprintf(&page, "\n## %s\n", g.title)
-		for _, v := range g.verbs {
+		for _, v := range g.verbs() {
 			fmt.Fprintf(&page, "\n### %s\n\n`%s`\n\n%s\n\n", v.name, v.synopsis(), wrap(v.description(), "", markdownWidth))
 			for _, flag := range v.flags {
 				form, meaning := describeFlag(flag)

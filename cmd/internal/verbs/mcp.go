@@ -12,10 +12,9 @@ import (
 
 func mcpVerb() verb {
 	return verb{
-		name:    "mcp",
 		summary: "Serve Shepherd's tools to an agent, over standard input and output",
 		details: "A child gets done, send, ask, reply, inbox and status. An outside agent, or a child launched with --lead, also gets " +
-			"spawn, run, delegate, wait, result, read, cancel and close. Without --name, what an outside agent started passes to you when it leaves.",
+			"the tools to start children, wait for them, read their output and diffs, and land their work. Without --name, what an outside agent started passes to you when it leaves.",
 		examples: []string{"claude mcp add shepherd -- shepherd mcp"},
 		flags:    []cli.Flag{textFlag("name", "act as the owner `NAME`, whose results and inbox outlast this server")},
 		run: func(in *invocation) error {

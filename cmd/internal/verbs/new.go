@@ -13,7 +13,7 @@ import (
 
 func newVerb() verb {
 	return verb{
-		name: "new", usage: "NAME [TEXT] [-- ARGS…]", least: 1, most: 2, launches: true,
+		usage: "NAME [TEXT] [-- ARGS…]", least: 1, most: 2, launches: true,
 		summary: "Start a lasting agent in a worktree, with TEXT as its first task",
 		details: "The agent is general-purpose unless you name another. In a git checkout it gets a worktree, and inside tmux or zellij a window. " +
 			"With --after or --from it starts once those tasks have completed. Prints the task's id, or else the child's.",

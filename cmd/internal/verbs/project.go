@@ -15,7 +15,6 @@ import (
 
 func configVerb() verb {
 	return verb{
-		name:     "config",
 		summary:  "List the settings, and where each was made",
 		examples: []string{"shepherd config"},
 		run: func(in *invocation) error {
@@ -29,7 +28,6 @@ func configVerb() verb {
 
 func agentsVerb() verb {
 	return verb{
-		name:     "agents",
 		summary:  "List the agent definitions that --agent can name",
 		details:  "A file that cannot be read is named on standard error, and hides no other.",
 		examples: []string{"shepherd agents"},
@@ -51,7 +49,6 @@ func agentsVerb() verb {
 
 func harnessesVerb() verb {
 	return verb{
-		name:     "harnesses",
 		summary:  "List the agent programs that --harness can name",
 		details:  "Each has its source, whether it is installed, and what it can tell and take. A file that cannot be read is named on standard error, and hides no other.",
 		examples: []string{"shepherd harnesses"},
@@ -67,7 +64,6 @@ func harnessesVerb() verb {
 
 func trustVerb() verb {
 	return verb{
-		name:     "trust",
 		summary:  "Let this project's definitions, harnesses and settings choose commands",
 		details:  "Read them first. It covers their present content, so a file that is added or changed needs it again. Prints the files.",
 		examples: []string{"shepherd trust"},

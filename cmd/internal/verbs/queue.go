@@ -12,7 +12,7 @@ import (
 
 func queueVerb() verb {
 	return verb{
-		name: "queue", usage: "[limit (N | default) | pause | continue | first TASK…]", most: unlimited, first: queueAction, others: liveChild,
+		usage: "[limit (N | default) | pause | continue | first TASK…]", most: unlimited, first: queueAction, others: liveChild,
 		summary: "Show the queue, or change its limit, its order or whether it is paused",
 		details: "Alone, it prints the herd's limit and the tasks that wait, in order. Changes are stored for the herd, and a child cannot make them.\n\n" +
 			"limit lets N run tasks work at once, and 0 any number. It beats max_running and --max-running until limit default. " +

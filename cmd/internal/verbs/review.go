@@ -16,7 +16,7 @@ import (
 
 func pathVerb() verb {
 	return verb{
-		name: "path", usage: "CHILD", least: 1, most: 1, first: anyChild,
+		usage: "CHILD", least: 1, most: 1, first: anyChild,
 		summary:  "Print a child's folder",
 		examples: []string{`cd "$(shepherd path cart)"`},
 		run: func(in *invocation) (err error) {
@@ -33,7 +33,7 @@ func pathVerb() verb {
 
 func diffVerb() verb {
 	return verb{
-		name: "diff", usage: "CHILD… [-- PATH…]", least: 1, most: unlimited, first: anyChild, others: anyChild, takesPaths: true,
+		usage: "CHILD… [-- PATH…]", least: 1, most: unlimited, first: anyChild, others: anyChild, takesPaths: true,
 		summary: "Show all that a child has changed, or compare several",
 		details: "It takes in what is not committed, and new files too. A terminal gets git's pager and colours. " +
 			"Several children get a row each. Conflicts with a sibling or the target go to standard error.",
@@ -105,7 +105,7 @@ func compare(in *invocation) error {
 
 func acceptVerb() verb {
 	return verb{
-		name: "accept", usage: "CHILD [TEXT]", least: 1, most: 2, first: liveChild,
+		usage: "CHILD [TEXT]", least: 1, most: 2, first: liveChild,
 		summary:  "Say done for a child, with TEXT or its last response as the result",
 		details:  "The task is checked as after any done. With --no-check it also cuts short a check that is running.",
 		examples: []string{"shepherd accept cart", `shepherd accept cart "Good enough" --no-check`},

@@ -39,7 +39,7 @@ func (in *invocation) service() (*launch.Service, error) {
 
 func restartVerb() verb {
 	return verb{
-		name: "restart", usage: "CHILD…", least: 1, most: unlimited, first: anyChild, others: anyChild,
+		usage: "CHILD…", least: 1, most: unlimited, first: anyChild, others: anyChild,
 		summary: "End children if they run, and start them again",
 		details: "Each keeps its name, its pane and its open tasks, which begin again. An agent continues its conversation. " +
 			"A service has the environment of its launch, and any other child yours. Prints the new children's ids.",

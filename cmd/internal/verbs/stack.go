@@ -12,7 +12,7 @@ import (
 
 func upVerb() verb {
 	return verb{
-		name: "up", usage: "[FILE]", most: 1,
+		usage: "[FILE]", most: 1,
 		summary: "Start a Procfile's entries as services",
 		details: "FILE is by default the Procfile here, or else Procfile.dev. Each entry runs in the file's folder, with the variables of the .env there " +
 			"and a PORT: 5000, 5100 and so on. In one of Shepherd's worktrees the ports and the names are that worktree's own.\n\n" +
@@ -60,7 +60,7 @@ func entryCells(started string) func(session.StackEntry) []string {
 
 func downVerb() verb {
 	return verb{
-		name: "down", usage: "[FILE]", most: 1,
+		usage: "[FILE]", most: 1,
 		summary:  "End the services that up started",
 		details:  "It ends all that came from FILE, even an entry that has since been removed, and no other child. Their logs stay until they are cleared. Prints their names.",
 		examples: []string{"shepherd down", "shepherd down Procfile.dev"},

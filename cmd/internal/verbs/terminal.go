@@ -14,7 +14,7 @@ import (
 
 func readVerb() verb {
 	return verb{
-		name: "read", usage: "CHILD", least: 1, most: 1, first: anyChild,
+		usage: "CHILD", least: 1, most: 1, first: anyChild,
 		summary:  "Print a child's screen as plain text",
 		examples: []string{"shepherd read server --lines 200"},
 		flags:    []cli.Flag{countFlag("lines", "the last `N` lines instead, with history", "n"), stepFlag()},
@@ -36,7 +36,7 @@ func readVerb() verb {
 
 func keysVerb() verb {
 	return verb{
-		name: "keys", usage: "CHILD (KEY… | --text TEXT)", least: 1, most: unlimited, first: liveChild,
+		usage: "CHILD (KEY… | --text TEXT)", least: 1, most: unlimited, first: liveChild,
 		summary:  "Press keys in a child, as to answer a dialog",
 		details:  "Keys have tmux's names: y, Enter, Escape, Down, C-c, M-x. With both, the text comes first.",
 		examples: []string{"shepherd keys deploy y Enter", "shepherd keys reviewer Enter --dialog 7", "shepherd keys py --text 'print(1)' Enter"},

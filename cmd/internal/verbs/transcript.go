@@ -16,7 +16,7 @@ import (
 
 func transcriptVerb() verb {
 	return verb{
-		name: "transcript", usage: "CHILD", least: 1, most: 1, first: anyChild,
+		usage: "CHILD", least: 1, most: 1, first: anyChild,
 		summary: "Print an agent's conversation",
 		details: "It is Markdown, with a line for each tool call. The agent may have ended. It goes back past compactions, /clear and resume. " +
 			"Printed on a terminal, it counts as looking at the child.",

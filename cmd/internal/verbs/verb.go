@@ -11,6 +11,7 @@ import (
 
 // verb declares one command.
 type verb struct {
+	// name comes from its entry in groups.
 	name string
 	// usage is what follows the name, and summary one line without a full stop.
 	usage, summary string
@@ -43,49 +44,81 @@ const (
 	needsNothing
 )
 
+// entry names a verb, so that a command need not declare all the others to find its own.
+type entry struct {
+	name    string
+	declare func() verb
+}
+
+func (e entry) verb() verb {
+	v := e.declare()
+	v.name = e.name
+	return v
+}
+
 type group struct {
-	title string
-	verbs []verb
+	title   string
+	entries []entry
+}
+
+func (g group) verbs() (all []verb) {
+	for _, e := range g.entries {
+		all = append(all, e.verb())
+	}
+	return all
 }
 
 // The first group is the daily verbs, which must fit on the help's one screen.
 func groups() []group {
 	return []group{
-		{"Every day", []verb{
-			newVerb(), runVerb(), lsVerb(), topVerb(), openVerb(), waitVerb(), replyVerb(), delegateVerb(), diffVerb(), landVerb(), closeVerb(),
+		{"Every day", []entry{
+			{"new", newVerb}, {"run", runVerb}, {"ls", lsVerb}, {"top", topVerb}, {"open", openVerb}, {"wait", waitVerb},
+			{"reply", replyVerb}, {"delegate", delegateVerb}, {"diff", diffVerb}, {"land", landVerb}, {"close", closeVerb},
 		}},
-		{"Lasting children and stacks", []verb{spawnVerb(), upVerb(), downVerb()}},
-		{"Review", []verb{acceptVerb(), pathVerb()}},
-		{"Look", []verb{attachVerb(), statusVerb(), whyVerb(), tasksVerb(), historyVerb(), resultVerb(), readVerb(), transcriptVerb(), logsVerb(), grepVerb(), eventsVerb()}},
-		{"Talk", []verb{sendVerb(), askVerb(), inboxVerb(), recvVerb(), sentVerb(), keysVerb()}},
-		{"Inside a child", []verb{doneVerb(), reportVerb()}},
-		{"Stop and start again", []verb{queueVerb(), cancelVerb(), retryVerb(), resumeVerb(), restartVerb(), clearVerb(), shutdownVerb()}},
-		{"Agents", []verb{agentsVerb(), harnessesVerb(), trustVerb(), mcpVerb()}},
-		{"Set up", []verb{
-			demoVerb(), doctorVerb(), hostsVerb(), tmuxVerb(), statuslineVerb(), configVerb(), daemonVerb(),
-			completionVerb(), manualVerb(), versionVerb(), helpVerb(),
+		{"Lasting children and stacks", []entry{
+			{"spawn", spawnVerb}, {"up", upVerb}, {"down", downVerb},
+		}},
+		{"Review", []entry{
+			{"accept", acceptVerb}, {"path", pathVerb},
+		}},
+		{"Look", []entry{
+			{"attach", attachVerb}, {"status", statusVerb}, {"why", whyVerb}, {"tasks", tasksVerb}, {"history", historyVerb}, {"result", resultVerb},
+			{"read", readVerb}, {"transcript", transcriptVerb}, {"logs", logsVerb}, {"grep", grepVerb}, {"events", eventsVerb},
+		}},
+		{"Talk", []entry{
+			{"send", sendVerb}, {"ask", askVerb}, {"inbox", inboxVerb}, {"recv", recvVerb}, {"sent", sentVerb}, {"keys", keysVerb},
+		}},
+		{"Inside a child", []entry{
+			{"done", doneVerb}, {"report", reportVerb},
+		}},
+		{"Stop and start again", []entry{
+			{"queue", queueVerb}, {"cancel", cancelVerb}, {"retry", retryVerb}, {"resume", resumeVerb}, {"restart", restartVerb}, {"clear", clearVerb},
+			{"shutdown", shutdownVerb},
+		}},
+		{"Agents", []entry{
+			{"agents", agentsVerb}, {"harnesses", harnessesVerb}, {"trust", trustVerb}, {"mcp", mcpVerb},
+		}},
+		{"Set up", []entry{
+			{"demo", demoVerb}, {"doctor", doctorVerb}, {"hosts", hostsVerb}, {"tmux", tmuxVerb}, {"statusline", statuslineVerb}, {"config", configVerb},
+			{"daemon", daemonVerb}, {"completion", completionVerb}, {"manual", manualVerb}, {"version", versionVerb}, {"help", helpVerb},
 		}},
 	}
-}
-
-func allVerbs() (all []verb) {
-	for _, g := range groups() {
-		all = append(all, g.verbs...)
-	}
-	return all
 }
 
 func verbNames() (names []string) {
-	for _, v := range allVerbs() {
-		names = append(names, v.name)
+	for _, g := range groups() {
+		for _, e := range g.entries {
+			names = append(names, e.name)
+		}
 	}
 	return names
 }
 
 func findVerb(name string) (verb, error) {
-	all := allVerbs()
-	if at := slices.IndexFunc(all, func(v verb) bool { return v.name == name }); at >= 0 {
-		return all[at], nil
+	for _, g := range groups() {
+		if at := slices.IndexFunc(g.entries, func(e entry) bool { return e.name == name }); at >= 0 {
+			return g.entries[at].verb(), nil
+		}
 	}
 	if near, ok := suggest.Closest(name, verbNames()); ok {
 		return verb{}, wire.Misuse("no verb %q; did you mean %q?", name, near)

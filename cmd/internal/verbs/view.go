@@ -21,7 +21,7 @@ import (
 
 func attachVerb() verb {
 	return verb{
-		name: "attach", usage: "CHILD", least: 1, most: 1, first: anyChild,
+		usage: "CHILD", least: 1, most: 1, first: anyChild,
 		summary:  "Watch a child's screen, read-only",
 		details:  "Arrows, Page Up, Page Down and the wheel scroll through its history, or a full-screen or ended agent's conversation, and q leaves. It works on an ended child too.",
 		examples: []string{"shepherd attach tests", "shepherd attach cart --step check"},
@@ -55,7 +55,7 @@ func (in *invocation) checkViewer(child wire.Child) error {
 
 func openVerb() verb {
 	return verb{
-		name: "open", usage: "(CHILD | --next)", most: 1, first: liveChild,
+		usage: "(CHILD | --next)", most: 1, first: liveChild,
 		summary:  "Work in a child's terminal; Ctrl-] detaches",
 		details:  "With --in it goes to the child's pane, or gives it one. Closing that pane only detaches.",
 		examples: []string{"shepherd open reviewer", "shepherd open --next --in tmux"},
@@ -164,7 +164,6 @@ func urgency(c wire.Child) int { return slices.Index([]bool{c.NeedsPerson(), c.U
 
 func topVerb() verb {
 	return verb{
-		name:     "top",
 		summary:  "Show the dashboard",
 		details:  "A row for each child, with the selected one's dialog, response or screen below. Its keys answer, start, review and land; ? lists them.",
 		examples: []string{"shepherd top --all-herds"},

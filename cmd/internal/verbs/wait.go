@@ -19,7 +19,7 @@ import (
 
 func waitVerb() verb {
 	return verb{
-		name: "wait", usage: "[TASK…] | CHILD (--output REGEX | --state STATE)", most: unlimited, first: anyChild, others: anyChild, needs: needsHerd,
+		usage: "[TASK…] | CHILD (--output REGEX | --state STATE)", most: unlimited, first: anyChild, others: anyChild, needs: needsHerd,
 		summary: "Wait for tasks, and print their results",
 		details: "With no TASK it waits for all of yours that are not collected. It prints and collects the outcomes in the order given, " +
 			"one named task's as its result alone, and exits 1 if any did not complete. It exits 3, saying what to do, " +

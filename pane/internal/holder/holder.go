@@ -156,7 +156,7 @@ func launch(f folder.Dir) (h *holder, err error) {
 	h.scrolled = make([]byte, 0, maxScrolled+4<<10)
 	h.settle, h.prompts.timer = h.stoppedTimer(h.settleScreen), h.stoppedTimer(h.checkForPrompt)
 	h.stops.timer, h.input.quiet = h.stoppedTimer(h.checkForStop), h.stoppedTimer(h.watchInput)
-	h.sweeper = sweeper{timer: h.stoppedTimer(h.sweep), swept: allocated()}
+	h.sweeper = sweeper{timer: h.stoppedTimer(h.sweep), swept: touched()}
 	if len(h.spec.Waiter) > 0 {
 		h.waiter = newWaiter()
 	}

@@ -1,8 +1,9 @@
 package holder
 
 import (
+	"os"
 	"runtime/debug"
-	"runtime/metrics"
+	"syscall"
 	"time"
 )
 
@@ -18,14 +19,14 @@ const (
 type sweeper struct {
 	timer *time.Timer
 	due   bool
-	swept uint64 // how much had been allocated at the last sweep, or at the launch
+	swept int64 // how much had been touched at the last sweep, or at the launch
 }
 
-func allocated() uint64 {
-	// runtime.ReadMemStats would itself cost half a megabyte.
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+// touched is all the memory that this process has ever had the system provide. Asking the runtime would itself cost memory.
+func touched() int64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return usage.Minflt * int64(os.Getpagesize())
 }
 
 func (h *holder) scheduleSweep() {
@@ -37,8 +38,8 @@ func (h *holder) scheduleSweep() {
 
 func (h *holder) sweep() {
 	h.sweeper.due = false
-	if total := allocated(); total-h.sweeper.swept >= sweepWorth {
-		h.sweeper.swept = total
+	if touched()-h.sweeper.swept >= sweepWorth {
 		debug.FreeOSMemory()
+		h.sweeper.swept = touched()
 	}
 }
