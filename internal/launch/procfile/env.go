@@ -31,6 +31,9 @@ func ReadEnv(path string, known launch.Words) (env launch.Words, err error) {
 	if at := slices.IndexFunc(lines, regexp.MustCompile(`^[^#']*[^#'\\]\$\{\w+[^\w}]`).MatchString); at >= 0 {
 		return nil, fmt.Errorf("%s:%d: only $NAME and ${NAME} are replaced; write the value itself, or put it in single quotes", path, at+1)
 	}
+	if err := checkSize(path, lines, known); err != nil {
+		return nil, err
+	}
 	var text strings.Builder
 	for _, variable := range known {
 		text.WriteString(strings.Replace(variable, "=", "='", 1) + "'\n")
