@@ -202,14 +202,14 @@ func (j *job) passOnCalls(node *link.Session) {
 
 func (j *job) conclude(found slurm.Job) {
 	_ = os.Remove(j.file(launchFile))
-	log, _ := os.ReadFile(j.file(logFile))
+	log := slurm.ReadLog(j.file(logFile))
 	if j.record.Emptied {
 		found.State = "NODE_FAIL"
 	}
 	ending := tasks.Job{ID: cmp.Or(found.ID, j.record.ID)}
-	if ending.Code, ending.Reason = found.Ending(string(log)); ending.Code == "" && !j.has(runningFile) {
+	if ending.Code, ending.Reason = found.Ending(log); ending.Code == "" && !j.has(runningFile) {
 		failure, _ := os.ReadFile(j.file(failedFile))
-		ending.Code, ending.Reason = "start_failed", "could not start it: "+cmp.Or(string(failure), plain.LastLine(string(log)), "it left no trace ("+found.Reason+"); the nodes must share the login node's home folder")
+		ending.Code, ending.Reason = "start_failed", "could not start it: "+cmp.Or(string(failure), plain.LastLine(log), "it left no trace ("+found.Reason+"); the nodes must share the login node's home folder")
 	}
 	j.change(func() { j.cut, j.record.Job, j.record.Over = nil, ending, true })
 	if writeJSON(j.file(jobFile), j.record) == nil {

@@ -92,11 +92,17 @@ func (q *Queue) look() {
 	// A person's SQUEUE_PARTITION or the like would hide jobs.
 	env := slices.DeleteFunc(slices.Clone(q.Env()), func(entry string) bool { return strings.HasPrefix(entry, "SQUEUE_") })
 	out, err := run(context.Background(), env, "", "squeue", "--noheader", "--all", "--states=all", "--user="+user(), "--format=%j|%A|%T|%B|%r")
-	r.jobs, r.err = map[string]Job{}, err
+	r.jobs, r.err = parseQueue(out), err
+}
+
+// parseQueue gives squeue's jobs by name.
+func parseQueue(out string) map[string]Job {
+	jobs := map[string]Job{}
 	for line := range strings.Lines(out) {
 		// Of two with one name, which a crash can leave, only one runs the child and the other ends at once.
-		if f := strings.SplitN(strings.TrimSpace(line), "|", 5); len(f) == 5 && r.jobs[f[0]].Over() {
-			r.jobs[f[0]] = Job{ID: f[1], State: f[2], Node: f[3], Reason: f[4]}
+		if f := strings.SplitN(strings.TrimSpace(line), "|", 5); len(f) == 5 && jobs[f[0]].Over() {
+			jobs[f[0]] = Job{ID: f[1], State: f[2], Node: f[3], Reason: f[4]}
 		}
 	}
+	return jobs
 }

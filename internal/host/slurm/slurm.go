@@ -2,10 +2,10 @@
 package slurm
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -19,6 +19,11 @@ import (
 
 // patience is how long a command may take. A busy controller is slow.
 const patience = time.Minute
+
+// These bound what a command prints. The first is room for some 200,000 of squeue's lines.
+const maxOutput, maxComplaint = 16 << 20, 8 << 10
+
+const maxLog = 1 << 20
 
 // refused are the options that would give a child no job, several, or one that cannot be found.
 var refused = []string{
@@ -96,14 +101,42 @@ func user() string { return fmt.Sprint(os.Getuid()) }
 func run(ctx context.Context, env []string, input, program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	var said bytes.Buffer
+	out, said := head{room: maxOutput}, head{room: maxComplaint}
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = env, strings.NewReader(input), &said, time.Second
-	out, err := cmd.Output()
-	if err != nil && said.Len() > 0 {
-		err = errors.New(plain.Line(said.String()))
-	} else if err != nil {
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, strings.NewReader(input), &out, &said, time.Second
+	err := cmd.Run()
+	switch {
+	case out.cut:
+		return "", fmt.Errorf("%s printed over %d MiB", program, maxOutput>>20)
+	case err != nil && len(said.kept) > 0:
+		err = errors.New(plain.Line(string(said.kept)))
+	case err != nil:
 		err = fmt.Errorf("%s: %w", program, err)
 	}
-	return string(out), err
+	return string(out.kept), err
+}
+
+// head keeps the start of what is written to it.
+type head struct {
+	room int
+	kept []byte
+	cut  bool
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	n := min(len(p), h.room-len(h.kept))
+	h.kept, h.cut = append(h.kept, p[:n]...), h.cut || n < len(p)
+	return len(p), nil
+}
+
+// ReadLog gives the end of a job's own log, which is where Slurm says why it ended the job.
+func ReadLog(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd)
+	end, _ := io.ReadAll(io.NewSectionReader(file, max(size-maxLog, 0), maxLog))
+	return string(end)
 }
