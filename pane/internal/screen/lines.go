@@ -48,7 +48,7 @@ func (l *Lines) Resize(cols, rows int) { l.screen.Resize(cols, rows) }
 // Write takes the next part of the output, and may overwrite it.
 func (l *Lines) Write(output []byte) {
 	if !l.Styled && bytes.IndexByte(output, esc) >= 0 {
-		output = appendUnstyled(output[:0], output)
+		output = appendUnstyled(output[:0], output, l.screen.parser.state != inText)
 	}
 	for len(output) > 0 {
 		simple := 0

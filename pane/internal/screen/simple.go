@@ -51,7 +51,8 @@ func reorders(r rune) bool {
 }
 
 // appendUnstyled appends output without its whole SGR sequences, so that text which is only coloured is simple too.
-func appendUnstyled(dst, output []byte) []byte {
+// One that may cut short another sequence or a character leaves a reset to do that. Open says that output starts within one.
+func appendUnstyled(dst, output []byte, open bool) []byte {
 	for {
 		start := bytes.IndexByte(output, esc)
 		if start < 0 {
@@ -62,9 +63,13 @@ func appendUnstyled(dst, output []byte) []byte {
 			end++
 		}
 		if end < len(output) && output[start+1] == '[' && output[end] == 'm' {
+			open = open && bytes.IndexByte(output[:start], '\n') < 0
 			dst, output = append(dst, output[:start]...), output[end+1:]
+			if last, size := utf8.DecodeLastRune(dst); open || last == utf8.RuneError && size == 1 {
+				dst, open = append(dst, "\x1b[m"...), false
+			}
 		} else {
-			dst, output = append(dst, output[:start+1]...), output[start+1:]
+			dst, output, open = append(dst, output[:start+1]...), output[start+1:], true
 		}
 	}
 }
