@@ -12,6 +12,9 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
+// MaxKeys bounds a file, as each key takes time in proportion to those before it.
+const MaxKeys = 1000
+
 // An Entry is an assignment, or the heading of a section.
 type Entry struct {
 	Key   string         // with dots between its parts, and its section's in front
@@ -40,7 +43,9 @@ func Each(path string, content []byte, example string, visit func(Entry) error) 
 		if slices.Contains(seen, entry.Key) {
 			return fmt.Errorf("%s: %s is set twice; remove one", entry.Where, entry.Key)
 		}
-		seen = append(seen, entry.Key)
+		if seen = append(seen, entry.Key); len(seen) > MaxKeys {
+			return fmt.Errorf("%s: more than %d keys; remove some", entry.Where, MaxKeys)
+		}
 		if err := visit(entry); err != nil {
 			return err
 		}

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	bounded "shepherd/internal/text/expression"
 )
 
 // Pattern is a compiled expression.
@@ -29,9 +31,15 @@ func Compile(expression string, ignoreCase bool) (*Pattern, error) {
 	if ignoreCase {
 		flags, prefix = flags|syntax.FoldCase, "(?i)"
 	}
-	tree, err := syntax.Parse(expression, flags)
+	err := bounded.Check(expression)
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
 		return nil, fmt.Errorf("not a regular expression: %s in `%s`; write \\ before a character to match it as it is", fault.Code, fault.Expr)
+	} else if err != nil {
+		return nil, err
+	}
+	tree, err := syntax.Parse(expression, flags)
+	if err != nil {
+		return nil, err
 	}
 	p := &Pattern{}
 	if p.expression, err = regexp.Compile(prefix + expression); err != nil {

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"shepherd/internal/client"
 	"shepherd/internal/launch"
+	"shepherd/internal/text/expression"
 	"shepherd/internal/wire"
 	"shepherd/tasks"
 )
@@ -28,7 +28,7 @@ func serviceOf(request launch.Request) (*tasks.Service, error) {
 	case s.ReadyPort < 0 || s.ReadyPort > highestPort:
 		return nil, fmt.Errorf("--ready-port takes a port from 1 to %d, not %d", highestPort, s.ReadyPort)
 	}
-	if _, err := regexp.Compile(s.Ready); err != nil {
+	if err := expression.Check(s.Ready); err != nil {
 		return nil, fmt.Errorf("--ready: %w", err)
 	}
 	return &tasks.Service{Restart: s.Restart, Probed: s.Ready != "" || s.ReadyPort != 0, Port: cmp.Or(s.ReadyPort, s.Port), After: s.After, Procfile: s.Procfile}, nil

@@ -2,10 +2,10 @@ package adapter
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"shepherd/internal/text/expression"
 	"shepherd/pane"
 )
 
@@ -14,15 +14,17 @@ var PatternPlaces = []string{"screen", "line", "title"}
 
 // ParsePatterns reads each STATE=REGEX that the flag or key with this name gave for a place.
 func ParsePatterns(name, place string, texts []string) (patterns []pane.Pattern, err error) {
+	var all []string
 	for _, text := range texts {
-		state, expression, ok := strings.Cut(text, "=")
+		state, regex, ok := strings.Cut(text, "=")
 		if !ok || !slices.Contains([]pane.State{pane.Working, pane.Idle, pane.NeedsInput}, pane.State(state)) {
 			return nil, fmt.Errorf("%s takes STATE=REGEX, with working, idle or needs_input as the state, not %.200q", name, text)
 		}
-		if _, err := regexp.Compile(expression); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		patterns = append(patterns, pane.Pattern{State: pane.State(state), Regexp: expression, Title: place == "title", Screen: place == "screen"})
+		all = append(all, regex)
+		patterns = append(patterns, pane.Pattern{State: pane.State(state), Regexp: regex, Title: place == "title", Screen: place == "screen"})
+	}
+	if err := expression.Check(all...); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return patterns, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"shepherd/internal/config/tomlfile"
 	"shepherd/internal/launch/harness/adapter"
+	"shepherd/internal/text/expression"
 	"shepherd/internal/text/suggest"
 	"shepherd/pane"
 )
@@ -105,6 +106,9 @@ func (f *File) setVariables(table tomlfile.Entry) error {
 		if !single || name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00") {
 			return errors.New(`env takes variables and their values, such as env = { NAME = "value" }`)
 		}
+		if len(f.Env) == tomlfile.MaxKeys {
+			return fmt.Errorf("more than %d variables; remove some", tomlfile.MaxKeys)
+		}
 		f.Env = append(slices.Clip(f.Env), name+"="+value)
 	}
 	return nil
@@ -129,9 +133,9 @@ func (d *Description) set(e tomlfile.Entry) error {
 		return d.setPatterns(e, where)
 	}
 	if gate := map[string]*string{"ready_screen": &d.Ready, "resumed_screen": &d.Resumed}[e.Key]; gate != nil {
-		expression, err := text(e)
-		if *gate = expression; err == nil {
-			_, err = regexp.Compile(expression)
+		regex, err := text(e)
+		if *gate = regex; err == nil {
+			err = expression.Check(regex)
 		}
 		return err
 	}
