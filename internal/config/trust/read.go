@@ -17,7 +17,7 @@ const MaxFileSize = 256 << 10
 // byte-order mark. A link to a pipe, a device or a huge file is refused at
 // once. An error starts with the path.
 func ReadText(path string) ([]byte, error) {
-	text, err := readBounded(path)
+	text, err := ReadBounded(path, MaxFileSize)
 	if err != nil {
 		if failure, ok := errors.AsType[*fs.PathError](err); ok {
 			err = failure.Err
@@ -35,7 +35,8 @@ func Absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-func readBounded(path string) ([]byte, error) {
+// ReadBounded reads a regular file of up to limit bytes.
+func ReadBounded(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -48,9 +49,13 @@ func readBounded(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
-	if len(text) > MaxFileSize {
-		return nil, fmt.Errorf("larger than %d KiB; shorten it", MaxFileSize>>10)
+	text, err := io.ReadAll(io.LimitReader(file, limit+1))
+	switch {
+	case int64(len(text)) <= limit:
+		return text, err
+	case limit < 1<<20:
+		return nil, fmt.Errorf("larger than %d KiB; shorten it", limit>>10)
+	default:
+		return nil, fmt.Errorf("larger than %d MiB; shorten it", limit>>20)
 	}
-	return text, err
 }

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +30,7 @@ func ParseHook(name Name, stdin io.Reader) (Event, error) {
 	if parse == nil {
 		return Event{}, fmt.Errorf("cannot read a hook of %s: it has no hooks", name)
 	}
-	event, err := parse(stdin)
+	event, err := parse(io.LimitReader(stdin, adapter.LineLimit))
 	if err != nil {
 		return Event{}, fmt.Errorf("cannot read a hook of %s: %w", name, err)
 	}
@@ -136,19 +135,18 @@ func catchUp(name Name, a tasks.Activity) (tasks.Activity, error) {
 
 	read := readTranscript(file, a.Offset)
 	a = Apply(a, Event{Counts: &Counts{}})
-	lines := bufio.NewReader(io.NewSectionReader(file, a.Offset, info.Size()-a.Offset))
-	for {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return a, nil
-		} else if err != nil {
+	for line, err := range adapter.LinesFrom(file, a.Offset, info.Size()) {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return a, err
+		} else if err != nil || line.End == info.Size() { // it has shrunk, or the line is not whole yet
+			break
 		}
 		if event := Event(read(line, a.ActiveTools)); event.At.IsZero() || !event.At.Before(a.Since) {
 			a = Apply(a, event)
 		}
-		a.Offset += int64(len(line))
+		a.Offset = line.End + 1
 	}
+	return a, nil
 }
 
 // Watch calls changed when it finds the child's transcript, whenever that

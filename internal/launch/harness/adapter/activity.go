@@ -42,7 +42,7 @@ type Counts struct {
 }
 
 // A LineReader says what the next line of a transcript adds to the record.
-type LineReader func(line []byte, activeTools []string) Event
+type LineReader func(line Line, activeTools []string) Event
 
 // A Trail leads to the transcript of a child whose harness chooses the file's
 // name. The child's instructions start with a mark that no other child has.

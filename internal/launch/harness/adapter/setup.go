@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"shepherd/internal/config/trust"
 )
 
 // A Setup is what a launch must know of the user's own agent settings, to keep
@@ -83,11 +84,14 @@ func PathsUpwards(dir, name string) []string {
 	return paths
 }
 
+// ReadSettings reads a file of the agent's own, which may have come with a stranger's repository.
+func ReadSettings(path string) ([]byte, error) { return trust.ReadBounded(path, 16<<20) }
+
 // ReadJSON merges files of settings. The harness takes nothing from one that it
 // cannot read either.
 func ReadJSON[Settings any](paths ...string) (settings Settings) {
 	for _, path := range paths {
-		if data, err := os.ReadFile(path); err == nil {
+		if data, err := ReadSettings(path); err == nil {
 			_ = json.Unmarshal(data, &settings)
 		}
 	}

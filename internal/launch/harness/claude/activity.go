@@ -198,8 +198,8 @@ func readTranscript(transcript io.ReaderAt, offset int64) adapter.LineReader {
 		previous = line
 		return adapter.Event{Counts: &adapter.Counts{Tokens: tokens}, Response: line.Message.Content.Text(), Recovered: true}
 	}
-	return func(data []byte, _ []string) adapter.Event {
-		line := parseLine(data)
+	return func(raw adapter.Line, _ []string) adapter.Event {
+		line := parseLine(raw.Data)
 		event := eventOf(line)
 		event.At = line.time()
 		return event

@@ -46,14 +46,13 @@ func (l transcriptLine) time() time.Time {
 	return at
 }
 
-func readTranscript(transcript io.ReaderAt, offset int64) adapter.LineReader {
-	return func(data []byte, activeTools []string) adapter.Event {
-		line := parseLine(data)
+func readTranscript(transcript io.ReaderAt, _ int64) adapter.LineReader {
+	return func(raw adapter.Line, activeTools []string) adapter.Event {
+		line := parseLine(raw.Data)
 		event := eventOf(line, activeTools)
 		if line.Payload.Error.Kind == "usage_limit_exceeded" {
-			event.ResetsAt = resetBefore(transcript, offset)
+			event.ResetsAt = resetBefore(transcript, raw.Start)
 		}
-		offset += int64(len(data))
 		return event
 	}
 }

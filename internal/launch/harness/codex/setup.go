@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,7 +32,7 @@ type config struct {
 }
 
 func readConfig(path string) (c config, err error) {
-	data, err := os.ReadFile(path)
+	data, err := adapter.ReadSettings(path)
 	if err == nil {
 		err = toml.Unmarshal(data, &c)
 	}

@@ -1,9 +1,9 @@
 package codex
 
 import (
-	"bufio"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -146,12 +146,12 @@ func (t *tracker) consider(path string) {
 		}
 	}()
 	var conversation string
-	for lines := bufio.NewReader(file); !t.ownerKnown[path]; {
-		data, err := lines.ReadBytes('\n')
-		if err != nil {
+	size, _ := file.Seek(0, io.SeekEnd)
+	for raw, err := range adapter.LinesFrom(file, 0, size) {
+		if err != nil || raw.End == size || t.ownerKnown[path] {
 			return
 		}
-		switch line := parseLine(data); {
+		switch line := parseLine(raw.Data); {
 		case line.Type == "session_meta":
 			// A subagent inherits the mark; its source is an object.
 			conversation, t.ownerKnown[path] = line.Payload.ID, strings.HasPrefix(string(line.Payload.Source), "{")

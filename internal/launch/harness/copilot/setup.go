@@ -93,6 +93,6 @@ func serversIn(path string) (names []string) {
 
 // readWithoutComments gives nothing for a file that cannot be read.
 func readWithoutComments(path string) []byte {
-	data, _ := os.ReadFile(path)
+	data, _ := adapter.ReadSettings(path)
 	return adapter.PlainJSON(data)
 }

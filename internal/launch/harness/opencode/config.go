@@ -3,7 +3,6 @@ package opencode
 import (
 	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -28,7 +27,7 @@ func readSetup(environ []string, cwd string) (adapter.Setup, error) {
 		path = filepath.Join(cwd, path)
 	}
 	// OpenCode too passes over a file that it cannot read.
-	if data, err := os.ReadFile(path); err == nil {
+	if data, err := adapter.ReadSettings(path); err == nil {
 		inline[tuiVariable] = anchorPaths(string(data), filepath.Dir(path))
 	}
 	return adapter.Setup{Home: filepath.Join(home.In(environ), Name), Inline: inline}, nil
