@@ -52,6 +52,9 @@ func (r *Registry) requeue(t *Task) {
 	r.taskEvent("task.queued", t)
 }
 
+// maxRetries keeps the count of attempts from overflowing.
+const maxRetries = 1_000_000_000
+
 // tryAgain puts a task that has retries left back in the queue, in place of a failure, and reports whether it did.
 func (r *Registry) tryAgain(t *Task, outcome Outcome) bool {
 	c := t.child

@@ -211,6 +211,9 @@ func (r *Registry) checkTask(caller Caller, spec *TaskSpec) error {
 	if spec.Timeout < 0 || spec.Delay < 0 || spec.Retries < 0 {
 		return misuse("a timeout, delay or number of retries cannot be negative")
 	}
+	if spec.Retries > maxRetries {
+		return misuse("a task may have %d retries at most", maxRetries)
+	}
 	if spec.Priority > maxPriority || spec.Priority < -maxPriority {
 		return misuse("a priority is from %d to %d", -maxPriority, maxPriority)
 	}

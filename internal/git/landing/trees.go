@@ -142,7 +142,7 @@ func (m *merged) readConflicts(fields []string, names *strings.Replacer) {
 	m.conflicts = slices.Clone(fields[:end])
 	for fields = fields[end+1:]; len(fields) > 0; {
 		var n int
-		if _, err := fmt.Sscan(fields[0], &n); err != nil || len(fields) < n+3 {
+		if _, err := fmt.Sscan(fields[0], &n); err != nil || n < 0 || n > len(fields)-3 {
 			break
 		}
 		kind, text := fields[n+1], strings.TrimSpace(names.Replace(fields[n+2]))

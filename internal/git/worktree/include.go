@@ -3,12 +3,15 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 )
 
 // includeFile names, in gitignore's syntax, the ignored files that a worktree needs.
 const includeFile = ".worktreeinclude"
+
+const maxIncludeFile = 256 << 10
 
 // includedFiles lists what the checkout's includeFile names and git ignores, among
 // these paths if there are any. A nested repository is one name that ends in a slash.
@@ -38,6 +41,9 @@ func (w Worktree) includedFiles(ctx context.Context, among ...string) ([]string,
 
 // copyIncluded copies the included files from the checkout, and reports whether there are any.
 func (w Worktree) copyIncluded(ctx context.Context) (bool, error) {
+	if info, err := os.Stat(filepath.Join(w.Checkout(), includeFile)); err == nil && info.Size() > maxIncludeFile {
+		return false, fmt.Errorf("%s is larger than %d KiB; shorten it", includeFile, maxIncludeFile>>10)
+	}
 	names, err := w.includedFiles(ctx)
 	if err != nil {
 		return false, fmt.Errorf("cannot read %s: %w", includeFile, err)
