@@ -70,16 +70,25 @@ func ask(ctx context.Context, shell string, options ...string) ([]string, error)
 	}()
 	context.AfterFunc(ctx, func() { _ = out.Close() })
 
-	var environ []string
+	switch environ, whole := between(mark, out); {
+	case whole:
+		return environ, nil
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("its start-up files did not finish in %v", limit)
+	default:
+		return nil, errors.New("its start-up files exit, run another program or print without end")
+	}
+}
+
+// between returns the entries between two marks, and false if the output ends before the second.
+func between(mark string, out io.Reader) (environ []string, whole bool) {
 	for entries, inside := bufio.NewReader(io.LimitReader(out, mostOutput)), false; ; {
 		entry, err := entries.ReadString(0)
 		switch entry = strings.TrimSuffix(entry, "\x00"); {
-		case err != nil && ctx.Err() != nil:
-			return nil, fmt.Errorf("its start-up files did not finish in %v", limit)
 		case err != nil:
-			return nil, errors.New("its start-up files exit, run another program or print without end")
+			return nil, false
 		case entry == mark && inside:
-			return environ, nil
+			return environ, true
 		case entry == mark:
 			inside = true
 		case inside:
