@@ -6,12 +6,12 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"shepherd/internal/config/trust"
+	"shepherd/internal/text/lazy"
 )
 
 // A Setup is what a launch must know of the user's own agent settings, to keep
@@ -101,11 +101,11 @@ func ReadJSON[Settings any](paths ...string) (settings Settings) {
 const jsonString = `("(?:[^"\\]|\\.)*")`
 
 var (
-	stringOrComment   = regexp.MustCompile(jsonString + `|//.*|/\*(?s:.*?)\*/`)
-	stringOrLastComma = regexp.MustCompile(jsonString + `|,\s*([}\]])`)
+	stringOrComment   = lazy.Regexp(jsonString + `|//.*|/\*(?s:.*?)\*/`)
+	stringOrLastComma = lazy.Regexp(jsonString + `|,\s*([}\]])`)
 )
 
 // PlainJSON takes comments and trailing commas out of settings.
 func PlainJSON(settings []byte) []byte {
-	return stringOrLastComma.ReplaceAll(stringOrComment.ReplaceAll(settings, []byte("$1")), []byte("$1$2"))
+	return stringOrLastComma().ReplaceAll(stringOrComment().ReplaceAll(settings, []byte("$1")), []byte("$1$2"))
 }
