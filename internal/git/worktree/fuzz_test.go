@@ -30,9 +30,9 @@ func FuzzFileNames(f *testing.F) {
 			return // a folder has that name
 		}
 		for _, kind := range []byte{untracked, '1'} {
-			changes, err := w.status(t.Context(), Call{}, "--untracked-files=all")
-			if !slices.ContainsFunc(changes, func(c change) bool { return c.name == name && c.kind == kind }) {
-				t.Fatalf("got %+v, %v", changes, err)
+			found, err := w.status(t.Context(), Call{}, "--untracked-files=all")
+			if !slices.ContainsFunc(found.changes, func(c change) bool { return c.name == name && c.kind == kind }) {
+				t.Fatalf("got %+v, %v", found, err)
 			}
 			_, _ = w.Run(t.Context(), Call{}, "add", "-A") // it refuses names such as git~1
 			if staged, _ := w.Run(t.Context(), Call{}, "diff", "--cached", "--name-only"); staged == "" {
