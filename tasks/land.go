@@ -325,7 +325,7 @@ func (r *Registry) askToMend(t *Task) {
 	v := t.Step.Mend
 	text := fmt.Sprintf("Your work was rebased on %s, and cannot land yet: %s\n\n", t.Land.Into, v.Reason)
 	if v.Code == codeConflict {
-		text += "Edit those files in your worktree so that both sides' changes are kept and no conflict marker is left."
+		text += "The files are in your worktree."
 	} else {
 		text += "$ " + t.Step.Command + "\n" + v.Output + "\n\nMend the cause in your worktree."
 	}

@@ -38,12 +38,12 @@ func measureGrep(s *site) {
 			h.run(append(append([]string{"run"}, kind.flags...), "--", "sh", "-c", "cat "+tenth.path+"; echo; echo needle")...)
 		}
 		h.run("wait")
-		finding := func(user program, line string) trial {
+		finding := func(user program, args string) trial {
 			return func() time.Duration {
-				return timed(func() { expect(strings.Count(user.shell(line), "needle") == 10, "%s missed a line", user.exe) })
+				return timed(func() { expect(strings.Count(user.shell(`"$0" %s`, args), "needle") == 10, "%s missed a line", user.exe) })
 			}
 		}
-		times := race(s.size(9, 1), finding(h.program, `"$0" grep needle`), finding(grep, `"$0" needle `+h.home+"/state/children/*/output.*"))
+		times := race(s.size(9, 1), finding(h.program, "grep needle"), finding(grep, "needle "+h.home+"/state/children/*/output.*"))
 		compare(kind.title, times[0], "GNU grep", times[1], 3)
 		h.run("clear", "--all")
 	}

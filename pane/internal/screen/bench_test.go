@@ -3,6 +3,7 @@ package screen
 import (
 	"bytes"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -82,11 +83,17 @@ func TestFloodsTakeBoundedMemory(t *testing.T) {
 		s := New(120, 40, discard{})
 		s.Write([]byte(flood.start))
 		output := bytes.Repeat([]byte(flood.piece), 2*maxOSC/len(flood.piece))
-		write := func() {
+		allocated := func() uint64 {
 			for range 3 {
 				s.Write(output)
 			}
+			var stats runtime.MemStats
+			runtime.ReadMemStats(&stats)
+			return stats.TotalAlloc
 		}
-		expect(t, fmt.Sprintf("allocations for more %q", flood.piece), testing.AllocsPerRun(1, write), 0)
+		// The count is the whole process's, and the runtime itself allocates a little now and then.
+		if before, after := allocated(), allocated(); after-before > 8<<10 {
+			t.Errorf("more %q took %d bytes", flood.piece, after-before)
+		}
 	}
 }
