@@ -2,11 +2,13 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"log"
 	"regexp"
 	"time"
 
 	"shepherd/internal/launch"
+	"shepherd/pane"
 	"shepherd/tasks"
 )
 
@@ -46,10 +48,21 @@ func (v *supervisor) awaitReady(ctx context.Context, s *supervision, service *la
 func (v *supervisor) endEarlierRun(s *supervision, plan launch.Plan) {
 	var runs []string
 	v.withLock(func() { runs = v.registry.UnsweptRuns(v.registry.Child(s.id)) })
-	ctx, cancel := context.WithTimeout(s.closing, plan.CloseGrace+endLimit)
-	defer cancel()
+	end := func(earlier string) error {
+		ctx, cancel := context.WithTimeout(s.closing, plan.CloseGrace+endLimit)
+		defer cancel()
+		return v.host.Child(earlier).EndLeftovers(ctx, plan.CloseGrace)
+	}
 	for _, earlier := range runs {
-		if err := v.host.Child(earlier).EndLeftovers(ctx, plan.CloseGrace); err != nil {
+		err := end(earlier)
+		// A link that broke meanwhile may have left them running.
+		for errors.Is(err, pane.ErrUnreachable) && s.closing.Err() == nil {
+			time.Sleep(retryPause)
+			if err = s.AwaitReach(s.closing); err == nil {
+				err = end(earlier)
+			}
+		}
+		if err != nil {
 			log.Printf("%s: %v", earlier, err)
 		}
 	}
