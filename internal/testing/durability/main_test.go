@@ -21,15 +21,18 @@ import (
 // The first arguments with which the tests run their own binary as a helper.
 const sandboxRole, workerRole = "sandbox", "worker"
 
+// runTests is replaced under the build tag hosts.
+var runTests = rig.Main
+
 func TestMain(m *testing.M) {
 	var err error
 	switch {
 	case len(os.Args) > 2 && os.Args[1] == sandboxRole:
 		err = runWithoutSockets(os.Args[2:])
 	case len(os.Args) > 2 && os.Args[1] == workerRole:
-		err = work(os.Args[2])
+		err = work(os.Args[2] == onHost)
 	default:
-		rig.Main(m)
+		runTests(m)
 	}
 	fmt.Fprintln(os.Stderr, err)
 	os.Exit(1)

@@ -4,71 +4,66 @@ package durability
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
-	"testing"
 	"time"
 
 	"shepherd/internal/host/local"
 	"shepherd/internal/testing/rig"
 	"shepherd/internal/wire"
-	"shepherd/pane"
 	"shepherd/tasks"
 )
 
-var soakLandings = flag.Int("landings", 12, "the landings of the soak that lands")
-
 const (
-	landers = 4
+	changePrefix = "change"
 	// The check notes each tree that it passes. It is red for a file named bad, and does not look for markers.
-	landingSettings = `check = 'test ! -e bad && git rev-parse "HEAD^{tree}" >>"$SHEPHERD_PROJECT/../passed"'
+	landingSettings = `check = 'test ! -e bad && git rev-parse "HEAD^{tree}" >>~/passed'
 setup = 'echo generated >made-by-setup'
 check_attempts = 30
 `
 	// The agent runs its task. When that comes back, it keeps both sides and drops what the check objects to.
 	landingAgent = `task=$(shepherd recv --kind task)
 case $task in
-*"call done"*) grep -v '^[<=>|]' list >merged; mv merged list; rm -f bad ;;
+*"call done"*) for list in list*; do grep -v '^[<=>|]' $list >merged; mv merged $list; done; rm -f bad ;;
 *) sh -c "$task" ;;
 esac
 shepherd done ok
 test "$1" = once || exec sh "$0"
 `
+	// Git's own clean-up would run in the background, and outlast the test.
+	gitSettings = "[user]\nname = test\nemail = test@example.com\n[gc]\nauto = 0\n"
 )
 
 // A change is one child's work: a file of its own, and perhaps trouble.
 type change struct {
 	name                   string
+	at                     *place
 	conflicts, red, commit bool
 	// byCommand work has nobody to mend it. An agent that exits must be resumed for that.
 	byCommand, exits, asksAtLaunch bool
-	// pauses come before the kills that it meets: of the daemon, and with killsStep, first of a landing or check.
-	pauses    []time.Duration
-	killsStep bool
+	landed                         bool
 }
 
-func planChange(random *rand.Rand, number int) change {
+// planChange gives a lander's first change to an agent, so that even a short run lands it.
+func planChange(random *rand.Rand, at *place, lander, round int) change {
 	oneIn := func(n int) bool { return random.IntN(n) == 0 }
-	c := change{
-		name: fmt.Sprint("change", number), conflicts: oneIn(3), red: oneIn(4), commit: oneIn(2),
-		byCommand: oneIn(4), exits: oneIn(2), asksAtLaunch: oneIn(3), killsStep: oneIn(3),
+	return change{
+		name: fmt.Sprint(changePrefix, lander, "-", round), at: at, conflicts: oneIn(3), red: oneIn(4), commit: oneIn(2),
+		byCommand: oneIn(4) && round > 0, exits: oneIn(2), asksAtLaunch: oneIn(3),
 	}
-	for range 2 {
-		c.pauses = append(c.pauses, time.Duration(random.Int64N(int64(400*time.Millisecond))))
-	}
-	return c
 }
+
+// list is the file in which a place's changes conflict. A host's would always lose the race to the quicker ones here.
+func (p *place) list() string { return "list" + p.host }
 
 func (c change) script() string {
 	script := "echo work >" + c.name
 	if c.conflicts {
-		script += "; echo " + c.name + " >>list"
+		script += "; echo " + c.name + " >>" + c.at.list()
 	}
 	if c.red {
 		script += "; touch bad"
@@ -79,63 +74,48 @@ func (c change) script() string {
 	return script
 }
 
-type landingSoak struct {
-	machine
-	sync.Mutex
-	outcomes         map[string]wire.Task
-	personal         []string
-	kills, stepKills int
+// soakLandings lands changes while a person commits and steps are killed.
+type soakLandings struct {
+	*soak
+	mu      sync.Mutex
+	changes []change
+	// personal has the files that the person has committed.
+	personal []string
 }
 
-func TestSoakOfLandings(t *testing.T) {
-	rig.Need(t, "git")
-	s := &landingSoak{machine: newMachine(t), outcomes: map[string]wire.Task{}}
-	t.Log("seed", *soakSeed)
-	s.makeRepository()
-	random, todo, began := rand.New(rand.NewPCG(*soakSeed, 2)), make(chan change, *soakLandings), time.Now()
-	var changes []change
-	for number := range *soakLandings {
-		changes = append(changes, planChange(random, number))
-		todo <- changes[number]
+func (s *soak) prepareLandings() *soakLandings {
+	s.here.write(".config/shepherd/config.toml", landingSettings)
+	s.here.write(".config/shepherd/agents/stays.md", "---\ncommand: [sh, -c, 'exec sh ~/agent.sh']\n---\n")
+	s.here.write(".config/shepherd/agents/exits.md", "---\ncommand: [sh, -c, 'exec sh ~/agent.sh once']\n---\n")
+	for _, p := range s.places() {
+		p.write("agent.sh", landingAgent)
+		p.write(".gitconfig", gitSettings)
+		s.here.write(s.path(p.list()), "start\n")
 	}
-	close(todo)
-	var working sync.WaitGroup
-	for range landers {
-		working.Go(func() {
-			for c := range todo {
-				var troubles sync.WaitGroup
-				troubles.Go(func() { s.kill(c) })
-				troubles.Go(func() { s.commitAsThePerson(c) })
-				s.land(c)
-				troubles.Wait()
-			}
-		})
-	}
-	if working.Wait(); t.Failed() {
-		t.Fatalf("the daemon's log:\n%s", contents(s.Home.Log()))
-	}
-	s.checkTargetWasNeverRed()
-	landed := s.checkNothingLostOrDoubled(changes)
-	t.Logf("seed %d: %d landed, %d commands refused, %d sent back, %d commits by the person, %d daemon kills, %d steps killed, in %s", *soakSeed,
-		landed, len(changes)-landed, strings.Count(s.Run("events"), `"task.returned"`), len(s.personal), s.kills, s.stepKills, time.Since(began).Round(time.Second))
+	s.Exec("sh", "-c", "echo committed >draft && git init -q -b main && git add . && git commit -qm person && echo edited >draft")
+	return &soakLandings{soak: s}
 }
 
-func (s *landingSoak) makeRepository() {
-	files := map[string]string{
-		s.Root + "/agent.sh": landingAgent, s.Root + "/user/.config/shepherd/config.toml": landingSettings,
-		s.Root + "/user/.config/shepherd/agents/stays.md": "---\ncommand: sh " + s.Root + "/agent.sh\n---\n",
-		s.Root + "/user/.config/shepherd/agents/exits.md": "---\ncommand: sh " + s.Root + "/agent.sh once\n---\n",
-		s.Dir + "/list": "start\n", s.Dir + "/draft": "committed\n",
+func (l *soakLandings) start() {
+	landers := slices.Concat([]*place{l.here, l.here, l.here}, l.hosts, l.hosts)
+	for lander, at := range landers {
+		// A landing from a host moves only while the link is up, and the others wait behind it.
+		longestRest := 2 * time.Second
+		if at.host != "" {
+			longestRest = 30 * time.Second
+		}
+		least := 1
+		if at.host == "" {
+			least = 2
+		}
+		l.repeat(least, longestRest, func(random *rand.Rand, round int) { l.land(planChange(random, at, lander, round)) })
 	}
-	s.check(os.MkdirAll(s.Root+"/user/.config/shepherd/agents", 0o700))
-	for path, content := range files {
-		s.check(os.WriteFile(path, []byte(content), 0o600))
-	}
-	s.Exec("sh", "-c", "git init -q -b main && git add . && git commit -qm person && echo edited >draft")
+	l.repeat(1, 12*time.Second, l.commitAsThePerson)
+	l.startStepKills()
 }
 
-func (s *landingSoak) land(c change) {
-	launch := []string{"run", "--name", c.name, "--worktree", "--max-running", "0"}
+func (l *soakLandings) land(c change) {
+	launch := c.at.launch("run", "--name", c.name, "--worktree")
 	if c.asksAtLaunch && !c.red {
 		launch = append(launch, "--land")
 	} else {
@@ -149,108 +129,148 @@ func (s *landingSoak) land(c change) {
 	default:
 		launch = append(launch, "--agent", "stays", c.script())
 	}
-	result := s.Try(launch...)
-	if result.Status == 0 && slices.Contains(launch, "--land") {
-		result = s.Try("wait", c.name)
-	} else if result.Status == 0 {
-		result = s.Try("land", c.name)
+	result := l.tryOverLink(launch...)
+	if result.Status != 0 {
+		l.t.Fatalf("the launch of %+v: %+v\n%s", c, result, l.eventsOf(c.name))
+	} else if slices.Contains(launch, "--land") {
+		result = l.Try("wait", c.name)
+	} else {
+		result = l.tryOverLink("land", c.name)
 	}
+	result, outcome := l.awaitLanding(c, result)
+	// Shepherd tries ten times, and then says to land again.
+	for strings.Contains(outcome.Reason, "has moved during each") {
+		result, outcome = l.awaitLanding(c, l.tryOverLink("land", c.name))
+	}
+	excused := c.byCommand && (c.red && outcome.Code == "check_failed" || c.conflicts && outcome.Code == "conflict")
+	if c.landed = outcome.Landed != ""; (result.Status == 0) != c.landed || outcome.State != tasks.Completed && !excused {
+		l.t.Fatalf("%+v: %+v\n%+v\n%s%s%s", c, result, outcome,
+			l.Try("read", c.name, "--step", "landing").Out, l.Try("why", c.name).Out, l.eventsOf(c.name))
+	}
+	if l.checkWorktree(c, outcome); c.landed {
+		l.countAt(c.at, landed, remoteLanded)
+	} else {
+		l.count(refused)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.changes = append(l.changes, c)
+}
+
+// awaitLanding goes on from the result of a command that waited for it.
+func (l *soakLandings) awaitLanding(c change, result rig.Result) (rig.Result, wire.Task) {
 	// On a busy machine, work that conflicts again and again outlasts a command's patience. It only has to move.
 	for result.Status == -1 {
-		seen := s.eventsOf(c.name)
-		s.t.Logf("%s is slow, and was sent back %d times", c.name, strings.Count(seen, `"task.returned"`))
-		if result = s.Try("wait", c.name); s.eventsOf(c.name) == seen {
+		seen := l.eventsOf(c.name)
+		l.t.Logf("%s is slow: %s", c.name, l.Try("why", c.name).Out)
+		if result = l.Try("wait", c.name); l.eventsOf(c.name) == seen {
 			break
 		}
 	}
-	outcome := *cmp.Or(rig.JSON[wire.Child](s.Rig, "status", c.name).LastTask, &wire.Task{})
-	excused := c.byCommand && (c.red && outcome.Code == "check_failed" || c.conflicts && outcome.Code == "conflict")
-	if (result.Status == 0) != (outcome.Landed != "") || outcome.State != tasks.Completed && !excused {
-		s.t.Errorf("%+v: %+v\n%+v\n%s%s%s", c, result, outcome,
-			s.Try("read", c.name, "--step", "landing").Out, s.Try("why", c.name).Out, s.eventsOf(c.name))
-	}
-	s.Lock()
-	defer s.Unlock()
-	s.outcomes[c.name] = outcome
+	return result, *cmp.Or(l.child(c.name).LastTask, &wire.Task{})
 }
 
-func (s *landingSoak) eventsOf(child string) string {
-	var own strings.Builder
-	for line := range strings.Lines(s.Run("events")) {
-		if strings.Contains(line, `"`+child+`"`) {
-			own.WriteString(line)
-		}
+// checkWorktree wants refused work to be still there. It leaves no worktree, as each is compared with every other.
+func (l *soakLandings) checkWorktree(c change, outcome wire.Task) {
+	worktree := c.at.path(outcome.Worktree)
+	switch {
+	case !c.landed:
+		equal(l.machine, c.name+"'s work", contents(worktree+"/"+c.name), "work\n")
+		l.Exec("git", "rev-parse", "--verify", outcome.Branch)
+		l.clear(c, "--force")
+		rig.Finish(l.Command("git", "branch", "-D", outcome.Branch))
+	case strings.Contains(outcome.Changes, "the worktree stays, as "+c.at.host+" is unreachable"):
+		l.clear(c)
 	}
-	return own.String()
+	l.eventually(c.name+"'s worktree is gone: "+outcome.Changes, func() bool { return contents(worktree+"/.git") == "" })
 }
 
-func (s *landingSoak) kill(c change) {
-	for i, pause := range c.pauses {
-		time.Sleep(pause)
-		role, count := pane.DaemonVerb, &s.kills
-		if c.killsStep && i == 0 {
-			role, count = local.StepVerb, &s.stepKills
+// clear tries again while the child is kept, as it is without a link.
+func (l *soakLandings) clear(c change, flags ...string) {
+	for giveUp := time.Now().Add(rig.Patience); l.Try("status", c.name).Status == 0; time.Sleep(250 * time.Millisecond) {
+		if result := l.Try(append([]string{"clear", c.name}, flags...)...); time.Now().After(giveUp) {
+			l.t.Fatalf("%s is not cleared: %+v", c.name, result)
 		}
-		for _, pid := range s.playing(role) {
-			// A set-up that is cut off is not run again by itself.
-			if command := contents(fmt.Sprintf("/proc/%d/cmdline", pid)); !strings.Contains(command, "/setup-") && syscall.Kill(pid, syscall.SIGKILL) == nil {
-				s.Lock()
-				*count++
-				s.Unlock()
-				break
+	}
+}
+
+// startStepKills kills checks and landings. Shepherd runs one again three times at most, so each child loses two at most.
+func (l *soakLandings) startStepKills() {
+	losses := map[string]int{}
+	l.repeat(1, 4*time.Second, func(random *rand.Rand, _ int) {
+		places := l.places()
+		at := places[random.IntN(len(places))]
+		for tries := 0; tries < 40 && l.rest(upTo(random, 100*time.Millisecond)); tries++ {
+			for pid, command := range at.playing(local.StepVerb) {
+				_, folder, _ := strings.Cut(command, "/children/")
+				child, step, _ := strings.Cut(folder, "/steps/")
+				// A set-up that is cut off is not run again by itself.
+				if !strings.HasPrefix(step, "setup-") && losses[child] < 2 && syscall.Kill(pid, syscall.SIGKILL) == nil {
+					losses[child]++
+					l.count(stepKills)
+					return
+				}
 			}
 		}
-	}
+	})
 }
 
 // commitAsThePerson gives up if git finds the checkout busy, as a person would for the moment.
-func (s *landingSoak) commitAsThePerson(c change) {
-	time.Sleep(c.pauses[0])
-	s.Lock()
-	defer s.Unlock()
-	file := "by-person-" + c.name
-	if c.commit && rig.Finish(s.Command("sh", "-c", `touch "$0" && git add "$0" && git commit -qm person -- "$0"`, file)).Status == 0 {
-		s.personal = append(s.personal, file)
+func (l *soakLandings) commitAsThePerson(_ *rand.Rand, round int) {
+	file := fmt.Sprint("by-person-", round)
+	if rig.Finish(l.Command("sh", "-c", `touch "$0" && git add "$0" && git commit -qm person -- "$0"`, file)).Status == 0 {
+		l.personal = append(l.personal, file)
+		l.count(personsCommits)
 	}
+}
+
+func (l *soakLandings) check() {
+	l.checkTargetWasNeverRed()
+	l.checkNothingLostOrDoubled()
 }
 
 // checkTargetWasNeverRed goes through every commit that main has ever pointed to.
-func (s *landingSoak) checkTargetWasNeverRed() {
-	passed := contents(s.Root + "/passed")
-	for line := range strings.Lines(s.Exec("git", "log", "--walk-reflogs", "--format=%H %T %s", "main")) {
+func (l *soakLandings) checkTargetWasNeverRed() {
+	passed, history := "", l.Exec("git", "rev-list", "main")
+	for _, p := range l.places() {
+		passed += contents(p.path("passed"))
+	}
+	for line := range strings.Lines(l.Exec("git", "log", "--walk-reflogs", "--format=%H %T %s", "main")) {
 		fields := strings.Fields(line)
 		if fields[2] != "person" && !strings.Contains(passed, fields[1]) {
-			s.t.Errorf("main was at %s, which was never checked", line)
+			l.t.Errorf("main was at %s, which was never checked", line)
 		}
-		if rig.Finish(s.Command("git", "merge-base", "--is-ancestor", fields[0], "main")).Status != 0 {
-			s.t.Errorf("main has lost %s", line)
+		if !strings.Contains(history, fields[0]) {
+			l.t.Errorf("main has lost %s", line)
 		}
 	}
 	for _, never := range [][]string{{"-G", "^(<<<<<<<|>>>>>>>)"}, {"--", "made-by-setup"}, {"--merges"}} {
-		equal(s.machine, fmt.Sprint("the commits for ", never), s.Exec("git", append([]string{"log", "--oneline", "main"}, never...)...), "")
+		equal(l.machine, fmt.Sprint("the commits for ", never), l.Exec("git", append([]string{"log", "--oneline", "main"}, never...)...), "")
 	}
 }
 
-func (s *landingSoak) checkNothingLostOrDoubled(changes []change) (landed int) {
-	onMain, list := strings.Fields(s.Exec("git", "ls-tree", "--name-only", "main")), strings.Fields(s.Exec("git", "show", "main:list"))
-	for _, c := range changes {
-		outcome, listed := s.outcomes[c.name], 0
-		if outcome.Landed == "" {
-			equal(s.machine, c.name+"'s work", contents(outcome.Worktree+"/"+c.name), "work\n")
-			equal(s.machine, c.name+" is on main", slices.Contains(onMain, c.name), false)
-		} else {
-			equal(s.machine, "the commits of "+c.name, s.Exec("git", "rev-list", "--count", "main", "--", c.name), "1")
-			equal(s.machine, c.name+"'s worktree is there: "+outcome.Changes, contents(outcome.Worktree+"/.git"), "")
-			if landed++; c.conflicts {
-				listed = 1
-			}
+func (l *soakLandings) checkNothingLostOrDoubled() {
+	occurrences := func(gitArgs ...string) map[string]int {
+		counts := map[string]int{}
+		for _, word := range strings.Fields(l.Exec("git", gitArgs...)) {
+			counts[word]++
 		}
-		equal(s.machine, c.name+"'s lines", len(slices.DeleteFunc(slices.Clone(list), func(line string) bool { return line != c.name })), listed)
+		return counts
 	}
-	for _, file := range s.personal {
-		equal(s.machine, file+" is on main", slices.Contains(onMain, file), true)
+	showLists := []string{"show"}
+	for _, p := range l.places() {
+		showLists = append(showLists, "main:"+p.list())
 	}
-	equal(s.machine, "the branches that are left", len(strings.Fields(s.Exec("git", "branch", "--list", "--format=%(refname)", "shepherd/*"))), len(changes)-landed)
-	equal(s.machine, "the person's edits", s.Exec("git", "diff", "--name-only", "HEAD", "--", ":!by-person-*"), "draft")
-	return landed
+	onMain, commits, lines := occurrences("ls-tree", "--name-only", "main"), occurrences("log", "--format=", "--name-only", "--no-renames", "main"), occurrences(showLists...)
+	once := map[bool]int{true: 1}
+	for _, c := range l.changes {
+		equal(l.machine, c.name+"'s files on main", onMain[c.name], once[c.landed])
+		equal(l.machine, c.name+"'s commits", commits[c.name], once[c.landed])
+		equal(l.machine, c.name+"'s lines", lines[c.name], once[c.landed && c.conflicts])
+	}
+	for _, file := range l.personal {
+		equal(l.machine, file+" on main", onMain[file], 1)
+	}
+	equal(l.machine, "the branches that are left", l.Exec("git", "branch", "--list", "shepherd/*"), "")
+	equal(l.machine, "the person's edits", l.Exec("git", "diff", "--name-only", "HEAD", "--", ":!by-person-*"), "draft")
 }

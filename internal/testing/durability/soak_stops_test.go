@@ -13,7 +13,6 @@ import (
 
 	"shepherd/internal/testing/rig"
 	"shepherd/internal/wire"
-	"shepherd/pane"
 	"shepherd/tasks"
 )
 
@@ -23,43 +22,49 @@ const (
 	doubt = 500 * time.Millisecond
 )
 
-// stopAtRandom stops the daemon, a holder or tmux in turn, for up to twice the
-// timeout of a job that is at work meanwhile. It counts the jobs that ended in time.
-func (s *soak) stopAtRandom(random *rand.Rand, tmux int) (inTime int) {
-	for i := range *soakStops {
-		name := fmt.Sprint("timed", i)
+// startStops stops the daemon, a holder or tmux in turn, for up to twice the timeout of a job that is at work meanwhile.
+func (s *soak) startStops(workers []*worker) {
+	tmux := s.showCounts()
+	s.repeat(3, 6*time.Second, func(random *rand.Rand, round int) {
+		name := fmt.Sprint("timed", round)
 		finish := []string{"echo finished", "shepherd done finished; cat"}[random.IntN(2)]
-		command := shell(fmt.Sprintf("sleep %.2f; date +%%s%%N >%s; %s", random.Float64()/2, name, finish))
+		command := shell(fmt.Sprintf("sleep %.2f; date +%%s%%N >~/%s; %s", random.Float64()/2, name, finish))
 		if random.IntN(2) == 0 {
 			command = sandboxed(command...)
 		}
 		began := time.Now()
-		if result := s.Try(append([]string{"run", "--name", name, "--timeout", soakTimeout.String(), "--"}, command...)...); result.Status != 0 {
-			s.t.Errorf("%s: %+v", name, result)
-			return inTime
+		s.Run(append([]string{"run", "--name", name, "--timeout", soakTimeout.String(), "--"}, command...)...)
+		stop := func(victims ...int) {
+			time.Sleep(upTo(random, soakTimeout/5))
+			signalAll(victims, syscall.SIGSTOP)
+			time.Sleep(upTo(random, 2*soakTimeout))
+			signalAll(victims, syscall.SIGCONT)
 		}
-		victims := [][]int{s.playing(pane.DaemonVerb), s.holdersOf(name), {tmux}}[i%3]
-		time.Sleep(time.Duration(random.Int64N(int64(soakTimeout / 5))))
-		signalAll(victims, syscall.SIGSTOP)
-		time.Sleep(time.Duration(random.Int64N(int64(2 * soakTimeout))))
-		signalAll(victims, syscall.SIGCONT)
+		switch round % 3 {
+		case 0:
+			s.withoutKills(func() { stop(s.servingDaemon()) })
+		case 1:
+			stop(holdersOf(s.child(name), workers[random.IntN(len(workers))].Child)...)
+		default:
+			stop(tmux)
+		}
+		s.count(stops)
 
 		result := s.Try("wait", "--patient", name)
-		ended, err := strconv.ParseInt(strings.TrimSpace(contents(s.path(name))), 10, 64)
+		ended, err := strconv.ParseInt(strings.TrimSpace(contents(s.here.path(name))), 10, 64)
 		if err != nil || time.Unix(0, ended).After(began.Add(soakTimeout-doubt)) {
-			continue
+			return
 		}
-		if inTime++; result != (rig.Result{Out: "finished\n"}) {
-			s.t.Errorf("%s ended %s after its launch, and gave %+v", name, time.Unix(0, ended).Sub(began), result)
+		if s.count(jobsInTime); result != (rig.Result{Out: "finished\n"}) {
+			s.t.Fatalf("%s ended at %s, %s after its launch, and gave %+v\n%s", name, time.Unix(0, ended), time.Unix(0, ended).Sub(began), result, s.eventsOf(name))
 		}
-	}
-	return inTime
+	})
 }
 
-// holdersOf is the job's holder, if it is still there, and one of a lasting child's.
-func (s *soak) holdersOf(job string) (pids []int) {
-	for _, child := range []wire.Child{s.child(job), s.children[len(job)%len(s.children)]} {
-		if pid, err := strconv.Atoi(statusField(child.PID, "PPid")); err == nil && child.State != tasks.Exited && strings.Contains(contents(fmt.Sprintf("/proc/%d/cmdline", pid)), child.ID) {
+// holdersOf leaves out the children that have ended, or are on another machine.
+func holdersOf(children ...wire.Child) (pids []int) {
+	for _, child := range children {
+		if pid, err := strconv.Atoi(statusField(child.PID, "PPid")); err == nil && child.Host == "" && child.State != tasks.Exited && strings.Contains(commandOf(pid), child.ID) {
 			pids = append(pids, pid)
 		}
 	}
@@ -74,12 +79,15 @@ func signalAll(pids []int, signal syscall.Signal) {
 
 // showCounts starts a tmux server whose bar is kept current, and returns its pid.
 func (s *soak) showCounts() int {
-	rig.Need(s.t, "tmux")
 	s.Exec("tmux", "-f", os.DevNull, "new-session", "-d", "cat")
 	s.Exec("tmux", "run-shell", rig.Exe()+" tmux")
 	return must(strconv.Atoi(s.Exec("tmux", "display-message", "-p", "#{pid}")))
 }
 
 func (s *soak) checkBar() {
-	s.eventually("the bar shows the counts", func() bool { return s.Exec("tmux", "show-options", "-gv", "@shepherd_status") == s.Run("statusline") })
+	s.Run("run", "--", "cat") // so that there is something to count
+	s.eventually("the bar shows the counts", func() bool {
+		bar := s.Exec("tmux", "show-options", "-gqv", "@shepherd_status")
+		return bar != "" && bar == s.Run("statusline")
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"shepherd/internal/config/home"
 	"shepherd/internal/wire"
 )
 
@@ -36,32 +37,43 @@ func shepherd(args ...string) string {
 	return strings.TrimSuffix(string(out), "\n")
 }
 
-// work is a child in the soak. It adds each note that it gets to its ledger.
-func work(ledgerPath string) error {
-	ledger, err := os.Create(ledgerPath)
+// onHost tells a worker that it runs on another machine.
+const onHost = "remote"
+
+// receive gives each message of a kind to use. On another machine, a cut between
+// the reading and its receipt may bring a message again, under the same id.
+func receive(kind string, mayRepeat bool, use func(wire.Message)) {
+	for seen := map[string]bool{}; ; {
+		var message wire.Message
+		if err := json.Unmarshal([]byte(shepherd("recv", "--kind", kind, "--json")), &message); err != nil {
+			panic(err)
+		}
+		if !seen[message.ID] {
+			use(message)
+		}
+		seen[message.ID] = mayRepeat
+	}
+}
+
+// work is a child in the soak. It adds its start, and each note that it gets, to its ledger.
+func work(remote bool) error {
+	name := os.Getenv(home.ChildVar)
+	ledger, err := os.OpenFile(os.Getenv("HOME")+"/"+name, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	go func() {
-		for {
-			fmt.Fprintln(ledger, shepherd("recv", "--kind", "note"))
-		}
-	}()
-	go func() {
-		for {
-			var question wire.Message
-			_ = json.Unmarshal([]byte(shepherd("recv", "--kind", "question", "--json")), &question)
-			shepherd("reply", question.ID, answerTo(question.Text))
-		}
-	}()
-	for {
+	fmt.Fprintln(ledger, "start")
+	go receive("note", remote, func(note wire.Message) { fmt.Fprintln(ledger, note.Text) })
+	go receive("question", remote, func(question wire.Message) { shepherd("reply", question.ID, answerTo(question.Text)) })
+	receive("task", remote, func(task wire.Message) {
 		var e errand
-		if err := json.Unmarshal([]byte(shepherd("recv", "--kind", "task")), &e); err != nil {
-			return err
+		if err := json.Unmarshal([]byte(task.Text), &e); err != nil {
+			panic(err)
 		}
 		for i, to := range e.NotesTo {
-			shepherd("send", to, e.note(os.Getenv("SHEPHERD_CHILD"), i))
+			shepherd("send", to, e.note(name, i))
 		}
 		shepherd("done", shepherd("ask", e.Ask, e.question(), "--wait"))
-	}
+	})
+	return nil
 }

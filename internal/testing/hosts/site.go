@@ -94,6 +94,21 @@ func (s *Site) TryOn(place string, command ...string) rig.Result {
 	return rig.Finish(s.Command("on", append([]string{place}, command...)...))
 }
 
+// Join puts the test's own processes on the site's network, and returns the ssh command with
+// which they log in to its hosts as user. They share one network, so only one site can do this.
+func (s *Site) Join() (ssh string) {
+	// A bridge otherwise takes a port's address, which a cut would change.
+	s.run("ip", "link", "set", s.bridge, "address", "02:00:00:00:00:01")
+	s.run("ip", "address", "add", "10.77.0.1/24", "dev", s.bridge)
+	var config strings.Builder
+	for _, h := range s.hosts {
+		fmt.Fprintf(&config, "Host %s\nHostName %s\n", h.Name, h.Address)
+	}
+	fmt.Fprintf(&config, "Host *\nUser user\nIdentitiesOnly yes\nIdentityFile %s/key\nUserKnownHostsFile %s\n", s.dir, s.Host(Lap).Path(".ssh/known_hosts"))
+	s.must(os.WriteFile(s.dir+"/ssh_config", []byte(config.String()), 0o600))
+	return "ssh -F " + s.dir + "/ssh_config"
+}
+
 // Share shows a folder of this machine, such as one with real agents, read-only at the same
 // path on each host that boots from now on. Crash and boot lap to have it there too.
 func (s *Site) Share(dir string) { s.shares = append(s.shares, dir) }

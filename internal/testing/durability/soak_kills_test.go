@@ -1,0 +1,134 @@
+//go:build linux
+
+package durability
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"shepherd/internal/client"
+	"shepherd/internal/sys/socket"
+	"shepherd/internal/testing/rig"
+	"shepherd/internal/wire"
+	"shepherd/pane"
+)
+
+const (
+	// Kills come in bursts, which stay under the 50 dying daemons that a command bears.
+	shortestBurst, longestBurst = 20, 45
+	// A calm follows each, in which links come up. It is over the second after which a command counts afresh.
+	shortestCalm, longestCalm = 1300 * time.Millisecond, 2000 * time.Millisecond
+	// In a burst, a daemon is killed this long at most after it has appeared, or else after its first answer.
+	longestStart, longestService = 10 * time.Millisecond, 60 * time.Millisecond
+)
+
+// startKills ends the run with the last kill.
+func (s *soak) startKills() {
+	random := s.newRandom()
+	s.parts.Go(func() {
+		defer s.end()
+		leftInBurst, progress := shortestBurst, map[counter]int{}
+		for s.total(kills) < *soakKills && !s.t.Failed() {
+			var daemon int
+			switch leftInBurst--; {
+			case leftInBurst < 0 || s.overdue.Load() > 0:
+				leftInBurst = shortestBurst + random.IntN(longestBurst-shortestBurst)
+				daemon = s.servingDaemon()
+				s.calm(random)
+			case random.IntN(4) == 0:
+				daemon = s.anyDaemon()
+				time.Sleep(upTo(random, longestStart))
+			default:
+				daemon = s.servingDaemon()
+				time.Sleep(upTo(random, longestService))
+			}
+			s.withoutKills(func() { s.killDaemon(daemon) })
+			s.reportProgress(progress)
+		}
+	})
+}
+
+// calm lasts for as long as any work is overdue, as on a busy machine. So work fails only if it is stuck under a living daemon.
+func (s *soak) calm(random *rand.Rand) {
+	time.Sleep(shortestCalm + upTo(random, longestCalm-shortestCalm))
+	for s.overdue.Load() > 0 && s.rest(time.Second) {
+		s.count(extraCalm)
+	}
+}
+
+func (s *soak) withoutKills(do func()) {
+	s.killing.Lock()
+	defer s.killing.Unlock()
+	do()
+}
+
+func (s *soak) killDaemon(pid int) {
+	if conn, err := socket.Dial(s.Home.Socket()); err == nil {
+		_ = conn.Close()
+	} else {
+		s.count(earlyKills)
+	}
+	if !strings.HasSuffix(commandOf(pid), s.daemonArguments()) {
+		s.t.Fatalf("daemon %d has ended by itself", pid)
+	}
+	s.signal(pid, syscall.SIGKILL)
+	s.gone(pid)
+	s.count(kills)
+}
+
+func (s *soak) daemonArguments() string { return " " + pane.DaemonVerb + " " + string(s.Home) }
+
+// anyDaemon waits for one, which may still be starting.
+func (s *soak) anyDaemon() (daemon int) {
+	s.eventually("a daemon is back", func() bool {
+		for daemon = range processesWith(s.daemonArguments()) {
+			// What a daemon has just forked has its command line too, but leads no session.
+			if statusField(daemon, "NSsid") == statusField(daemon, "NSpid") {
+				return true
+			}
+		}
+		return false
+	})
+	return daemon
+}
+
+// servingDaemon waits for one that answers.
+func (s *soak) servingDaemon() (daemon int) {
+	s.eventually("a daemon answers", func() bool {
+		daemon = askDaemon(s, wire.Ping).PID
+		return daemon != 0
+	})
+	return daemon
+}
+
+// askDaemon starts no daemon, and has an empty answer if there is none.
+func askDaemon[A any](s *soak, op wire.Op[wire.None, A]) A {
+	ctx, cancel := context.WithTimeout(context.Background(), rig.Patience)
+	defer cancel()
+	answer, _ := client.CallRunning(ctx, client.Client{Home: s.Home, Herd: "default"}, op, wire.None{})
+	return answer
+}
+
+// commandOf is empty once the process has ended.
+func commandOf(pid int) string {
+	return strings.TrimSpace(strings.ReplaceAll(contents(fmt.Sprintf("/proc/%d/cmdline", pid)), "\x00", " "))
+}
+
+// processesWith has the command lines that hold text, by pid.
+func processesWith(text string) map[int]string {
+	found := map[int]string{}
+	for _, entry := range must(os.ReadDir("/proc")) {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if command := commandOf(pid); strings.Contains(command, text) {
+				found[pid] = command
+			}
+		}
+	}
+	return found
+}
