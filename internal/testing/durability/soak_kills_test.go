@@ -21,11 +21,11 @@ import (
 
 const (
 	// Kills come in bursts, which stay under the 50 dying daemons that a command bears.
-	shortestBurst, longestBurst = 20, 45
+	shortestBurst, longestBurst = 35, 45
 	// A calm follows each, in which links come up. It is over the second after which a command counts afresh.
-	shortestCalm, longestCalm = 1300 * time.Millisecond, 2000 * time.Millisecond
+	shortestCalm, longestCalm = 1200 * time.Millisecond, 1600 * time.Millisecond
 	// In a burst, a daemon is killed this long at most after it has appeared, or else after its first answer.
-	longestStart, longestService = 10 * time.Millisecond, 60 * time.Millisecond
+	longestStart, longestService = 10 * time.Millisecond, 50 * time.Millisecond
 )
 
 // startKills ends the run with the last kill.
@@ -33,7 +33,7 @@ func (s *soak) startKills() {
 	random := s.newRandom()
 	s.parts.Go(func() {
 		defer s.end()
-		leftInBurst, progress := shortestBurst, map[counter]int{}
+		leftInBurst, progress := shortestBurst/2, map[counter]int{}
 		for s.total(kills) < *soakKills && !s.t.Failed() {
 			var daemon int
 			switch leftInBurst--; {

@@ -99,14 +99,10 @@ func (s *soak) prepareLandings() *soakLandings {
 func (l *soakLandings) start() {
 	landers := slices.Concat([]*place{l.here, l.here, l.here}, l.hosts, l.hosts)
 	for lander, at := range landers {
-		// A landing from a host moves only while the link is up, and the others wait behind it.
-		longestRest := 2 * time.Second
+		least, longestRest := 2, 8*time.Second
 		if at.host != "" {
-			longestRest = 30 * time.Second
-		}
-		least := 1
-		if at.host == "" {
-			least = 2
+			// Its landing moves only while the link is up, and the others wait behind it.
+			least, longestRest = 1, 24*time.Second
 		}
 		l.repeat(least, longestRest, func(random *rand.Rand, round int) { l.land(planChange(random, at, lander, round)) })
 	}
@@ -139,7 +135,7 @@ func (l *soakLandings) land(c change) {
 	}
 	result, outcome := l.awaitLanding(c, result)
 	// Shepherd tries ten times, and then says to land again.
-	for strings.Contains(outcome.Reason, "has moved during each") {
+	for strings.Contains(outcome.Reason, "land again when it is quieter") {
 		result, outcome = l.awaitLanding(c, l.tryOverLink("land", c.name))
 	}
 	excused := c.byCommand && (c.red && outcome.Code == "check_failed" || c.conflicts && outcome.Code == "conflict")

@@ -65,7 +65,7 @@ func (m *soakMail) start() {
 	// Questions go only to later workers, as a circle of waits would be refused.
 	for i, w := range m.workers[:len(m.workers)-1] {
 		later := m.workers[i+1:]
-		m.repeat(2, time.Duration(len(m.workers))*200*time.Millisecond, func(random *rand.Rand, round int) {
+		m.repeat(2, time.Duration(len(m.workers))*500*time.Millisecond, func(random *rand.Rand, round int) {
 			e := errand{Number: round*len(m.workers) + i, Ask: later[random.IntN(len(later))].Name}
 			for range notesPerErrand {
 				to := m.workers[random.IntN(len(m.workers))]

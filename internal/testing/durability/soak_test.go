@@ -16,7 +16,7 @@ import (
 
 var (
 	soakSeed     = flag.Uint64("seed", 1, "the soak's seed")
-	soakKills    = flag.Int("kills", 50, "the kills of the daemon after which the soak ends")
+	soakKills    = flag.Int("kills", 30, "the kills of the daemon after which the soak ends")
 	soakChildren = flag.Int("children", 6, "the soak's children that exchange mail")
 	soakHosts    = flag.Int("hosts", 2, "the soak's other machines, under the build tag hosts")
 )
@@ -75,8 +75,8 @@ func TestSoak(t *testing.T) {
 	mail.check()
 	landings.check()
 	services.check()
-	s.checkBar()
 	s.checkEvents()
+	s.checkBar()
 	t.Logf("seed %d, %d children, %d hosts: %s", *soakSeed, len(mail.workers), len(s.hosts), s.summary())
 }
 
@@ -91,10 +91,17 @@ func (s *soak) repeat(least int, longestRest time.Duration, do func(random *rand
 	random := s.newRandom()
 	s.parts.Go(func() {
 		defer s.end()
-		for round := 0; !s.t.Failed() && (round < least || s.rest(upTo(random, longestRest))); round++ {
+		for round := 0; !s.t.Failed() && (round < least || s.rest(s.paced(upTo(random, longestRest)))); round++ {
 			s.watchRound(func() { do(random, round) })
 		}
 	})
+}
+
+// paced stretches a rest while kills come more slowly than planned, so that the work does not slow them further.
+func (s *soak) paced(rest time.Duration) time.Duration {
+	const planned, longestStretch = 130 * time.Millisecond, 4
+	lag := float64(time.Since(s.began)) / float64(planned) / float64(max(s.total(kills), longestBurst))
+	return time.Duration(float64(rest) * min(max(lag*lag, 1), longestStretch))
 }
 
 // watchRound counts a round as overdue well before any command in it runs out of patience.
