@@ -35,6 +35,7 @@ const (
 	sentBack       counter = "landings sent back"
 	reminders      counter = "reminders"
 	extraCalm      counter = "seconds without kills for overdue work"
+	askedAgain     counter = "landings asked for again"
 	allEvents      counter = "events"
 )
 
@@ -42,7 +43,7 @@ var (
 	localCounters  = []counter{kills, earlyKills, errands, notes, stops, jobsInTime, landed, refused, personsCommits, stepKills, restarts}
 	remoteCounters = []counter{remoteErrands, notesToHosts, notesFromHosts, remoteLanded, remoteRestarts, cuts, relayKills}
 	// otherCounters need not grow, and some are known only at the end.
-	otherCounters = []counter{extraCalm, sentBack, reminders, allEvents}
+	otherCounters = []counter{extraCalm, askedAgain, sentBack, reminders, allEvents}
 )
 
 type tally struct {

@@ -5,6 +5,7 @@ package durability
 import (
 	"flag"
 	"fmt"
+	"os"
 	"testing"
 
 	"shepherd/internal/testing/hosts"
@@ -17,6 +18,7 @@ func init() {
 		// The other tests gain nothing by the tag. A -run of the caller's beats this.
 		_ = flag.Set("test.run", "^TestSoak$")
 		hosts.Main(m)
+		os.Exit(0)
 	}
 }
 

@@ -134,8 +134,8 @@ func (l *soakLandings) land(c change) {
 		result = l.tryOverLink("land", c.name)
 	}
 	result, outcome := l.awaitLanding(c, result)
-	// Shepherd tries ten times, and then says to land again.
-	for strings.Contains(outcome.Reason, "land again when it is quieter") {
+	for l.mustLandAgain(c, outcome) {
+		l.count(askedAgain)
 		result, outcome = l.awaitLanding(c, l.tryOverLink("land", c.name))
 	}
 	excused := c.byCommand && (c.red && outcome.Code == "check_failed" || c.conflicts && outcome.Code == "conflict")
@@ -164,6 +164,19 @@ func (l *soakLandings) awaitLanding(c change, result rig.Result) (rig.Result, wi
 		}
 	}
 	return result, *cmp.Or(l.child(c.name).LastTask, &wire.Task{})
+}
+
+// mustLandAgain is true of the two races that Shepherd leaves to the person: the target moved in each of
+// ten rounds, or the work came back to an agent that was on its way out, and so never read of it.
+func (l *soakLandings) mustLandAgain(c change, outcome wire.Task) bool {
+	if !c.exits || c.byCommand || outcome.Code != "no_done" {
+		return strings.Contains(outcome.Reason, "land again when it is quieter")
+	}
+	happened := func(kind string) bool {
+		return slices.ContainsFunc(l.parseEvents(l.eventsOf(c.name)), func(e tasks.Event) bool { return e.Type == kind && e.Task == outcome.ID })
+	}
+	l.eventually(c.name+"'s end is in the events", func() bool { return happened("task.settled") })
+	return happened("message.withdrawn")
 }
 
 // checkWorktree wants refused work to be still there. It leaves no worktree, as each is compared with every other.
@@ -195,9 +208,8 @@ func (l *soakLandings) startStepKills() {
 	losses := map[string]int{}
 	l.repeat(1, 4*time.Second, func(random *rand.Rand, _ int) {
 		places := l.places()
-		at := places[random.IntN(len(places))]
-		for tries := 0; tries < 40 && l.rest(upTo(random, 100*time.Millisecond)); tries++ {
-			for pid, command := range at.playing(local.StepVerb) {
+		for tries := 0; tries < 200 && l.rest(upTo(random, 100*time.Millisecond)); tries++ {
+			for pid, command := range places[tries%len(places)].playing(local.StepVerb) {
 				_, folder, _ := strings.Cut(command, "/children/")
 				child, step, _ := strings.Cut(folder, "/steps/")
 				// A set-up that is cut off is not run again by itself.
