@@ -21,11 +21,11 @@ import (
 
 const (
 	// Kills come in bursts, which stay under the 50 dying daemons that a command bears.
-	shortestBurst, longestBurst = 35, 45
+	shortestBurst, longestBurst = 40, 45
 	// A calm follows each, in which links come up. It is over the second after which a command counts afresh.
-	shortestCalm, longestCalm = 1200 * time.Millisecond, 1600 * time.Millisecond
+	shortestCalm, longestCalm = 1200 * time.Millisecond, 1400 * time.Millisecond
 	// In a burst, a daemon is killed this long at most after it has appeared, or else after its first answer.
-	longestStart, longestService = 10 * time.Millisecond, 50 * time.Millisecond
+	longestStart, longestService = 15 * time.Millisecond, 30 * time.Millisecond
 )
 
 // startKills ends the run with the last kill.
@@ -37,11 +37,11 @@ func (s *soak) startKills() {
 		for s.total(kills) < *soakKills && !s.t.Failed() {
 			var daemon int
 			switch leftInBurst--; {
-			case leftInBurst < 0 || s.overdue.Load() > 0:
+			case leftInBurst < 0 || s.mustLetWorkFinish():
 				leftInBurst = shortestBurst + random.IntN(longestBurst-shortestBurst)
 				daemon = s.servingDaemon()
 				s.calm(random)
-			case random.IntN(4) == 0:
+			case random.IntN(5) < 2:
 				daemon = s.anyDaemon()
 				time.Sleep(upTo(random, longestStart))
 			default:
@@ -57,10 +57,13 @@ func (s *soak) startKills() {
 // calm lasts for as long as any work is overdue, as on a busy machine. So work fails only if it is stuck under a living daemon.
 func (s *soak) calm(random *rand.Rand) {
 	time.Sleep(shortestCalm + upTo(random, longestCalm-shortestCalm))
-	for s.overdue.Load() > 0 && s.rest(time.Second) {
+	for s.mustLetWorkFinish() && s.rest(time.Second) {
 		s.count(extraCalm)
 	}
 }
+
+// mustLetWorkFinish is false during a cut, which is then what the work waits for.
+func (s *soak) mustLetWorkFinish() bool { return s.overdue.Load() > 0 && s.cutOff.Load() == 0 }
 
 func (s *soak) withoutKills(do func()) {
 	s.killing.Lock()

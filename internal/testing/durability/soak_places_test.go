@@ -82,12 +82,14 @@ func (s *soak) startLinkFaults() {
 				s.killRelays(p)
 				return
 			}
+			s.cutOff.Add(1)
+			defer s.cutOff.Add(-1)
 			p.cut()
 			defer p.heal()
 			switch s.count(cuts); {
 			case round == 0:
 				s.rest(upTo(random, 2*time.Second)) // a short run has other things to do too
-			case round%16 == 2:
+			case round%32 == 8:
 				// Only a daemon that lives so long notices a cut by itself.
 				s.withoutKills(func() { s.rest(longestCut) })
 			default:

@@ -34,9 +34,9 @@ type soak struct {
 	streams uint64
 	// killing is held for each kill, and by whatever needs the daemon to live.
 	killing sync.Mutex
-	// overdue counts the rounds that have gone on for too long.
-	overdue atomic.Int32
-	began   time.Time
+	// overdue counts the rounds that have gone on for too long, and cutOff the hosts that are cut off.
+	overdue, cutOff atomic.Int32
+	began           time.Time
 	tally
 }
 
@@ -106,7 +106,7 @@ func (s *soak) paced(rest time.Duration) time.Duration {
 
 // watchRound counts a round as overdue well before any command in it runs out of patience.
 func (s *soak) watchRound(round func()) {
-	late := time.AfterFunc(rig.Patience/3, func() { s.overdue.Add(1) })
+	late := time.AfterFunc(rig.Patience/2, func() { s.overdue.Add(1) })
 	defer func() {
 		if !late.Stop() {
 			s.overdue.Add(-1)
