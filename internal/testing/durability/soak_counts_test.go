@@ -36,6 +36,7 @@ const (
 	reminders      counter = "reminders"
 	extraCalm      counter = "seconds without kills for overdue work"
 	askedAgain     counter = "landings asked for again"
+	worktreesKept  counter = "landed worktrees cleared by hand"
 	allEvents      counter = "events"
 )
 
@@ -43,7 +44,7 @@ var (
 	localCounters  = []counter{kills, earlyKills, errands, notes, stops, jobsInTime, landed, refused, personsCommits, stepKills, restarts}
 	remoteCounters = []counter{remoteErrands, notesToHosts, notesFromHosts, remoteLanded, remoteRestarts, cuts, relayKills}
 	// otherCounters need not grow, and some are known only at the end.
-	otherCounters = []counter{extraCalm, askedAgain, sentBack, reminders, allEvents}
+	otherCounters = []counter{extraCalm, askedAgain, worktreesKept, sentBack, reminders, allEvents}
 )
 
 type tally struct {
@@ -94,7 +95,7 @@ const (
 // reportProgress follows each kill. Earlier has the counts of the last time that it judged them.
 func (s *soak) reportProgress(earlier map[counter]int) {
 	killed := s.total(kills)
-	if killed%killsPerLine == 0 {
+	if killed%killsPerLine == 0 || killed == *soakKills {
 		s.t.Log(s.summary())
 	}
 	if killed%killsPerProgress != 0 {

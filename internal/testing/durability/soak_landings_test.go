@@ -189,6 +189,12 @@ func (l *soakLandings) checkWorktree(c change, outcome wire.Task) {
 		l.clear(c, "--force")
 		rig.Finish(l.Command("git", "branch", "-D", outcome.Branch))
 	case strings.Contains(outcome.Changes, "the worktree stays, as "+c.at.host+" is unreachable"):
+		l.count(worktreesKept)
+		l.clear(c)
+	case strings.Contains(outcome.Changes, "the worktree stays, as it left a process running"):
+		// A daemon that the child's command started is below its holder, and so is an ssh or git that outlives that daemon.
+		l.count(worktreesKept)
+		l.Run("close", c.name)
 		l.clear(c)
 	}
 	l.eventually(c.name+"'s worktree is gone: "+outcome.Changes, func() bool { return contents(worktree+"/.git") == "" })

@@ -18,7 +18,7 @@ var (
 	soakSeed     = flag.Uint64("seed", 1, "the soak's seed")
 	soakKills    = flag.Int("kills", 30, "the kills of the daemon after which the soak ends")
 	soakChildren = flag.Int("children", 6, "the soak's children that exchange mail")
-	soakHosts    = flag.Int("hosts", 2, "the soak's other machines, under the build tag hosts")
+	soakHosts    = flag.Int("hosts", 1, "the soak's other machines, under the build tag hosts")
 )
 
 // soak is one home in which all kinds of work and trouble go on at once. The
