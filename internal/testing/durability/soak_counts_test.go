@@ -41,10 +41,10 @@ const (
 )
 
 var (
-	localCounters  = []counter{kills, earlyKills, errands, notes, stops, jobsInTime, landed, refused, personsCommits, stepKills, restarts}
+	localCounters  = []counter{kills, earlyKills, errands, notes, stops, jobsInTime, landed, personsCommits, stepKills, restarts}
 	remoteCounters = []counter{remoteErrands, notesToHosts, notesFromHosts, remoteLanded, remoteRestarts, cuts, relayKills}
 	// otherCounters need not grow, and some are known only at the end.
-	otherCounters = []counter{extraCalm, askedAgain, worktreesKept, sentBack, reminders, allEvents}
+	otherCounters = []counter{refused, extraCalm, askedAgain, worktreesKept, sentBack, reminders, allEvents}
 )
 
 type tally struct {
@@ -59,7 +59,7 @@ func (t *tally) add(c counter, n int) int {
 	return t.counts[c]
 }
 
-func (t *tally) count(c counter) int { return t.add(c, 1) }
+func (t *tally) count(c counter)     { t.add(c, 1) }
 func (t *tally) total(c counter) int { return t.add(c, 0) }
 
 // countAt also counts the second if the place is another machine.

@@ -128,7 +128,8 @@ func (l *soakLandings) land(c change) {
 	result := l.tryOverLink(launch...)
 	if result.Status != 0 {
 		l.t.Fatalf("the launch of %+v: %+v\n%s", c, result, l.eventsOf(c.name))
-	} else if slices.Contains(launch, "--land") {
+	}
+	if slices.Contains(launch, "--land") {
 		result = l.Try("wait", c.name)
 	} else {
 		result = l.tryOverLink("land", c.name)
