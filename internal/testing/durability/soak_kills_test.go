@@ -35,21 +35,25 @@ func (s *soak) startKills() {
 		defer s.end()
 		leftInBurst, progress := shortestBurst/2, map[counter]int{}
 		for s.total(kills) < *soakKills && !s.t.Failed() {
-			var daemon int
+			daemon, answered := 0, true
 			switch leftInBurst--; {
 			case leftInBurst < 0 || s.mustLetWorkFinish():
 				leftInBurst = shortestBurst + random.IntN(longestBurst-shortestBurst)
 				daemon = s.servingDaemon()
 				s.calm(random)
 			case random.IntN(5) < 2:
-				daemon = s.anyDaemon()
+				daemon, answered = s.anyDaemon(), false
 				time.Sleep(upTo(random, longestStart))
 			default:
 				daemon = s.servingDaemon()
 				time.Sleep(upTo(random, longestService))
 			}
-			s.withoutKills(func() { s.killDaemon(daemon) })
-			s.reportProgress(progress)
+			// One that is starting may find a rival, and leave.
+			if s.killDaemon(daemon) {
+				s.reportProgress(progress)
+			} else if answered {
+				s.t.Errorf("daemon %d had answered, and has ended by itself", daemon)
+			}
 		}
 	})
 }
@@ -71,18 +75,22 @@ func (s *soak) withoutKills(do func()) {
 	do()
 }
 
-func (s *soak) killDaemon(pid int) {
-	if conn, err := socket.Dial(s.Home.Socket()); err == nil {
+// killDaemon reports whether there was still a daemon to kill.
+func (s *soak) killDaemon(pid int) bool {
+	s.killing.Lock()
+	defer s.killing.Unlock()
+	conn, notListening := socket.Dial(s.Home.Socket())
+	if notListening == nil {
 		_ = conn.Close()
-	} else {
+	}
+	if !strings.HasSuffix(commandOf(pid), s.daemonArguments()) || syscall.Kill(pid, syscall.SIGKILL) != nil {
+		return false
+	}
+	s.gone(pid)
+	if s.count(kills); notListening != nil {
 		s.count(earlyKills)
 	}
-	if !strings.HasSuffix(commandOf(pid), s.daemonArguments()) {
-		s.t.Fatalf("daemon %d has ended by itself", pid)
-	}
-	s.signal(pid, syscall.SIGKILL)
-	s.gone(pid)
-	s.count(kills)
+	return true
 }
 
 func (s *soak) daemonArguments() string { return " " + pane.DaemonVerb + " " + string(s.Home) }
@@ -91,8 +99,8 @@ func (s *soak) daemonArguments() string { return " " + pane.DaemonVerb + " " + s
 func (s *soak) anyDaemon() (daemon int) {
 	s.eventually("a daemon is back", func() bool {
 		for daemon = range processesWith(s.daemonArguments()) {
-			// What a daemon has just forked has its command line too, but leads no session.
-			if statusField(daemon, "NSsid") == statusField(daemon, "NSpid") {
+			// What a daemon has just forked has its command line too, but only one thread.
+			if threads := statusField(daemon, "Threads"); threads != "" && threads != "1" {
 				return true
 			}
 		}
