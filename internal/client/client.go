@@ -51,6 +51,8 @@ type Client struct {
 	// waits means that the command waits for something, and so outwaits a silent daemon too.
 	waits    bool
 	deadline time.Time
+	// meanwhile, if set, is run while the daemon works on a request.
+	meanwhile func()
 }
 
 // Within returns a client whose calls end with StatusTimeout once
@@ -79,6 +81,8 @@ func Use[Q, A any](ctx context.Context, c Client, op wire.Op[Q, A], question Q, 
 	if err != nil {
 		return err
 	}
+	// Most of a command's decoding is the first look at the answer's type, which need not wait for the answer.
+	c.meanwhile = func() { _ = fastjson.Unmarshal([]byte("null"), new(A)) }
 	response, held, err := c.exchange(ctx, request, op.Traits)
 	if err != nil {
 		return err
@@ -147,7 +151,7 @@ func (c Client) exchange(ctx context.Context, request wire.Request, traits wire.
 		}
 		if err == nil {
 			var response wire.Response
-			if response, err = converse(ctx, conn, request); err == nil {
+			if response, err = c.converse(ctx, conn, request); err == nil {
 				return response, conn, nil
 			}
 			reached = true
@@ -220,9 +224,12 @@ func (c Client) connect(ctx context.Context, traits wire.Traits, reached bool) (
 }
 
 // converse closes the connection unless it brought a response.
-func converse(ctx context.Context, conn net.Conn, request wire.Request) (response wire.Response, err error) {
+func (c Client) converse(ctx context.Context, conn net.Conn, request wire.Request) (response wire.Response, err error) {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	if err = json.NewEncoder(conn).Encode(request); err == nil {
+		if c.meanwhile != nil {
+			c.meanwhile()
+		}
 		response, err = wire.Receive(conn)
 	}
 	if err != nil {

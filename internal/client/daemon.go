@@ -164,7 +164,7 @@ func callRunning[Q, A any](ctx context.Context, c Client, op wire.Op[Q, A], ques
 	} else if err != nil {
 		return answer, nil, fmt.Errorf("cannot reach the daemon: %w", err)
 	}
-	response, err := converse(ctx, conn, request)
+	response, err := c.converse(ctx, conn, request)
 	if ctx.Err() != nil {
 		return answer, nil, fmt.Errorf("the daemon does not answer, and may be stopped (%w); see: shepherd doctor", context.Cause(ctx))
 	} else if err != nil {

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"shepherd/internal/git/review"
@@ -107,6 +108,11 @@ func (f *finisher) finish(id string) {
 	unlock, _ := f.locks.lock(ctx, plan)
 	defer unlock()
 	s := f.standingOf(id)
+	var found survey
+	var surveying sync.WaitGroup
+	if unreadable == nil && len(s.over) > 0 && s.landed == nil {
+		surveying.Go(func() { found = f.surveyor.survey(ctx, id, plan) })
+	}
 	summaries := make([]string, len(s.over))
 	for i, t := range s.over {
 		switch {
@@ -124,10 +130,7 @@ func (f *finisher) finish(id string) {
 			summaries[i] = place.InspectWorktree(ctx, plan, t.ID)
 		}
 	}
-	var found survey
-	if unreadable == nil && len(s.over) > 0 && s.landed == nil {
-		found = f.surveyor.survey(ctx, id, plan)
-	}
+	surveying.Wait()
 	sizes := measure(ctx, place, plan, s.over, found.work)
 	last, removed, note := s.isLast(found.work), false, ""
 	if last && unreadable == nil {

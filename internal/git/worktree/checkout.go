@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -32,17 +34,26 @@ func (w Worktree) ageFiles(ctx context.Context, admin string) error {
 	}
 	second := index.ModTime().Truncate(time.Second)
 	earlier := unix.NsecToTimespec(second.UnixNano() - 1)
-	err = filepath.WalkDir(w.Path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil && !info.ModTime().Before(second) {
-				_ = unix.UtimesNano(path, []unix.Timespec{earlier, earlier})
+	paths := make(chan string, 1024)
+	var workers sync.WaitGroup
+	for range runtime.NumCPU() {
+		workers.Go(func() {
+			for path := range paths {
+				if info, err := os.Lstat(path); err == nil && !info.ModTime().Before(second) {
+					_ = unix.UtimesNano(path, []unix.Timespec{earlier, earlier})
+				}
 			}
+		})
+	}
+	_ = filepath.WalkDir(w.Path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			paths <- path
 		}
 		return ctx.Err()
 	})
-	if err == nil {
-		// If this fails, as with a broken filter, looks are only slower.
-		_, _ = w.Run(ctx, Call{}, "update-index", "-q", "--refresh")
-	}
+	close(paths)
+	workers.Wait()
+	// If this fails, as with a broken filter, looks are only slower.
+	_, _ = w.Run(ctx, Call{}, "update-index", "-q", "--refresh")
 	return ctx.Err()
 }

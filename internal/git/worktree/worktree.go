@@ -74,8 +74,10 @@ func planWorktree(ctx context.Context, dir, name, branch, base string) (Worktree
 	case err != nil || strings.HasPrefix(w.Base, "^"):
 		return Worktree{}, fmt.Errorf("--base %q names no commit in %s; give a branch, a tag or a commit", base, w.Repo)
 	}
-	w.Target = w.findTarget(ctx, dir, base)
+	target := make(chan string, 1)
+	go func(w Worktree) { target <- w.findTarget(ctx, dir, base) }(w)
 	taken, err := w.branches(ctx)
+	w.Target = <-target
 	if err != nil {
 		return Worktree{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
@@ -16,8 +17,12 @@ import (
 	"shepherd/pane/internal/protocol"
 )
 
-// clientGrace is how long clients have to take the last output and the exit.
-const clientGrace = 2 * time.Second
+const (
+	// clientGrace is how long clients have to take the last output and the exit.
+	clientGrace = 2 * time.Second
+	// syncDelay lets a supervisor's commit of the exit, which is what callers wait for, reach the disk first.
+	syncDelay = 10 * time.Millisecond
+)
 
 // recordExit saves the last screen and the exit, and only then tells clients.
 func (h *holder) recordExit(status syscall.WaitStatus, at time.Time, evicted bool) (unsaved error) {
@@ -60,7 +65,11 @@ func (h *holder) saveExit() error {
 	}
 	data, err := json.Marshal(h.status())
 	if err == nil {
-		err = disk.ReplaceDurably(h.folder.Path(folder.ExitFile), data)
+		err = disk.Replace(h.folder.Path(folder.ExitFile), data)
+	}
+	if err == nil {
+		h.syncExit = sync.OnceFunc(func() { _, _ = disk.Sync(h.folder.Path(folder.ExitFile)), disk.Sync(string(h.folder)) })
+		time.AfterFunc(syncDelay, h.syncExit)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -84,7 +93,9 @@ func (l *lifecycle) leave(unsaved error) {
 			l.reviveUnlessTaken()
 		}
 	}
-	l.awaitClients()
+	if l.awaitClients(); l.syncExit != nil {
+		l.syncExit()
+	}
 	l.reviveUnlessTaken()
 	l.awaitWaiter()
 	_ = os.Remove(l.folder.Path(folder.SocketFile))

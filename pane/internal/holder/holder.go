@@ -87,6 +87,7 @@ type holder struct {
 	inputCut     bool
 	childEnded   bool // its exit may still be waiting for filters
 	exit         *protocol.Exit
+	syncExit     func() // makes the saved exit survive a power cut, once
 
 	screenWatchers, statusWatchers watchers
 	supervisors, clients           int
@@ -96,15 +97,16 @@ type holder struct {
 
 // Run is pane.Hold.
 func Run(f folder.Dir) (err error) {
-	if isSpare() {
-		if f, err = awaitFolder(); err != nil {
-			return err
-		}
-	}
 	syscall.CloseOnExec(StatusPipeFD)
 	syscall.CloseOnExec(LaunchLockFD)
 	disk.CloseInherited()
-	h, err := launch(f)
+	h := newHolder()
+	if isSpare() {
+		if f, err = h.awaitFolder(); err != nil {
+			return err
+		}
+	}
+	err = h.launch(f)
 	if err != nil {
 		f.RecordFailure(err)
 	}
@@ -119,32 +121,42 @@ func Run(f folder.Dir) (err error) {
 	return nil
 }
 
-func launch(f folder.Dir) (h *holder, err error) {
-	h = &holder{
-		folder: f, endAsked: newWakeup(), linked: newWakeup(), clientLeft: newWakeup(),
+func newHolder() *holder {
+	h := &holder{
+		endAsked: newWakeup(), linked: newWakeup(), clientLeft: newWakeup(),
 		signals: make(chan os.Signal, 1), childSignals: make(chan os.Signal, 1), removals: make(chan os.Signal, 1),
 		continues: make(chan os.Signal, 1),
 	}
+	// Catching a signal also undoes its being ignored, which the child would inherit.
+	signal.Notify(h.signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	signal.Notify(h.childSignals, syscall.SIGCHLD)
+	signal.Notify(h.continues, syscall.SIGCONT)
+	signal.Notify(h.removals, syscall.SIGIO, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+	return h
+}
+
+func (h *holder) launch(f folder.Dir) (err error) {
+	h.folder = f
 	if h.spec, err = f.ReadSpec(); err != nil {
-		return nil, err
+		return err
 	}
 	if h.patterns, err = compilePatterns(h.spec.Patterns); err != nil {
-		return nil, err
+		return err
 	}
 	if h.lock, err = disk.Lock(f.Path(folder.HolderFile)); err != nil {
-		return nil, err
+		return err
 	}
 	// If the holder crashes, the trace goes after the summary.
 	_, _ = h.lock.Seek(folder.SummarySize, io.SeekStart)
 	_ = debug.SetCrashOutput(h.lock, debug.CrashOptions{})
 	if h.listener, err = socket.Listen(f.Path(folder.SocketFile)); err != nil {
-		return nil, err
+		return err
 	}
 	if h.pty, err = tty.Open(h.spec.Cols, h.spec.Rows); err != nil {
-		return nil, fmt.Errorf("cannot open a terminal: %w", err)
+		return fmt.Errorf("cannot open a terminal: %w", err)
 	}
 	if err := h.pty.Control(); err != nil {
-		return nil, fmt.Errorf("cannot take control of the terminal: %w", err)
+		return fmt.Errorf("cannot take control of the terminal: %w", err)
 	}
 	h.screen = screen.New(h.spec.Cols, h.spec.Rows, h)
 	if h.spec.Terminal == nil {
@@ -166,14 +178,9 @@ func launch(f folder.Dir) (h *holder, err error) {
 	h.writeSummary(true)
 	h.matchPatterns()
 
-	// Catching a signal also undoes its being ignored, which the child would inherit.
-	signal.Notify(h.signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
-	signal.Notify(h.childSignals, syscall.SIGCHLD)
-	signal.Notify(h.continues, syscall.SIGCONT)
-	signal.Notify(h.removals, syscall.SIGIO, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	// A kernel without these still runs the child.
 	_, _ = proc.AdoptOrphans(), proc.SignalRemovals(string(f))
-	return h, h.startChild()
+	return h.startChild()
 }
 
 func (h *holder) startChild() (err error) {

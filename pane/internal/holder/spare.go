@@ -25,8 +25,8 @@ func isSpare() bool {
 	return syscall.Fstat(StatusPipeFD, &stat) == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFSOCK
 }
 
-// awaitFolder fails once whoever started this spare has gone.
-func awaitFolder() (folder.Dir, error) {
+// awaitFolder fails once whoever started this spare has gone, or it was told to end.
+func (h *holder) awaitFolder() (folder.Dir, error) {
 	_, _ = syscall.Write(StatusPipeFD, []byte{SpareGreeting})
 	// What a type's first use in JSON costs is better spent now.
 	_, _ = json.Marshal(struct {
@@ -43,7 +43,7 @@ func awaitFolder() (folder.Dir, error) {
 		n, controlSize, _, _, err = unix.Recvmsg(StatusPipeFD, name, control, unix.MSG_WAITALL)
 	}
 	messages, _ := unix.ParseSocketControlMessage(control[:controlSize])
-	if err != nil || n != len(name) || len(messages) != 1 {
+	if err != nil || n != len(name) || len(messages) != 1 || len(h.signals) > 0 {
 		return "", errors.Join(errors.New("the spare holder was given no child"), err)
 	}
 	locks, err := unix.ParseUnixRights(&messages[0])
@@ -52,5 +52,10 @@ func awaitFolder() (folder.Dir, error) {
 	}
 	// A holder is known by its arguments, and os.Args is the very memory that the system shows.
 	copy(unsafe.Slice(unsafe.StringData(argument), len(argument)), name)
+	defer syscall.CloseOnExec(LaunchLockFD)
+	select {
+	case <-h.continues: // that was before there was a child whose end it could hide
+	default:
+	}
 	return folder.Dir(name), errors.Join(unix.Dup2(locks[0], LaunchLockFD), unix.Close(locks[0]))
 }
