@@ -2,7 +2,9 @@ package daemon
 
 import (
 	"context"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"shepherd/internal/host"
@@ -96,16 +98,31 @@ func (p *stepper) finishStep(ctx context.Context, child string, run *stepRun, st
 	}
 	// No look that began before the verdict may be recorded after it.
 	unlock, _ := p.locks.lock(context.Background(), plan)
+	// The next task's summary starts from the rebased work. The next landing need not wait for that if there is to be no such task.
+	mark := func() {}
 	if step.Kind == launch.LandingStep && verdict.Passed && verdict.Work.Tree != "" {
-		// The next task's summary starts from the rebased work.
-		p.host.Child(child).InspectWorktree(context.Background(), plan, step.Task+step.Run)
+		mark = sync.OnceFunc(func() { p.host.Child(child).InspectWorktree(context.Background(), plan, step.Task+step.Run) })
 		var stack []string
-		p.withLock(func() { stack = idsOf(p.stackIn(plan)) })
+		var hasMore bool
+		p.withLock(func() {
+			stack = idsOf(p.stackIn(plan))
+			hasMore = slices.ContainsFunc(p.registry.Open(), func(t *tasks.Task) bool { return t.Child == child && t.ID != step.Task })
+		})
+		if hasMore || step.Land.Keep || step.Land.RebaseOnly {
+			mark()
+		}
 		if err := p.host.Child(child).FindVisitor(plan, stack...); err != nil {
 			verdict.Visitor = err.Error()
 		}
 	}
-	p.record(func(now time.Time) { p.registry.StepEnded(now, step.Task, run.number, verdict) })
+	var retiring bool
+	p.record(func(now time.Time) {
+		p.registry.StepEnded(now, step.Task, run.number, verdict)
+		retiring = p.registry.Child(child) == nil || p.registry.Child(child).Retiring
+	})
+	if !retiring {
+		mark()
+	}
 	unlock()
 	p.withLock(func() {
 		if p.runs[step.Task] == run {

@@ -40,7 +40,9 @@ func measureGrep(s *site) {
 		h.run("wait")
 		finding := func(user program, args string) trial {
 			return func() time.Duration {
-				return timed(func() { expect(strings.Count(user.shell(`"$0" %s`, args), "needle") == 10, "%s missed a line", user.exe) })
+				return timed(func() {
+					expect(strings.Count(user.shell(`"$0" %s`, args), "needle") == 10, "%s missed a line", user.exe)
+				})
 			}
 		}
 		times := race(s.size(9, 1), finding(h.program, "grep needle"), finding(grep, "needle "+h.home+"/state/children/*/output.*"))

@@ -12,7 +12,9 @@ import (
 // amongHosts has the tests of other machines make two, and run this program on one of them.
 func (s *site) amongHosts() {
 	args := []string{"-run", "^TestBench$", "-v", "-args", "-bench", must(os.Executable()), "-bench-shepherd", s.release, fmt.Sprint("-bench-smoke=", s.smoke)}
-	said, err := exec.CommandContext(s.ctx, "scripts/test-hosts", args...).CombinedOutput()
+	test := exec.CommandContext(s.ctx, "scripts/test-hosts", args...)
+	test.Env = append(os.Environ(), "PACKAGES=./internal/testing/hosts")
+	said, err := test.CombinedOutput()
 	expect(err == nil, "%v: %s", err, said)
 	for line := range strings.Lines(string(said)) {
 		if strings.Contains(line, "×") {
