@@ -20,7 +20,7 @@ func TestFixturesOpenWhole(t *testing.T) {
 	for format := 1; format <= Format; format++ {
 		dir := t.TempDir()
 		if said, err := exec.Command("tar", "-xzf", fmt.Sprintf("testdata/format-%d.tar.gz", format), "-C", dir).CombinedOutput(); err != nil {
-			t.Fatalf("every format needs a fixture; see docs/durability.md: %s", said)
+			t.Fatalf("every format needs a fixture; see docs/testing.md: %s", said)
 		}
 		s := opened(t, filepath.Join(dir, "state.db"))
 		var read struct {
