@@ -106,8 +106,8 @@ func fork(exe, dir string, status io.ReadCloser, holderEnd, launchLock *os.File)
 			files[holder.LaunchLockFD] = launchLock.Fd()
 		}
 		h.pid, err = syscall.ForkExec(exe, []string{exe, HolderVerb, dir}, &syscall.ProcAttr{
-			// Each processor costs memory, as does profiling, and there may be a thousand holders.
-			Env: []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "GODEBUG=memprofilerate=0"},
+			// Each processor costs memory, as do profiling and huge pages, and there may be a thousand holders.
+			Env: []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "GODEBUG=memprofilerate=0,disablethp=1"},
 			Dir: "/", Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
 		})
 	}

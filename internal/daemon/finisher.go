@@ -182,10 +182,6 @@ func (f *finisher) tidy(id string, plan launch.Plan, s standing, summaries []str
 		} else if s.landed != nil || isTeardownFailure(err) {
 			note = "; the worktree stays, as " + err.Error()
 		}
-		if !removed && s.landed != nil {
-			// Its landing took it to be going, and so left no mark for a later task's summary.
-			f.host.Child(id).InspectWorktree(context.Background(), plan, "landed "+s.latest)
-		}
 		if kept != "" {
 			note += "; " + kept
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"shepherd/internal/host"
@@ -98,31 +97,19 @@ func (p *stepper) finishStep(ctx context.Context, child string, run *stepRun, st
 	}
 	// No look that began before the verdict may be recorded after it.
 	unlock, _ := p.locks.lock(context.Background(), plan)
-	// The next task's summary starts from the rebased work. The next landing need not wait for that if there is to be no such task.
-	mark := func() {}
 	if step.Kind == launch.LandingStep && verdict.Passed && verdict.Work.Tree != "" {
-		mark = sync.OnceFunc(func() { p.host.Child(child).InspectWorktree(context.Background(), plan, step.Task+step.Run) })
 		var stack []string
-		var hasMore bool
-		p.withLock(func() {
-			stack = idsOf(p.stackIn(plan))
-			hasMore = slices.ContainsFunc(p.registry.Open(), func(t *tasks.Task) bool { return t.Child == child && t.ID != step.Task })
-		})
-		if hasMore || step.Land.Keep || step.Land.RebaseOnly {
-			mark()
-		}
+		var isNeeded bool
+		p.withLock(func() { stack, isNeeded = idsOf(p.stackIn(plan)), p.mayGoOn(child, step) })
 		if err := p.host.Child(child).FindVisitor(plan, stack...); err != nil {
 			verdict.Visitor = err.Error()
 		}
+		if isNeeded || verdict.Visitor != "" {
+			// The next task's summary starts from the rebased work.
+			p.host.Child(child).InspectWorktree(context.Background(), plan, step.Task+step.Run)
+		}
 	}
-	var retiring bool
-	p.record(func(now time.Time) {
-		p.registry.StepEnded(now, step.Task, run.number, verdict)
-		retiring = p.registry.Child(child) == nil || p.registry.Child(child).Retiring
-	})
-	if !retiring {
-		mark()
-	}
+	p.record(func(now time.Time) { p.registry.StepEnded(now, step.Task, run.number, verdict) })
 	unlock()
 	p.withLock(func() {
 		if p.runs[step.Task] == run {
@@ -130,6 +117,14 @@ func (p *stepper) finishStep(ctx context.Context, child string, run *stepRun, st
 		}
 	})
 	p.releaseHolder(child, link)
+}
+
+// mayGoOn reports whether the registry has a reason to keep a child once its landing has passed.
+func (p *stepper) mayGoOn(child string, landing launch.Step) bool {
+	c := p.registry.Child(child)
+	return landing.Land.Keep || landing.Land.RebaseOnly ||
+		slices.ContainsFunc(p.registry.Open(), func(t *tasks.Task) bool { return t.Child == child && t.ID != landing.Task }) ||
+		slices.ContainsFunc(p.registry.Siblings(c), func(other *tasks.Child) bool { return other.Worktree.Target == c.Worktree.Branch })
 }
 
 // wasRemoved waits for a removal that began before the landing was asked for.

@@ -75,7 +75,7 @@ func (w Worktree) snapshotFiles(ctx context.Context) (s State, err error) {
 		return s, err
 	}
 	x := privateIndex{Worktree: w, ctx: ctx, env: []string{"GIT_INDEX_FILE=" + index}}
-	found, err := w.status(ctx, Call{Env: x.env}, "--untracked-files=all")
+	found, err := w.status(ctx, Call{Env: x.env}, "--untracked-files=all", "--branch", "--no-ahead-behind")
 	if err != nil {
 		return s, err
 	}

@@ -21,7 +21,7 @@ const (
 	gitlink   = "160000"
 )
 
-// status is how a checkout stands. Its branch is "" if HEAD is detached, and its head if that branch has no commit.
+// status is how a checkout stands. With --branch it has the branch, unless HEAD is detached, and its commit, if there is one.
 type status struct {
 	branch, head string
 	changes      []change
@@ -29,7 +29,7 @@ type status struct {
 
 // status starts no git in a nested repository, whose settings may be the child's.
 func (w Worktree) status(ctx context.Context, call Call, options ...string) (s status, err error) {
-	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=dirty"}
+	args := []string{"status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=dirty"}
 	out, err := w.Run(ctx, call, append(args, options...)...)
 	if err != nil {
 		return s, err

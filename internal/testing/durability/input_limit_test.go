@@ -201,6 +201,9 @@ func TestAnAgentsOwnSettingsAreBounded(t *testing.T) {
 			}
 		}
 		m.check(os.Remove(path))
+		m.check(os.Symlink(os.DevNull, path))
+		m.Run("run", "--harness", agent, "--dry-run", "hello")
+		m.check(os.Remove(path))
 	}
 }
 

@@ -19,14 +19,14 @@ const (
 type sweeper struct {
 	timer *time.Timer
 	due   bool
-	swept int64 // how much had been touched at the last sweep, or at the launch
+	swept int // how much had been touched at the last sweep, or at the launch
 }
 
 // touched is all the memory that this process has ever had the system provide. Asking the runtime would itself cost memory.
-func touched() int64 {
+func touched() int {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return usage.Minflt * int64(os.Getpagesize())
+	return int(usage.Minflt) * os.Getpagesize()
 }
 
 func (h *holder) scheduleSweep() {

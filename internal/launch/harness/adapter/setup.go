@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -85,7 +86,13 @@ func PathsUpwards(dir, name string) []string {
 }
 
 // ReadSettings reads a file of the agent's own, which may have come with a stranger's repository.
-func ReadSettings(path string) ([]byte, error) { return trust.ReadBounded(path, 16<<20) }
+func ReadSettings(path string) ([]byte, error) {
+	// People and sandboxes turn a file off by putting /dev/null in its place.
+	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+		return nil, nil
+	}
+	return trust.ReadBounded(path, 16<<20)
+}
 
 // ReadJSON merges files of settings. The harness takes nothing from one that it
 // cannot read either.
