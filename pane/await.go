@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 	"time"
 
 	"shepherd/pane/internal/client"
@@ -17,14 +18,25 @@ import (
 	"shepherd/pane/internal/spool"
 )
 
-// maxSearchedLine is the length at which a line without an end is searched in pieces.
-const maxSearchedLine = 1 << 20
+const (
+	// maxSearchedLine is the length at which a line without an end is searched in pieces.
+	maxSearchedLine = 1 << 20
+	// linePatience is how long a line that matches has to be finished, as many programs print one in pieces. A prompt never is.
+	linePatience = 100 * time.Millisecond
+	searchPace   = 5 * time.Millisecond
+)
 
 // AwaitOutput returns a plain line that matches re, whether it was printed before
 // the call or after. It returns ErrEnded if the child ends without one.
 func AwaitOutput(ctx context.Context, dir string, re *regexp.Regexp) (line string, err error) {
+	return awaitOutput(ctx, dir, re, linePatience)
+}
+
+func awaitOutput(ctx context.Context, dir string, re *regexp.Regexp, patience time.Duration) (line string, err error) {
 	s := search{ctx: ctx, folder: folder.Dir(dir), re: re}
-	err = client.Follow(ctx, s.folder, 5*time.Millisecond, s.look)
+	if err = client.Follow(ctx, s.folder, searchPace, s.look); s.unfinished {
+		return s.finished(patience), nil
+	}
 	if errors.Is(err, ErrLost) {
 		err = fmt.Errorf("%w; %w", ErrEnded, ErrLost)
 	}
@@ -40,6 +52,23 @@ type search struct {
 	output, history int64 // where the first line that is not yet whole begins
 	line            string
 	found           bool
+	unfinished      bool // the cursor is on the line that was found
+}
+
+// finished is the line that was found, with its rest if that comes in time.
+func (s search) finished(patience time.Duration) string {
+	begun := s.line
+	ctx, cancel := context.WithTimeout(s.ctx, patience)
+	defer cancel()
+	s.ctx, s.found = ctx, false
+	_ = client.Follow(ctx, s.folder, searchPace, func() (bool, error) {
+		err := s.folder.WithSpool(folder.OutputFile, s.inOutput)
+		return s.found, err
+	})
+	if strings.HasPrefix(s.line, begun) {
+		return s.line
+	}
+	return begun
 }
 
 func (s *search) look() (bool, error) {
@@ -109,17 +138,18 @@ func (s *search) inRows(history *spool.Reader, shot picture.Snapshot) error {
 		if len(plain) > 0 || position <= shot.HistoryEnd { // the screen's unused rows are not lines
 			s.try(plain)
 		}
-		// Rows lose their trailing blanks, which a prompt is often told by.
-		s.tryBeforeCursor(plain, shot, position)
+		if isCursorRow(shot, position) {
+			// Rows lose their trailing blanks, which a prompt is often told by.
+			s.try(picture.PadToCursor(plain, shot.CursorX))
+			s.unfinished = s.found
+		}
 		plain = plain[:0]
 	})
 }
 
-func (s *search) tryBeforeCursor(plain []byte, shot picture.Snapshot, position int64) {
-	onScreen := min(position-shot.HistoryEnd, int64(len(shot.Text)))
-	if onScreen > 0 && bytes.Count(shot.Text[:onScreen], []byte("\n")) == shot.CursorY+1 {
-		s.try(picture.PadToCursor(plain, shot.CursorX))
-	}
+func isCursorRow(shot picture.Snapshot, end int64) bool {
+	onScreen := min(end-shot.HistoryEnd, int64(len(shot.Text)))
+	return onScreen > 0 && bytes.Count(shot.Text[:onScreen], []byte("\n")) == shot.CursorY+1
 }
 
 // appendUnstyled adds raw output to dst without the sequences that style, erase or

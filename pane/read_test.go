@@ -71,6 +71,14 @@ func TestFollowingLosesNothing(t *testing.T) {
 	equal(t, "the log is whole", log.String() == numbers(1, 100000, "\r\n"), true)
 }
 
+func TestAwaitOutputGivesALineThatIsPrintedInPiecesWhole(t *testing.T) {
+	t.Parallel()
+	c := start(t, shell(`printf 'Listening on'; sleep 0.5; echo ' 8000'; read -r _`))
+	line, err := awaitOutput(t.Context(), c.dir, regexp.MustCompile("Listening"), patience)
+	c.check(err)
+	equal(t, "the line", line, "Listening on 8000")
+}
+
 func TestAwaitOutputFindsErasedDrawnAndUnfinishedLines(t *testing.T) {
 	t.Parallel()
 	c := start(t, shell(`printf '\033[1merased\033[m\n\033[H\033[2Jdrawn\033[Capart\n'; seq 1 99; printf 'name? '; read a`))

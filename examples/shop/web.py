@@ -21,5 +21,5 @@ class Handler(BaseHTTPRequestHandler):
 
 
 server = HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler)
-print("Listening on", server.server_port)
+print(f"Listening on {server.server_port}")
 server.serve_forever()

@@ -74,7 +74,11 @@ func land(in *invocation) error {
 	failed := false
 	for _, t := range waited.Tasks {
 		if failed = failed || t.State != tasks.Completed; t.State != tasks.Completed {
-			hintLines(present.Landing(t))
+			said := present.Landing(t)
+			if len(waited.Tasks) > 1 && strings.Contains(said, "\n") {
+				hint("the landing of " + t.Child + " printed:")
+			}
+			hintLines(said)
 		} else if !in.on("json") {
 			err = in.print(present.Landing(t))
 		}
