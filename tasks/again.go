@@ -48,7 +48,7 @@ func (r *Registry) requeue(t *Task) {
 	}
 	t.Outcome, t.StartedAt, t.Due, t.TimeLeft = Outcome{State: Queued}, time.Time{}, time.Time{}, 0
 	t.Episode, t.Claimed, t.Step, t.Check, t.Limit, t.Size = nil, nil, nil, nil, nil, nil
-	t.Handover, t.Changes, t.Prodding = "", "", prodding{}
+	t.Handover, t.Changes, t.Prodding, t.SentBack = "", "", prodding{}, nil
 	r.taskEvent("task.queued", t)
 }
 

@@ -64,7 +64,7 @@ func (r *Registry) claim(t *Task, outcome Outcome) {
 	if !t.Due.IsZero() {
 		t.TimeLeft = max(t.Due.Sub(r.now), time.Millisecond)
 	}
-	t.Claimed, t.Due, t.Limit = &outcome, time.Time{}, nil
+	t.Claimed, t.Due, t.Limit, t.SentBack = &outcome, time.Time{}, nil, nil
 	r.dropMail(t)
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"shepherd/mailbox"
 )
 
 // LandSpec says how a task's work is put on its target branch.
@@ -329,10 +331,26 @@ func (r *Registry) askToMend(t *Task) {
 	} else {
 		text += "$ " + t.Step.Command + "\n" + v.Output + "\n\nMend the cause in your worktree."
 	}
+	t.SentBack = &sentBack{*t.Step, *t.Claimed}
 	t.Mendings++
 	t.Mending, _, _ = strings.Cut(v.Reason, ";")
 	t.Backup = cmp.Or(t.Backup, v.Backup)
 	r.sendBack(t, text+" Run no git command that changes anything: Shepherd commits, and the landing goes on when you call done.")
+}
+
+// sentBack is a landing at the moment that its agent was asked to mend it.
+type sentBack struct {
+	Step    Step    `json:"step"`
+	Claimed Outcome `json:"claimed"`
+}
+
+// awaitSuccessor keeps a landing whose agent was already leaving when it was sent back, so that the agent is resumed for it.
+func (r *Registry) awaitSuccessor(t *Task) {
+	if was, asking := t.SentBack, r.Message(t.Handover); was != nil && asking != nil && asking.Delivery == mailbox.Queued && t.Mendable() {
+		r.claim(t, was.Claimed)
+		t.Step = &was.Step
+		r.touch(t.ID)
+	}
 }
 
 // explainLanding adds to the outcome of a landing that did not complete what its rounds with the agent have left behind.

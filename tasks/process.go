@@ -166,6 +166,8 @@ func (r *Registry) Exited(now time.Time, id string, exit Exit) {
 	}
 	if c.Closing {
 		how = "was closed"
+	} else if t := c.OpenTask(); t != nil {
+		r.awaitSuccessor(t)
 	}
 	r.end(c, Exited, outcome, how)
 }

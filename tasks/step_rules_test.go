@@ -215,6 +215,9 @@ func (w *world) mend(task *Task) {
 
 // windUp has every child and step do its part, after which no task may be left.
 func (w *world) windUp(t *rapid.T) {
+	for _, herd := range w.Herds() {
+		_ = w.Steer(w.now, Caller{Herd: herd, Party: Person}, Steering{Paused: new(false)})
+	}
 	for range 4 * (len(w.open) + 2) {
 		for _, c := range w.unstarted() {
 			w.makeWorktree(c)

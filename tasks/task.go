@@ -121,6 +121,8 @@ type Task struct {
 	Mendings int    `json:"mendings,omitempty"`
 	Mending  string `json:"mending,omitempty"`
 	Backup   string `json:"backup,omitempty"`
+	// SentBack is how it stood then, in case its agent exits before it has heard.
+	SentBack *sentBack `json:"sentBack,omitempty"`
 	// Handover is the message that carries the task, and Notice the one that announced its outcome.
 	Handover  string `json:"handover,omitempty"`
 	Notice    string `json:"notice,omitempty"`

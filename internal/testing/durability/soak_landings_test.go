@@ -168,7 +168,7 @@ func (l *soakLandings) awaitLanding(c change, result rig.Result) (rig.Result, wi
 }
 
 // mustLandAgain is true of the two races that Shepherd leaves to the person: the target moved in each of
-// ten rounds, or the work came back to an agent that was on its way out, and so never read of it.
+// ten rounds, or the work came back for the last time to an agent that was on its way out.
 func (l *soakLandings) mustLandAgain(c change, outcome wire.Task) bool {
 	if !c.exits || c.byCommand || outcome.Code != "no_done" {
 		return strings.Contains(outcome.Reason, "land again when it is quieter")
