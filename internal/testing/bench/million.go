@@ -10,21 +10,14 @@ const maxHeapGrowth memory = 15e6
 
 func measureMillion(s *site) {
 	long, short := s.shepherdAfter(s.size(1e6, 2500)), s.shepherdAfter(s.size(1000, 25))
-	firstCommand := func(title string, rounds int, target float64, end func(shepherd)) {
-		after := func(h shepherd) trial {
-			return func() time.Duration {
-				end(h)
-				return h.timing(" completed", "statusline")()
-			}
+	firstCommand := func(h shepherd) trial {
+		return func() time.Duration {
+			h.run("daemon", "stop")
+			return h.timing(" completed", "statusline")()
 		}
-		times := race(s.size(rounds, 1), after(long), after(short))
-		compare(title+", 1,000,000 tasks", times[0], "with 1,000", times[1], target)
 	}
-	firstCommand("First command", 21, 1.5, func(h shepherd) { h.run("daemon", "stop") })
-	firstCommand("First command after a kill", 3, noTarget, func(h shepherd) {
-		h.run("send", "shepherd", "a commit")
-		check(syscall.Kill(h.daemon(), syscall.SIGKILL))
-	})
+	times := race(s.size(21, 1), firstCommand(long), firstCommand(short))
+	compare("First command, 1,000,000 tasks", times[0], "with 1,000", times[1], 1.5)
 	for _, h := range []shepherd{long, short} {
 		h.run("daemon", "stop")
 		s.crowd(s.size(100, 2), h)
@@ -35,4 +28,16 @@ func measureMillion(s *site) {
 		h.timing(oldResult, "result", oldName)()
 	}
 	compare("Daemon's heap after use, 1,000,000 tasks", heap(long.daemon()), "with 1,000, and 15 MB", heap(short.daemon())+maxHeapGrowth, 1)
+
+	// This walks the whole store, for longer than a command may wait.
+	afterAKill := func(h shepherd) span {
+		h.run("send", "shepherd", "a commit")
+		check(syscall.Kill(h.daemon(), syscall.SIGKILL))
+		return span(timed(func() {
+			for h.command("statusline").Run() != nil {
+				s.pause(10 * time.Millisecond)
+			}
+		}))
+	}
+	compare("First answer after a kill, 1,000,000 tasks", afterAKill(long), "with 1,000", afterAKill(short), noTarget)
 }

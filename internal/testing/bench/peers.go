@@ -79,7 +79,8 @@ func (h shepherd) screen(name string) string { return h.run("read", name) }
 func (h shepherd) own() []int {
 	return slices.DeleteFunc(h.site.processes(), func(pid int) bool {
 		command := commandOf(pid)
-		return len(command) < 3 || command[0] != h.exe || !strings.HasPrefix(command[2], h.home+"/")
+		return len(command) < 3 || command[0] != h.exe || !strings.HasPrefix(command[2], h.home+"/") ||
+			strings.HasSuffix(command[2], "?") // a spare, which is gone by the time that things have settled
 	})
 }
 
