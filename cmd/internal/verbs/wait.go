@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"shepherd/internal/text/expression"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/ui/session"
 	"shepherd/internal/wire"
@@ -118,10 +119,10 @@ func waitForState(in *invocation) error {
 }
 
 func waitForOutput(in *invocation) error {
-	expression, err := regexp.Compile(in.text("output"))
-	if err != nil {
+	if err := expression.Check(in.text("output")); err != nil {
 		return wire.Misuse("--output: %v", err)
 	}
+	pattern := regexp.MustCompile(in.text("output"))
 	var cancel context.CancelFunc
 	if timeout := in.span("timeout"); timeout > 0 {
 		in.ctx, cancel = context.WithTimeout(in.ctx, timeout)
@@ -141,15 +142,15 @@ func waitForOutput(in *invocation) error {
 	} else if err == nil {
 		// The holder does the watching; this call only lets the registry know that the caller blocks.
 		go func() { _, _ = call(in, wire.AwaitState, wire.StateRequest{Child: child.ID}) }()
-		match.Line, err = in.Host.Child(child.ID).AwaitOutput(in.ctx, expression)
+		match.Line, err = in.Host.Child(child.ID).AwaitOutput(in.ctx, pattern)
 	}
 	switch {
 	case err == nil:
 		return show(in, match, match.Line)
 	case in.ctx.Err() != nil:
-		return wire.Fail(wire.StatusTimeout, "timed out: %s has printed no match for %q", in.args[0], expression)
+		return wire.Fail(wire.StatusTimeout, "timed out: %s has printed no match for %q", in.args[0], pattern)
 	case errors.Is(err, pane.ErrEnded), errors.Is(err, pane.ErrLost):
-		return fmt.Errorf("%s ended with no match for %q", child.Name, expression)
+		return fmt.Errorf("%s ended with no match for %q", child.Name, pattern)
 	default:
 		return naming(child, err)
 	}

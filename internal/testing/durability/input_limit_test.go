@@ -129,6 +129,7 @@ func TestLimitsOfFlags(t *testing.T) {
 		{"spawn db --state-screen idle=" + large + " -- cat", "too large"},
 		{"grep x{1001}", "invalid repeat count"},
 		{"grep " + large, "too large"},
+		{"wait web --timeout 1s --output " + large, "too large"},
 	} {
 		m.refused(m.Try(strings.Fields(c.line)...), c.refusal)
 	}
