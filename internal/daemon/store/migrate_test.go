@@ -60,18 +60,3 @@ func TestDamagedOldStoreIsNotMigrated(t *testing.T) {
 		t.Errorf("it was touched: %v", names)
 	}
 }
-
-func TestAStoreIsSealedOnlyByAClose(t *testing.T) {
-	s := fresh(t)
-	for _, closed := range []bool{false, true} {
-		check(t, s.Commit(oneRun(t)))
-		if closed {
-			check(t, s.Close())
-		} else {
-			check(t, s.db.Close())
-		}
-		if s = opened(t, s.path); s.sealed.Load() != closed {
-			t.Errorf("closed is %t, and sealed is not", closed)
-		}
-	}
-}

@@ -16,7 +16,6 @@ import (
 	"shepherd/internal/sys/disk"
 )
 
-// Commits leave out the list of free pages, which can be long. Close writes it.
 var options = bbolt.Options{Timeout: 5 * time.Second, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType}
 
 func bucketsOf(format int) []bucket {
@@ -46,8 +45,7 @@ func Open(path string) (*Store, error) {
 		case s.sealed.Load():
 			return nil
 		}
-		// bbolt must now walk the pages, and does so in a goroutine, where damage would be a crash.
-		return s.walk(format, func(*bbolt.Tx, bucket, []byte, []byte) error { return nil })
+		return s.prepareWalk(format)
 	})
 	if err != nil {
 		return nil, err
@@ -71,11 +69,6 @@ func (s *Store) Close() error {
 		_ = s.update(s.seal)
 	}
 	return s.db.Close()
-}
-
-func (s *Store) seal(tx *bbolt.Tx) error {
-	s.db.NoFreelistSync = false
-	return put(metaBucket.in(tx), sealKey, tx.ID())
 }
 
 // create gives the file its name only once it is whole, so any other that has the name is damaged.
@@ -136,8 +129,7 @@ func (s *Store) inspect(more func(format int) error) error {
 				return errCutShort
 			}
 			if format, err = checkFormat(tx); err == nil {
-				var sealedAt int
-				s.sealed.Store(get(metaBucket.in(tx), sealKey, &sealedAt) == nil && sealedAt == tx.ID())
+				s.sealed.Store(isSealed(tx))
 			}
 			return err
 		})

@@ -72,7 +72,12 @@ func (s *Store) update(write func(*bbolt.Tx) error) error {
 			return ErrGone
 		}
 		s.sealed.Store(false)
-		return s.db.Update(write)
+		return s.db.Update(func(tx *bbolt.Tx) error {
+			if err := s.sealIfCheap(tx); err != nil {
+				return err
+			}
+			return write(tx)
+		})
 	})
 }
 

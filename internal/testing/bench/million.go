@@ -29,15 +29,13 @@ func measureMillion(s *site) {
 	}
 	compare("Daemon's heap after use, 1,000,000 tasks", heap(long.daemon()), "with 1,000, and 15 MB", heap(short.daemon())+maxHeapGrowth, 1)
 
-	// This walks the whole store, for longer than a command may wait.
-	afterAKill := func(h shepherd) span {
-		h.run("send", "shepherd", "a commit")
-		check(syscall.Kill(h.daemon(), syscall.SIGKILL))
-		return span(timed(func() {
-			for h.command("statusline").Run() != nil {
-				s.pause(10 * time.Millisecond)
-			}
-		}))
+	afterAKill := func(h shepherd) trial {
+		return func() time.Duration {
+			h.run("send", "shepherd", "a commit")
+			check(syscall.Kill(h.daemon(), syscall.SIGKILL))
+			return h.timing(oldResult, "result", oldName)()
+		}
 	}
-	compare("First answer after a kill, 1,000,000 tasks", afterAKill(long), "with 1,000", afterAKill(short), noTarget)
+	times = race(s.size(11, 1), afterAKill(long), afterAKill(short))
+	compare("First answer after a kill, 1,000,000 tasks", times[0], "with 1,000", times[1], 1.5)
 }
