@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -45,11 +46,11 @@ func (l *ledger) permitHosts(c *call) error {
 	return err
 }
 
-func (k hostDesk) use(c *call, q wire.Way) (wire.None, error) {
+func (k hostDesk) use(c *call, q wire.Way) (wire.Daemon, error) {
 	if err := k.permitHosts(c); err != nil {
-		return wire.None{}, err
+		return wire.Daemon{}, err
 	}
-	return wire.None{}, k.others.Prepare(host.Way(q))
+	return wire.Daemon{PID: os.Getpid()}, k.others.Prepare(host.Way(q))
 }
 
 func (k hostDesk) list(c *call, _ wire.None) ([]wire.Host, error) {

@@ -4,8 +4,8 @@ import "shepherd/internal/launch"
 
 // Other machines.
 var (
-	// UseHost lets the caller plan a launch there.
-	UseHost     = Op[Way, None]{"use-host", CreatesHome}
+	// UseHost lets the caller plan a launch there, and names the daemon that has the link.
+	UseHost     = Op[Way, Daemon]{"use-host", CreatesHome}
 	Hosts       = Op[None, []Host]{"hosts", Reads}
 	ConnectHost = Op[Way, None]{"connect-host", CreatesHome}
 	ForgetHost  = Op[Ref, None]{"forget-host", 0}

@@ -2,11 +2,14 @@ package remote_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"shepherd/internal/host/link"
+	"shepherd/internal/wire"
 	"shepherd/pane"
 )
 
@@ -85,5 +88,26 @@ func TestAHolderThatFailsIsNoCut(t *testing.T) {
 			s.cut()
 			s.Until(`child\.reachable`, "events")
 		})
+	}
+}
+
+func TestALaunchIsPlannedAgainIfTheDaemonDiesUnderIt(t *testing.T) {
+	var toKill atomic.Int64
+	s := newStandIn(t, link.OnStream(link.Plan, func(stream *link.Stream, _ string, _ link.Launch) error {
+		if pid := toKill.Swap(0); pid != 0 {
+			_ = syscall.Kill(int(pid), syscall.SIGKILL)
+			<-stream.UntilHangUp().Done()
+			return nil
+		}
+		return link.Send(stream, link.Worked{Dir: "/there"})
+	}))
+	s.Run("run", "--name", "before", "--host", "first", "--", "true")
+	var daemon wire.Daemon
+	s.must(json.Unmarshal([]byte(s.Run("daemon", "status", "--json")), &daemon))
+	toKill.Store(int64(daemon.PID))
+	s.Run("run", "--name", "during", "--host", "first", "--", "true")
+	s.want(s.Run("ls"), "during")
+	if toKill.Load() != 0 {
+		t.Error("the daemon was not killed")
 	}
 }

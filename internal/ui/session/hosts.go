@@ -14,6 +14,8 @@ import (
 	"shepherd/pane"
 )
 
+const maxDaemonsTried = 5
+
 func (s Session) way(dest string) wire.Way {
 	return wire.Way(remote.WayTo(dest, s.Settings.SSHCommand(), os.Environ()))
 }
@@ -32,11 +34,22 @@ func (s Session) withHost(ctx context.Context, request launch.Request, plan func
 	}
 	way := s.way(request.Host)
 	request.SSH = way.Command
-	err := client.Use(ctx, s.Client, wire.UseHost, way, func(wire.None) error { return plan(request) })
-	if errors.Is(err, pane.ErrUnreachable) {
-		return wire.Fail(wire.StatusRefused, "%v", err)
+	var last wire.Daemon
+	var err error
+	// A link ends with its daemon, which says nothing of the host. So a new daemon gets a new try.
+	for range maxDaemonsTried {
+		err = client.Use(ctx, s.Client, wire.UseHost, way, func(daemon wire.Daemon) error {
+			if daemon == last {
+				return err
+			}
+			last = daemon
+			return plan(request)
+		})
+		if !errors.Is(err, pane.ErrUnreachable) {
+			return err
+		}
 	}
-	return err
+	return wire.Fail(wire.StatusRefused, "%v", err)
 }
 
 // chooseFolderThere takes --cwd for a folder of the host's, unless it says where in the checkout here a worktree starts.
@@ -60,7 +73,7 @@ func (s Session) ConnectHost(ctx context.Context, dest string, atTerminal bool) 
 		return wire.Misuse("%v", err)
 	}
 	way := s.way(dest)
-	return client.Use(ctx, s.Client, wire.UseHost, way, func(wire.None) error {
+	return client.Use(ctx, s.Client, wire.UseHost, way, func(wire.Daemon) error {
 		if atTerminal {
 			login, err := remote.SSH(s.Home, host.Way(way))
 			if err == nil {
