@@ -178,7 +178,7 @@ func (v views) receipt(m *mailbox.Message) wire.Message {
 	c := v.registry.Child(m.To)
 	awaitsResponse := c != nil && c.State == tasks.Working && harness.Name(c.Harness).Channel() == harness.FeedChannel
 	if m.Unread() && (v.courier.pulling[m.To] > 0 || v.courier.claimed(m) && !awaitsResponse) {
-		view.Reason = m.ToName + " is reading its mail"
+		view.Reason = m.ToName + " is taking it now"
 	}
 	return view
 }

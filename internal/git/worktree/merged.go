@@ -91,7 +91,7 @@ func (c comparison) canUndo(from, to string, names []string) bool {
 	if err != nil || strings.Contains(patch, "\nold mode ") { // git apply only warns of a wrong mode
 		return false
 	}
-	dir, err := os.MkdirTemp("", "shepherd-index-")
+	dir, err := os.MkdirTemp(c.AdminDir(), "shepherd-index-") // where what a crash leaves goes with the worktree
 	if err != nil {
 		return false
 	}

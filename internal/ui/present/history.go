@@ -34,9 +34,9 @@ func History(settled []wire.Task, now time.Time) [][]string {
 			result = cmp.Or(t.Reason, t.Result)
 		}
 		rows = append(rows, []string{
-			moment(t.EndedAt, now), t.Child, displaywidth.TruncateString(plain.Line(t.Label), labelWidth, "..."), outcomeWord(t.State), checkWord(t),
+			moment(t.EndedAt, now), t.Child, displaywidth.TruncateString(plain.Line(t.Label), labelWidth, "…"), outcomeWord(t.State), checkWord(t),
 			files, lines, cmp.Or(fmt.Sprintf("%.7s", t.Landed), none), took(t, now), tokens, dollars(t.CostUSD),
-			cmp.Or(displaywidth.TruncateString(plain.Line(result), resultWidth, "..."), none),
+			cmp.Or(displaywidth.TruncateString(plain.Line(result), resultWidth, "…"), none),
 		})
 	}
 	for column := len(rows[0]) - 1; column >= 0; column-- {
