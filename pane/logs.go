@@ -3,6 +3,7 @@ package pane
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -72,10 +73,12 @@ func ReadLog(ctx context.Context, dir string, w io.Writer, options LogOptions) e
 		return out.copy(log, from)
 	}
 	look := func() error {
-		if err := client.Fetch(ctx, folder.Dir(dir), client.OutputFiles()...); err != nil {
+		// While a host is cut off, the copy here is still worth showing, unless the caller will wait for the rest.
+		err := client.Fetch(ctx, folder.Dir(dir), client.OutputFiles()...)
+		if err != nil && (options.Follow || !errors.Is(err, ErrUnreachable)) {
 			return err
 		}
-		return folder.Dir(dir).WithSpool(folder.OutputFile, copyNew)
+		return cmp.Or(err, folder.Dir(dir).WithSpool(folder.OutputFile, copyNew))
 	}
 	if !options.Follow {
 		return cmp.Or(look(), out.finish())

@@ -36,7 +36,7 @@ func (r *Registry) HostNeedsLogin(now time.Time, host, reason string) {
 	for _, c := range r.live {
 		if c.Host == host && !told[c.Herd] {
 			told[c.Herd] = true
-			text := fmt.Sprintf("%s needs you to log in (%s); its children work on; run: shepherd hosts connect %s", host, excerpt(reason, maxError), host)
+			text := fmt.Sprintf("%s is cut off, as %s; its children work on; run: shepherd hosts connect %s", host, excerpt(reason, maxError), host)
 			r.notify(mailbox.Message{Herd: c.Herd, Text: text, HarnessOnly: true}, Person)
 		}
 	}

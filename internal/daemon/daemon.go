@@ -72,6 +72,7 @@ func assemble(h home.Home, on host.Host, l *ledger, draw DrawRows) *daemon {
 		historyDesk{l}, d.hosts, d.lookout, d.clearer, d.supervisor, d.lifetime, d.publisher,
 	)
 	d.supervisor.hearCallers, d.stepper.mend, l.onStoreGone = d.server.hearCallers, launcher.mend, d.lifetime.leave
+	d.lifetime.logOut = d.hosts.logOut
 	l.addPlans = launcher.inheritPlans
 	l.listen(d.clearer.dropOldRuns, rows.react, d.environments.react, d.supervisor.react, d.finisher.react, d.stepper.react, surveyor.react,
 		d.lookout.react, d.courier.react, d.publisher.react, d.supervisor.windows.react, d.timekeeper.react, d.lifetime.react)

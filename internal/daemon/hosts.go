@@ -41,6 +41,14 @@ func (k hostDesk) serve() (stop func()) {
 	}})
 }
 
+func (k hostDesk) logOut() {
+	if k.others != nil {
+		for _, link := range k.others.Links() {
+			k.others.LogOut(link.Name)
+		}
+	}
+}
+
 func (l *ledger) permitHosts(c *call) error {
 	_, err := read(l, func() (wire.None, error) { return wire.None{}, l.registry.Permit(c.caller, tasks.UseHosts, nil) })
 	return err

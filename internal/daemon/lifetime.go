@@ -30,6 +30,7 @@ type lifetime struct {
 	publisher  *publisher
 	left       chan struct{}
 	leave      func()
+	logOut     func()
 
 	callers int
 	// shutdowns counts those in progress, during which no work is added.
@@ -112,6 +113,7 @@ func (t *lifetime) shutdown(c *call, _ wire.None) (wire.Daemon, error) {
 		t.withLock(func() { t.shutdowns-- })
 		return wire.Daemon{}, err
 	}
+	t.logOut()
 	answer, err := t.halt(c, true)
 	t.withLock(func() {
 		t.shutDown = true

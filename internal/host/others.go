@@ -30,6 +30,8 @@ type Others interface {
 	Links() []LinkState
 	// Connect tries now, whatever went wrong before.
 	Connect(ctx context.Context, dest string) error
+	// LogOut ends the login that a person made there, if there is one.
+	LogOut(dest string)
 	// Forget gives up a host. Its children are then lost.
 	Forget(dest string) error
 }

@@ -13,6 +13,7 @@ import (
 	"shepherd/internal/host"
 	"shepherd/internal/ui/present"
 	"shepherd/internal/wire"
+	"shepherd/pane"
 )
 
 // followAttempts follows each child that the task has, in turn, and returns the last once it has ended.
@@ -58,7 +59,11 @@ func (f *foreground) followChild(ctx context.Context, child wire.Child) (wire.Ch
 	} else if copied == nil {
 		return child, nil
 	}
-	return child, naming(child, <-copied)
+	if err = <-copied; errors.Is(err, pane.ErrUnreachable) && child.ExitCode != nil {
+		return child, fmt.Errorf("the output is cut short, as the link to %s broke, but %s ended with status %d; read all of it with: shepherd logs %[2]s",
+			child.Host, child.Name, *child.ExitCode)
+	}
+	return child, naming(child, err)
 }
 
 func (f *foreground) withholdsInput() bool { return f.isCommand && f.request.Stdin == "" }

@@ -20,10 +20,13 @@ func hostsVerb() verb {
 			case len(in.args) == 0:
 				return in.listHosts()
 			case len(in.args) == 2 && in.args[0] == "connect":
-				err = in.ConnectHost(in.ctx, in.args[1], isTerminal(os.Stdin))
+				if err = in.ConnectHost(in.ctx, in.args[1], isTerminal(os.Stdin)); err == nil {
+					hint("connected to " + in.args[1])
+				}
 			case len(in.args) == 2 && in.args[0] == "forget":
 				if _, err = call(in, wire.ForgetHost, wire.Ref{Ref: in.args[1]}); err == nil {
-					hint("whatever still runs on " + in.args[1] + " goes on, so end it there before you start it again")
+					hint("whatever still runs on "+in.args[1]+" goes on, so end it there before you start it again",
+						"worktrees stay there too; to find a child's work that has not landed, run: shepherd diff NAME")
 				}
 			default:
 				return in.misuse("give connect or forget, and a host")

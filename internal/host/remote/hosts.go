@@ -53,6 +53,11 @@ func readRecord(folder string) (r record, err error) {
 
 func (f *Fleet) readRecord(dest string) (record, error) { return readRecord(folderOf(f.home, dest)) }
 
+func (f *Fleet) isForgotten(dest string) bool {
+	_, err := f.readRecord(dest)
+	return errors.Is(err, errForgotten)
+}
+
 // SSH is how ssh is run for a host of this home.
 func SSH(h home.Home, way host.Way) (ssh.Way, error) {
 	exe, err := system.Executable()
@@ -129,17 +134,22 @@ func (f *Fleet) Connect(ctx context.Context, dest string) error {
 	return conn.Close()
 }
 
+// LogOut is that of host.Others.
+func (f *Fleet) LogOut(dest string) {
+	r, _ := f.readRecord(dest)
+	if way, err := SSH(f.home, r.Way); err == nil {
+		way.LogOut(f.stopping)
+	}
+}
+
 // Forget is that of host.Others.
 func (f *Fleet) Forget(dest string) error {
 	f.preparing.Lock()
 	defer f.preparing.Unlock()
-	r, err := f.readRecord(dest)
-	if errors.Is(err, errForgotten) {
+	if f.isForgotten(dest) {
 		return fmt.Errorf("no host %.80q; see: shepherd hosts", dest)
 	}
-	if way, err := SSH(f.home, r.Way); err == nil {
-		way.LogOut(f.stopping)
-	}
+	f.LogOut(dest)
 	if err := os.RemoveAll(folderOf(f.home, dest)); err != nil {
 		return err
 	}

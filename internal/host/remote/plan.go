@@ -107,9 +107,9 @@ func (f *Fleet) Replan(plan launch.Plan, env launch.Words) (launch.Plan, error) 
 	if plan.Host == "" {
 		return f.Host.Replan(plan, env)
 	}
-	if _, err := f.readRecord(plan.Host); errors.Is(err, errForgotten) {
+	if f.isForgotten(plan.Host) {
 		if plan.Worktree != nil && plan.Worktree.Path != "" {
-			return plan, fmt.Errorf("its worktree was forgotten with %s; the branch %s has the commits that came home", plan.Host, plan.Worktree.Branch)
+			return plan, leftBehind(context.Background(), plan.Host, *plan.Worktree)
 		} else if err := f.Prepare(host.Way{Dest: plan.Host, Command: plan.SSH, Env: env}); err != nil {
 			return plan, err
 		}

@@ -22,10 +22,25 @@ func (c child) onWorktree(ctx context.Context, plan launch.Plan, work func() err
 		}
 		return work()
 	}
+	var err error
 	if host.Outwaits(ctx) {
-		return on(c.Dest, c.showingCuts(ctx, try))
+		err = c.showingCuts(ctx, try)
+	} else {
+		err = try()
 	}
-	return on(c.Dest, try())
+	if errors.Is(err, pane.ErrLost) && c.fleet.isForgotten(c.Dest) {
+		return leftBehind(ctx, c.Dest, *plan.Worktree)
+	}
+	return on(c.Dest, err)
+}
+
+// leftBehind says where to find the work of a worktree whose host was forgotten.
+func leftBehind(ctx context.Context, dest string, w worktree.Worktree) error {
+	here := ""
+	if _, unfetched := git(ctx, w, "rev-parse", "--verify", keptRef(w)); unfetched == nil {
+		here = fmt.Sprintf("; the branch %s has the commits that came home, and the other edits are in: git show %s", w.Branch, keptRef(w))
+	}
+	return fmt.Errorf("%w, and the worktree is still at %s%s", forgotten(dest), w.Path, here)
 }
 
 func inWorktree[Q any](plan launch.Plan, question Q) link.InWorktree[Q] {

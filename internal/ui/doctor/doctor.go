@@ -118,6 +118,12 @@ func checkDaemon(ctx context.Context, c client.Client) []Finding {
 	for _, name := range found.Silent {
 		findings = append(findings, Finding{"holder", Fault, name + "'s holder does not answer, and may be stopped", "continue its process, or run: shepherd close " + name})
 	}
+	hosts, _ := client.Call(ctx, c, wire.Hosts, wire.None{})
+	for _, h := range hosts {
+		if h.Reason != "" {
+			findings = append(findings, Finding{"host", Note, h.Name + " is unreachable: " + h.Reason, "run: shepherd hosts connect " + h.Name})
+		}
+	}
 	panes, _ := client.Call(ctx, c, wire.Panes, wire.None{})
 	for _, p := range panes {
 		findings = append(findings, Finding{Subject: "pane", Verdict: OK, Detail: p.Child + " was given " + p.Pane})

@@ -3,7 +3,9 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 
 	"shepherd/internal/client"
 	"shepherd/internal/host"
@@ -65,6 +67,14 @@ func (s Session) chooseFolderThere(request *launch.Request, given string) {
 	default:
 		request.There, request.Dir = given, s.Dir
 	}
+}
+
+// suggestFolder helps with a host that lacks the caller's folder. A host's errors come as text alone.
+func suggestFolder(err error, request launch.Request, given string) error {
+	if launch.Elsewhere(request.Host) != "" && given == "" && strings.Contains(err.Error(), "no folder ") {
+		return fmt.Errorf("%w; name one there with --cwd, such as --cwd . for its home folder", err)
+	}
+	return err
 }
 
 // ConnectHost logs in at this terminal, if there is one, and has the daemon take up the link.

@@ -101,7 +101,7 @@ func (s Session) plan(ctx context.Context, request launch.Request, work *Work) (
 		}
 	}
 	if q.Plan, err = s.Host.Plan(ctx, request, who, q.Env); err != nil {
-		return q, err
+		return q, suggestFolder(err, request, folder)
 	}
 	if q.Child.Host = request.Host; request.Host != "" {
 		q.Child.Dir = q.Plan.There
