@@ -3,9 +3,7 @@ package review
 import (
 	"context"
 	"os"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"shepherd/internal/git/worktree"
@@ -61,15 +59,9 @@ func (c *comparison) git(call worktree.Call, args ...string) (out string) {
 }
 
 // resolve gives "" for a name that stands for nothing.
-func (c *comparison) resolve(names []string) (ids []string) {
+func (c *comparison) resolve(names []string) []string {
 	out := c.git(worktree.Call{Stdin: strings.NewReader(strings.Join(names, "\n") + "\n")}, "cat-file", "--batch-check=%(objectname)")
-	for line := range strings.SplitSeq(out, "\n") {
-		if strings.Contains(line, " ") {
-			line = ""
-		}
-		ids = append(ids, line)
-	}
-	return ids
+	return parseIDs(out, len(names))
 }
 
 // changedPaths takes trees in pairs, and lists the paths in which each pair differs.
@@ -81,19 +73,8 @@ func (c *comparison) changedPaths(trees []string) [][]string {
 		}
 		lines = append(lines, strings.Join(pair, " ")+"\n")
 	}
-	// git repeats each line before its paths.
-	out := c.git(worktree.Call{Stdin: strings.NewReader(strings.Join(lines, ""))}, "diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-renames") + "\n"
-	changed := make([][]string, len(lines))
-	for i, line := range lines {
-		for out = strings.TrimPrefix(out, line); i == len(lines)-1 || !strings.HasPrefix(out, lines[i+1]); {
-			name, rest, found := strings.Cut(out, "\x00")
-			if !found {
-				break
-			}
-			changed[i], out = append(changed[i], name), rest
-		}
-	}
-	return changed
+	out := c.git(worktree.Call{Stdin: strings.NewReader(strings.Join(lines, ""))}, "diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-renames")
+	return parseChangedPaths(out, lines)
 }
 
 // candidates gives all that either has changed, as a file that was renamed conflicts under its
@@ -111,7 +92,7 @@ func reaches(paths, others []string) bool {
 		files[name] = true
 	}
 	for _, name := range paths {
-		for ; name != "."; name = path.Dir(name) {
+		for ; name != ""; name = name[:max(strings.LastIndexByte(name, '/'), 0)] {
 			if files[name] {
 				return true
 			}
@@ -153,17 +134,5 @@ func (c *comparison) merge(ours, theirs string) map[string]bool {
 		c.err = err
 		return nil
 	}
-	// After the files, each message is a count, that many paths, a kind and a text.
-	named, fields := map[string]bool{}, strings.Split(out, "\x00")
-	for fields = fields[slices.Index(fields, "")+1:]; len(fields) > 0; {
-		n, err := strconv.Atoi(fields[0])
-		if err != nil || len(fields) < n+3 {
-			break
-		}
-		for _, name := range fields[1 : n+1] {
-			named[name] = named[name] || strings.HasPrefix(fields[n+1], "CONFLICT")
-		}
-		fields = fields[n+3:]
-	}
-	return named
+	return parseConflicts(out)
 }

@@ -4,14 +4,11 @@ package review
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"syscall"
-
-	"errors"
 
 	"shepherd/internal/git/worktree"
 	"shepherd/tasks"
@@ -30,15 +27,7 @@ func Files(ctx context.Context, w worktree.Worktree, work worktree.State, paths 
 	if err != nil {
 		return nil, err
 	}
-	var files []File
-	for record := range strings.SplitSeq(out, "\x00") {
-		if fields := strings.SplitN(record, "\t", 3); len(fields) == 3 {
-			file := File{Path: fields[2]}
-			_, _ = fmt.Sscan(record, &file.Added, &file.Removed)
-			files = append(files, file)
-		}
-	}
-	return files, nil
+	return parseFiles(out), nil
 }
 
 // Sum adds up the files and their lines.
