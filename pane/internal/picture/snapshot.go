@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"shepherd/pane/internal/frame"
@@ -28,8 +29,16 @@ func (s Snapshot) Harmless() Snapshot {
 	within := func(n, least, most int) int { return max(least, min(n, most)) }
 	s.Cols, s.Rows = within(s.Cols, 1, protocol.MaxSide), within(s.Rows, 1, protocol.MaxSide)
 	s.CursorX, s.CursorY = within(s.CursorX, 0, s.Cols-1), within(s.CursorY, 0, s.Rows-1)
-	s.HistoryEnd, s.Text = max(s.HistoryEnd, 0), screen.HarmlessRows(s.Text)
+	s.HistoryEnd, s.Text = max(s.HistoryEnd, 0), screen.HarmlessRows(firstRows(s.Text, s.Rows))
 	return s
+}
+
+func firstRows(rows []byte, count int) []byte {
+	rest := rows
+	for range count {
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	return rows[:len(rows)-len(rest)]
 }
 
 // SnapshotOf takes a snapshot, with its rows written over buffer.

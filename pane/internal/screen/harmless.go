@@ -22,7 +22,18 @@ var rowSequence = lazy.Regexp(`^\x1b` + styleSequence)
 func HarmlessView(output []byte) []byte { return keepOnly(output, viewSequence(), "\n\r\b\t\a") }
 
 // HarmlessRows keeps of some rows only their text, styles and endings.
-func HarmlessRows(rows []byte) []byte { return keepOnly(rows, rowSequence(), "\n\r") }
+func HarmlessRows(rows []byte) []byte {
+	kept := make([]byte, 0, len(rows))
+	for row := range bytes.Lines(rows) {
+		// A carriage return anywhere else would draw over what is left of the row.
+		text := bytes.TrimSuffix(row, []byte("\n"))
+		if len(text) < len(row) {
+			text = bytes.TrimSuffix(text, []byte("\r"))
+		}
+		kept = append(append(kept, keepOnly(text, rowSequence(), "")...), row[len(text):]...)
+	}
+	return kept
+}
 
 // keepOnly leaves the rest of a sequence that it refuses as text.
 func keepOnly(output []byte, sequence *regexp.Regexp, controls string) []byte {
