@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+
+	"shepherd/internal/testing/capped"
 )
 
 // replay is a connection whose other end has sent some bytes, and hung up.
@@ -62,20 +64,24 @@ func FuzzSession(f *testing.F) {
 }
 
 func TestAnEndlessFrameIsRefused(t *testing.T) {
-	s := NewStream(t.Context(), replay(bytes.Repeat([]byte("x"), MaxFrame+1<<20)))
-	defer s.Close()
-	if _, err := Receive[string](s); err == nil || !strings.Contains(err.Error(), "limit of 24 MiB") {
-		t.Error(err)
-	}
+	capped.Run(t, func() {
+		s := NewStream(t.Context(), replay(bytes.Repeat([]byte("x"), MaxFrame+1<<20)))
+		defer s.Close()
+		if _, err := Receive[string](s); err == nil || !strings.Contains(err.Error(), "limit of 24 MiB") {
+			t.Error(err)
+		}
+	})
 }
 
 func TestPingsWhoseAnswersAreNotReadEndTheLink(t *testing.T) {
-	ours, theirs := net.Pipe()
-	defer NewDaemonEnd(ours).Close()
-	const ping = "\x00\x02\x00\x01\x00\x00\x00\x00\x00\x00\x00\x00"
-	if _, err := theirs.Write(bytes.Repeat([]byte(ping), 20_000)); err == nil {
-		t.Error("it keeps an answer for each")
-	}
+	capped.Run(t, func() {
+		ours, theirs := net.Pipe()
+		defer NewDaemonEnd(ours).Close()
+		const ping = "\x00\x02\x00\x01\x00\x00\x00\x00\x00\x00\x00\x00"
+		if _, err := theirs.Write(bytes.Repeat([]byte(ping), 20_000)); err == nil {
+			t.Error("it keeps an answer for each")
+		}
+	})
 }
 
 func TestDataIsNotTakenForPings(t *testing.T) {

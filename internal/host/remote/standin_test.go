@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"shepherd/internal/host/link"
+	"shepherd/internal/testing/capped"
 	"shepherd/internal/testing/rig"
 	"shepherd/internal/wire"
 	"shepherd/pane"
@@ -63,6 +64,7 @@ type standIn struct {
 // newStandIn serves the routes, and for any other operation answers as a harmless relay would.
 func newStandIn(t *testing.T, routes ...link.Route) *standIn {
 	s := &standIn{Rig: rig.New(t), t: t, ends: map[string]chan struct{}{}}
+	s.Programs["shepherd"] = capped.Program(t, s.Root, rig.Exe())
 	listener, err := net.Listen("unix", s.Root+"/relay")
 	s.must(err)
 	s.Closing = listener.Close

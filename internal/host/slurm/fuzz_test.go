@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"shepherd/internal/launch"
+	"shepherd/internal/testing/capped"
 )
 
 // The same text is read as options for sbatch and as squeue's output.
@@ -39,25 +40,29 @@ func FuzzSlurm(f *testing.F) {
 }
 
 func TestWhatACommandPrintsIsBounded(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "talker")
-	if err := os.WriteFile(program, []byte("#!/bin/sh\nyes | head -c $1 >&$2\nexit $3\n"), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if out, err := run(t.Context(), nil, "", program, strconv.Itoa(maxOutput), "1", "0"); len(out) != maxOutput || err != nil {
-		t.Errorf("at the limit: %d bytes, %v", len(out), err)
-	}
-	// Jobs that were cut from a listing would count as ended.
-	if out, err := run(t.Context(), nil, "", program, strconv.Itoa(maxOutput+1), "1", "0"); out != "" || err == nil || !strings.Contains(err.Error(), "over 16 MiB") {
-		t.Errorf("past the limit: %d bytes, %v", len(out), err)
-	}
-	if _, err := run(t.Context(), nil, "", program, strconv.Itoa(2*maxComplaint), "2", "1"); err == nil || len(err.Error()) > maxComplaint {
-		t.Errorf("the complaint is %.80v", err)
-	}
+	capped.Run(t, func() {
+		program := filepath.Join(t.TempDir(), "talker")
+		if err := os.WriteFile(program, []byte("#!/bin/sh\nyes | head -c $1 >&$2\nexit $3\n"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if out, err := run(t.Context(), nil, "", program, strconv.Itoa(maxOutput), "1", "0"); len(out) != maxOutput || err != nil {
+			t.Errorf("at the limit: %d bytes, %v", len(out), err)
+		}
+		// Jobs that were cut from a listing would count as ended.
+		if out, err := run(t.Context(), nil, "", program, strconv.Itoa(maxOutput+1), "1", "0"); out != "" || err == nil || !strings.Contains(err.Error(), "over 16 MiB") {
+			t.Errorf("past the limit: %d bytes, %v", len(out), err)
+		}
+		if _, err := run(t.Context(), nil, "", program, strconv.Itoa(2*maxComplaint), "2", "1"); err == nil || len(err.Error()) > maxComplaint {
+			t.Errorf("the complaint is %.80v", err)
+		}
+	})
 }
 
 func TestOnlyTheEndOfAJobsLogIsRead(t *testing.T) {
-	path, end := filepath.Join(t.TempDir(), "log"), strings.Repeat("x", 1<<20-1)+"z"
-	if err := os.WriteFile(path, []byte("a"+end), 0o600); err != nil || ReadLog(path) != end {
-		t.Errorf("%d bytes, %v", len(ReadLog(path)), err)
-	}
+	capped.Run(t, func() {
+		path, end := filepath.Join(t.TempDir(), "log"), strings.Repeat("x", 1<<20-1)+"z"
+		if err := os.WriteFile(path, []byte("a"+end), 0o600); err != nil || ReadLog(path) != end {
+			t.Errorf("%d bytes, %v", len(ReadLog(path)), err)
+		}
+	})
 }

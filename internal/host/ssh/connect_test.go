@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 	"unicode"
+
+	"shepherd/internal/testing/capped"
 )
 
 // hearing is a handshake with a machine that has sent this.
@@ -41,12 +43,14 @@ func FuzzHandshake(f *testing.F) {
 }
 
 func TestNoiseBeforeTheGreetingIsBounded(t *testing.T) {
-	for size, want := range map[int]error{mostNoise - 1: nil, mostNoise: errNoise} {
-		h := hearing(t, strings.Repeat("x", size-1)+"\n"+mark+"hello\n")
-		if _, _, err := h.next(); !errors.Is(err, want) || len(h.said.String()) != tailSize {
-			t.Errorf("after %d bytes: %v, with %d kept", size, err, len(h.said.String()))
+	capped.Run(t, func() {
+		for size, want := range map[int]error{mostNoise - 1: nil, mostNoise: errNoise} {
+			h := hearing(t, strings.Repeat("x", size-1)+"\n"+mark+"hello\n")
+			if _, _, err := h.next(); !errors.Is(err, want) || len(h.said.String()) != tailSize {
+				t.Errorf("after %d bytes: %v, with %d kept", size, err, len(h.said.String()))
+			}
 		}
-	}
+	})
 }
 
 func TestAHostsNameIsBounded(t *testing.T) {
