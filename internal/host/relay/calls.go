@@ -9,6 +9,13 @@ import (
 	"shepherd/mailbox"
 )
 
+// largeRequest is a size that may not fit in a new stream's first window.
+const largeRequest = 128 << 10
+
+// largeSends has a slot for each large request on its way. All at once, they could fill the
+// daemon's buffers before one is whole, and it would cut the link at each try.
+var largeSends = make(chan struct{}, 8)
+
 // passOn takes a child's call to the daemon. The outbox removes the request once this returns, so without an answer it never does.
 func (r *relay) passOn(callerWaits context.Context, child string, call mailbox.Call) {
 	for !r.deliver(callerWaits, child, call) {
@@ -24,11 +31,7 @@ func (r *relay) deliver(callerWaits context.Context, child string, call mailbox.
 	} else if json.Unmarshal(call.Request, &request) == nil && !request.SentAt.IsZero() {
 		posted.Age = time.Since(request.SentAt)
 	}
-	conn, err := r.session.Open()
-	if err != nil {
-		return false
-	}
-	s, err := link.Begin(context.Background(), conn, link.Call, child, posted)
+	s, err := r.post(child, posted)
 	if err != nil {
 		return false
 	}
@@ -45,4 +48,16 @@ func (r *relay) deliver(callerWaits context.Context, child string, call mailbox.
 			call.Answer(reply.Answer)
 		}
 	}
+}
+
+func (r *relay) post(child string, posted link.Posted) (*link.Stream, error) {
+	if len(posted.Request) > largeRequest {
+		largeSends <- struct{}{}
+		defer func() { <-largeSends }()
+	}
+	conn, err := r.session.Open()
+	if err != nil {
+		return nil, err
+	}
+	return link.Begin(context.Background(), conn, link.Call, child, posted)
 }
