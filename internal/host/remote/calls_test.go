@@ -15,9 +15,13 @@ func TestACallPast4096WaitsItsTurn(t *testing.T) {
 	daemon, relay := link.NewDaemonEnd(ours), link.NewRelayEnd(theirs)
 	defer daemon.Close()
 	from, served := &connection{}, make(chan mailbox.Call, most+1)
+	ended := make(chan struct{}, most+1)
+	callers, leave := context.WithCancel(t.Context())
+	defer leave()
 	f := &Fleet{heard: map[string]*connection{"child": from}, serveOutbox: func(callerWaits context.Context, _ string, call mailbox.Call) {
 		served <- call
 		<-callerWaits.Done()
+		ended <- struct{}{}
 	}}
 	go f.takeCalls(from, daemon)
 	begin := func() *link.Stream {
@@ -25,7 +29,7 @@ func TestACallPast4096WaitsItsTurn(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s, err := link.Begin(t.Context(), conn, link.Call, "child", link.Posted{Request: []byte("{}")})
+		s, err := link.Begin(callers, conn, link.Call, "child", link.Posted{Request: []byte("{}")})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -54,8 +58,13 @@ func TestACallPast4096WaitsItsTurn(t *testing.T) {
 		}
 	}
 	if len(served) > 0 {
-		t.Fatalf("%d calls are open", most+1)
+		t.Errorf("%d calls are open", most+1)
 	}
 	_ = first.Close()
 	await()
+	// The calls end before the link does, as yamux's readers spin while it closes, and thousands of them starve it.
+	leave()
+	for range most + 1 {
+		<-ended
+	}
 }
