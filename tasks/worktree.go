@@ -110,20 +110,6 @@ func (r *Registry) RemovedWorktree(child string) {
 	if c := r.Child(child); c != nil {
 		r.editWorktree(c, func(w *Worktree) { w.Removed = true })
 		r.setConflicts(c, nil)
-		r.withdrawWarnings(c)
-	}
-}
-
-func warningOpening(c *Child) string { return c.Name + "'s work conflicts with " }
-
-// withdrawWarnings drops the unread notices of a child's conflicts, as there is no work left to look at.
-func (r *Registry) withdrawWarnings(c *Child) {
-	parent, _ := r.parentOf(c)
-	reader := mailbox.Message{Herd: c.Herd, To: r.heir(parent)}
-	for _, m := range notices(r.Unread(reader.Recipient())) {
-		if m.Delivery == mailbox.Queued && strings.HasPrefix(m.Text, warningOpening(c)) {
-			r.dispose(m, mailbox.Withdrawn, "")
-		}
 	}
 }
 
@@ -170,7 +156,7 @@ func (r *Registry) SetConflicts(now time.Time, child string, conflicts []Conflic
 		}
 	}
 	if news != nil {
-		text := fmt.Sprintf("%s%s; see it with: shepherd diff %s", warningOpening(c), strings.Join(news[:min(len(news), maxNamed)], ", and with "), c.Name)
+		text := fmt.Sprintf("%s's work conflicts with %s; see it with: shepherd diff %s", c.Name, strings.Join(news[:min(len(news), maxNamed)], ", and with "), c.Name)
 		r.notify(mailbox.Message{Herd: c.Herd, Text: text, Task: task, HarnessOnly: true}, r.heir(parent))
 	}
 }
