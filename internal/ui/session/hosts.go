@@ -36,22 +36,20 @@ func (s Session) withHost(ctx context.Context, request launch.Request, plan func
 	}
 	way := s.way(request.Host)
 	request.SSH = way.Command
-	var last wire.Daemon
-	var err error
-	// A link ends with its daemon, which says nothing of the host. So a new daemon gets a new try.
-	for range maxDaemonsTried {
-		err = client.Use(ctx, s.Client, wire.UseHost, way, func(daemon wire.Daemon) error {
-			if daemon == last {
-				return err
-			}
-			last = daemon
+	for tries := 1; ; tries++ {
+		var linked wire.Daemon
+		err := client.Use(ctx, s.Client, wire.UseHost, way, func(daemon wire.Daemon) error {
+			linked = daemon
 			return plan(request)
 		})
 		if !errors.Is(err, pane.ErrUnreachable) {
 			return err
 		}
+		// A link ends with its daemon, which says nothing of the host. So a new daemon gets a new try.
+		if now, _ := client.Call(ctx, s.Client, wire.Ping, wire.None{}); now.PID == linked.PID || tries == maxDaemonsTried {
+			return wire.Fail(wire.StatusRefused, "%v", err)
+		}
 	}
-	return wire.Fail(wire.StatusRefused, "%v", err)
 }
 
 // chooseFolderThere takes --cwd for a folder of the host's, unless it says where in the checkout here a worktree starts.
