@@ -38,7 +38,7 @@ func (m *Model) Home(home string, trusted ...string) (env []string, err error) {
 		".gemini/trustedFolders.json":    geminiTrust(trusted),
 		".gemini/policies/shepherd.toml": geminiPolicy,
 
-		OpenCodeConfig: m.openCodeConfig(), openCodeCatalogue: "{}", openCodeState: `{"animations_enabled": false}`,
+		OpenCodeConfig: m.openCodeConfig(), openCodeCatalogue: "{}", openCodeState: openCodeSteadyScreen,
 		".copilot/config.json": copilotState(trusted),
 	} {
 		path := filepath.Join(home, name)

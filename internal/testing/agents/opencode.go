@@ -13,6 +13,8 @@ const OpenCodeConfig = ".config/opencode/opencode.json"
 const (
 	openCodeCatalogue = ".cache/opencode/no-models.json"
 	openCodeState     = ".local/state/opencode/kv.json"
+	// A tip is random, and can name a command that a test looks for.
+	openCodeSteadyScreen = `{"animations_enabled": false, "tips_hidden": true}`
 	// openCodePrefix starts OpenCode's names for Shepherd's tools.
 	openCodePrefix = "shepherd_"
 )

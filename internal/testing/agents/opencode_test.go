@@ -31,7 +31,7 @@ func (s *stage) configureOpenCode(members string) { s.must(agents.ConfigureOpenC
 func chooseCommand(terminal *rig.Terminal, command string) {
 	p := person{terminal}
 	p.do("'" + command + " [" + command + `\s+[A-Z]` + "] Enter")
-	p.SeeNo("┃ +" + command) // in the prompt, as the random tip below it can name the command too
+	p.SeeNo(command)
 }
 
 func TestOpenCodeLeavesTheUsersSettingsAlone(t *testing.T) {

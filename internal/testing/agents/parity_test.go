@@ -41,7 +41,7 @@ var manners = map[harness.Name]manner{
 	harness.Claude: {ready: `for shortcuts`, args: []string{"--settings", `{"theme": "auto"}`}, varies: []string{`✻ .*`}},
 	// Its own daemon would outlive the test.
 	harness.Codex:    {ready: `scripted.*·`, args: []string{"--no-daemon"}, copyMenu: `enter copy`, varies: []string{`Worked for .*`, `· ‹[^›]*›first line\s+(‹[^›]*›)?second é`}},
-	harness.OpenCode: {ready: `Ask anything`, varies: []string{`Ask anything.*`, ` · [\d.]+m?s *`, `^.*Tip .*`}},
+	harness.OpenCode: {ready: `Ask anything`, varies: []string{`Ask anything.*`, ` · [\d.]+m?s *`}},
 	harness.Copilot:  {ready: `commands`, varies: []string{`^.*Tip: .*\n.*\n(?: {4,}.*\n)*`, `\d\d:\d\d`}},
 	harness.Gemini:   {ready: `Type your message`, plainKeys: true, unreliable: true, varies: []string{`^.*Initializing.*`}},
 }
