@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
@@ -34,18 +35,31 @@ func IsOwnBranch(ctx context.Context, w Worktree, path, branch string) bool {
 	return w.findOwnBranch(ctx) == branch
 }
 
+const fetchedMark = "shepherd: fetched"
+
+// lastFetched is where MoveBranch left a branch. The reflog is written with the move, so no crash can part the two.
+func (w Worktree) lastFetched(ctx context.Context, branch string) string {
+	commit, _ := w.inRepo(ctx, "log", "--walk-reflogs", "--max-count=1", "--no-show-signature", "--format=%H", "--fixed-strings", "--grep-reflog="+fetchedMark, heads+branch, "--")
+	return cmp.Or(commit, w.Base)
+}
+
 // MoveBranch has the branch at home follow the one there, unless someone has moved it from where it was left, or has it checked out.
-func MoveBranch(ctx context.Context, w Worktree, from, to string) {
+func MoveBranch(ctx context.Context, w Worktree, to string) {
 	if branch := w.findOwnBranch(ctx); branch != "" {
-		if state, _ := w.inRepo(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch); state == from || state == w.Base {
-			_ = w.changeRepo(ctx, w.GitDir, "update-ref", "-m", "shepherd: fetched", heads+branch, to, state)
+		if state, _ := w.inRepo(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", heads+branch); state == w.Base || state == w.lastFetched(ctx, branch) {
+			_ = w.changeRepo(ctx, w.GitDir, "update-ref", "-m", fetchedMark, heads+branch, to, state)
 		}
 	}
 }
 
-// DropBranch deletes the branch at home if it is at its base, or at one of these commits.
-func DropBranch(ctx context.Context, w Worktree, commits ...string) error {
-	return w.withRepoLock(ctx, func() error { return w.dropOwnBranch(ctx, append(commits, w.Base)...) })
+// DropBranch deletes the branch at home if it is at its base. Once the work has landed, it may also be where MoveBranch left it.
+func DropBranch(ctx context.Context, w Worktree, landed bool) error {
+	return w.withRepoLock(ctx, func() error {
+		if landed {
+			return w.dropOwnBranch(ctx, w.Base, w.lastFetched(ctx, w.findOwnBranch(ctx)))
+		}
+		return w.dropOwnBranch(ctx, w.Base)
+	})
 }
 
 // LeftAtHome says what a worktree here would have, and one on another machine lacks.

@@ -78,8 +78,9 @@ func (c child) bringHome(ctx context.Context, plan launch.Plan, work tasks.Work,
 		if err := keep(ctx, w, work); err != nil {
 			return work, err
 		}
-		head, _, _ := strings.Cut(earlier, " ")
-		worktree.MoveBranch(ctx, w, head, work.Head)
+	}
+	if tipOf(ctx, w, w.Branch) != work.Head {
+		worktree.MoveBranch(ctx, w, work.Head)
 	}
 	baseTree, err := git(ctx, w, "rev-parse", "--verify", work.Base+"^{commit}^{tree}")
 	work.Empty, work.OnBranch = work.Tree == baseTree, ""
@@ -95,10 +96,10 @@ func keep(ctx context.Context, w worktree.Worktree, work tasks.Work) error {
 }
 
 // release drops what a worktree that is gone had here. A branch with commits stays, unless they have landed.
-func release(ctx context.Context, w worktree.Worktree, landed ...string) error {
+func release(ctx context.Context, w worktree.Worktree, landed bool) error {
 	if _, gone := os.Stat(w.GitDir); gone != nil || w.Path == "" {
 		return nil //nolint:nilerr // they went with the repository
 	}
 	_, err := git(ctx, w, "update-ref", "-d", keptRef(w))
-	return errors.Join(err, worktree.DropBranch(ctx, w, landed...))
+	return errors.Join(err, worktree.DropBranch(ctx, w, landed))
 }

@@ -127,7 +127,7 @@ func (c child) CheckRemoval(ctx context.Context, plan launch.Plan, landed *tasks
 func (c child) RetireWorktree(ctx context.Context, plan launch.Plan, landed tasks.Work) (string, error) {
 	kept, err := askOfWorktree(ctx, c, link.RetireWorktree, plan, link.Removal{Landed: &landed})
 	if err == nil {
-		err = release(ctx, *plan.Worktree, landed.Head)
+		err = release(ctx, *plan.Worktree, true)
 	}
 	if kept != "" {
 		kept = note(kept) + " on " + c.Dest
@@ -140,5 +140,5 @@ func (c child) RemoveWorktree(ctx context.Context, plan launch.Plan, force bool)
 	if err != nil && (!force || !errors.Is(err, pane.ErrLost)) {
 		return err
 	}
-	return release(ctx, *plan.Worktree)
+	return release(ctx, *plan.Worktree, false)
 }

@@ -190,15 +190,21 @@ func (l *soakLandings) checkWorktree(c change, outcome wire.Task) {
 		l.clear(c, "--force")
 		rig.Finish(l.Command("git", "branch", "-D", outcome.Branch))
 	case strings.Contains(outcome.Changes, "the worktree stays, as "+c.at.host+" is unreachable"):
-		l.count(worktreesKept)
-		l.clear(c)
+		l.clearLanded(c, outcome)
 	case strings.Contains(outcome.Changes, "the worktree stays, as it left a process running"):
 		// A daemon that the child's command started is below its holder, and so is an ssh or git that outlives that daemon.
-		l.count(worktreesKept)
 		l.Run("close", c.name)
-		l.clear(c)
+		l.clearLanded(c, outcome)
 	}
 	l.eventually(c.name+"'s worktree is gone: "+outcome.Changes, func() bool { return contents(worktree+"/.git") == "" })
+}
+
+// clearLanded also deletes the branch, which clear leaves as it has commits. Git refuses that unless they are on main.
+func (l *soakLandings) clearLanded(c change, outcome wire.Task) {
+	l.count(worktreesKept)
+	l.t.Logf("%s: %s", c.name, outcome.Changes)
+	l.clear(c)
+	rig.Finish(l.Command("git", "branch", "-d", outcome.Branch))
 }
 
 // clear tries again while the child is kept, as it is without a link.
@@ -286,6 +292,8 @@ func (l *soakLandings) checkNothingLostOrDoubled() {
 	for _, file := range l.personal {
 		equal(l.machine, file+" on main", onMain[file], 1)
 	}
-	equal(l.machine, "the branches that are left", l.Exec("git", "branch", "--list", "shepherd/*"), "")
+	for branch := range strings.FieldsSeq(l.Exec("git", "branch", "--list", "shepherd/*")) {
+		l.t.Errorf("%s is left:\n%s\n%s", branch, l.Exec("git", "reflog", branch), l.eventsOf(strings.TrimPrefix(branch, "shepherd/")))
+	}
 	equal(l.machine, "the person's edits", l.Exec("git", "diff", "--name-only", "HEAD", "--", ":!by-person-*"), "draft")
 }
