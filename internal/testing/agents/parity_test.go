@@ -34,6 +34,8 @@ type manner struct {
 	unreliable bool
 	// varies is what differs between any two runs.
 	varies []string
+	// overflow is on the screen while the conversation is too wide, if a resize can redraw the prompt alone.
+	overflow string
 }
 
 var manners = map[harness.Name]manner{
@@ -42,7 +44,7 @@ var manners = map[harness.Name]manner{
 	// Its own daemon would outlive the test.
 	harness.Codex:    {ready: `scripted.*·`, args: []string{"--no-daemon"}, copyMenu: `enter copy`, varies: []string{`Worked for .*`, `· ‹[^›]*›first line\s+(‹[^›]*›)?second é`}},
 	harness.OpenCode: {ready: `Ask anything`, varies: []string{`Ask anything.*`, ` · [\d.]+m?s *`}},
-	harness.Copilot:  {ready: `commands`, varies: []string{`^.*Tip: .*\n.*\n(?: {4,}.*\n)*`, `\d\d:\d\d`}},
+	harness.Copilot:  {ready: `commands`, varies: []string{`^.*Tip: .*\n.*\n(?: {4,}.*\n)*`, `\d\d:\d\d`}, overflow: "\n▄"},
 	harness.Gemini:   {ready: `Type your message`, plainKeys: true, unreliable: true, varies: []string{`^.*Initializing.*`}},
 }
 
@@ -68,6 +70,17 @@ func (m manner) send(s *parity.Side) {
 	} else {
 		s.Press("Enter")
 	}
+}
+
+// narrow resizes to 90 columns, and by way of 95 again until the conversation follows.
+func (m manner) narrow(s *parity.Side) {
+	steps := 0
+	insist(s, "the narrower conversation", func() bool {
+		return steps%2 == 1 && (m.overflow == "" || !strings.Contains(s.Tmux("capture-pane", "-p"), m.overflow))
+	}, func() {
+		s.Resize(90+steps%2*5, 50)
+		steps++
+	})
 }
 
 // copyAnswer runs /copy. Only an unreliable agent is held to done.
@@ -144,7 +157,7 @@ func compareAgent(t *testing.T, p *parity.Pair, name harness.Name) {
 	p.SameScreen(lastWords)
 	p.Reopen()
 	p.SameScreen(lastWords)
-	p.Resize(90, 50)
+	p.Each(manner.narrow)
 	p.SameScreen(lastWords)
 
 	copied := func() bool { return strings.Contains(p.Shepherd.Clipboard(), lastWords) }
