@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"shepherd/internal/client"
 	"shepherd/internal/launch"
@@ -63,7 +64,8 @@ func runToEnd(in *invocation, request launch.Request, work session.Work) error {
 	if err = f.accompany(ctx, *launched); ctx.Err() == nil {
 		return err
 	}
-	restoreSignals()
+	// One signal may come late or twice, as from timeout(1). Only a person's second Ctrl-C should give up on the cancel.
+	time.AfterFunc(time.Second, restoreSignals)
 	// It may have settled by itself meanwhile.
 	if cancelled, err := call(in, wire.Cancel, wire.Refs{Refs: []string{launched.Task.ID}}); err == nil {
 		hint(present.Verdict(cancelled[0]))

@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,8 @@ type pipes struct {
 	connected func()
 
 	// input is set if it is to be fed to the command as that reads it.
-	input *os.File
+	input   *os.File
+	witness *witness
 	// kept is told whether the launch was made.
 	kept  func(launched bool)
 	leave func()
@@ -70,20 +72,31 @@ func (p *pipes) takeInput(ctx context.Context, on host.Host, plan *launch.Plan) 
 	if err != nil {
 		return wire.Misuse("cannot read the input: %v", err)
 	}
+	var watching *witness
+	if !info.Mode().IsRegular() {
+		if watching, err = startWitness(); err != nil {
+			return fmt.Errorf("cannot watch the input: %w", err)
+		}
+	}
 	if p.waits && !p.repeats && (!info.Mode().IsRegular() || info.Size() > maxCopiedFile) {
-		p.input = input
+		p.input, p.witness = input, watching
 		return nil
 	}
+	defer watching.close()
 	if isTerminal(input) {
 		hint("type the command's input, and end it with Ctrl-D")
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer stopOnSignal(ctx, stop, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)()
+	restoreSignals := stopOnSignal(ctx, stop, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	if plan.Input, p.kept, err = on.KeepInput(ctx, input); err != nil {
 		return fmt.Errorf("cannot keep the input: %w", err)
 	}
-	return context.Cause(ctx)
+	// The signal itself may be still to come, and must not cut short the removal of the copy.
+	if err = cmp.Or(watching.interruption(), context.Cause(ctx)); err == nil {
+		restoreSignals()
+	}
+	return err
 }
 
 // stopOnSignal ends ctx with the status that one of the signals would have given this process.
@@ -106,6 +119,7 @@ func stopOnSignal(ctx context.Context, stop context.CancelCauseFunc, which ...os
 
 // close lets the command go on without this caller.
 func (p *pipes) close() {
+	p.witness.close()
 	if p.leave != nil {
 		p.leave()
 	}
@@ -114,7 +128,7 @@ func (p *pipes) close() {
 // feed passes the input on until it ends, or the run is stopped. A command that is about
 // to be cancelled must not see an end of its input and complete, so that lasts until linger ends.
 func (p *pipes) feed(run, linger context.Context, stop context.CancelCauseFunc, child host.Pipes) {
-	err := child.Feed(linger, untilStopped{run, p.input})
+	err := child.Feed(linger, untilStopped{run, stop, p.input, p.witness})
 	if err == nil {
 		_ = p.input.Close() // so its writer learns that nobody reads
 	} else {
@@ -124,14 +138,19 @@ func (p *pipes) feed(run, linger context.Context, stop context.CancelCauseFunc, 
 
 // untilStopped hides the end of an input whose writer died of the same Ctrl-C.
 type untilStopped struct {
-	run  context.Context
-	from io.Reader
+	run     context.Context
+	stop    context.CancelCauseFunc
+	from    io.Reader
+	witness *witness
 }
 
 func (u untilStopped) Read(p []byte) (int, error) {
 	n, err := u.from.Read(p)
-	if errors.Is(err, io.EOF) && u.run.Err() != nil {
-		err = u.run.Err()
+	if !errors.Is(err, io.EOF) {
+		return n, err
 	}
-	return n, err
+	if cause := u.witness.interruption(); cause != nil {
+		u.stop(cause)
+	}
+	return n, cmp.Or(u.run.Err(), err)
 }
