@@ -34,8 +34,8 @@ type manner struct {
 	unreliable bool
 	// varies is what differs between any two runs.
 	varies []string
-	// overflow is on the screen while the conversation is too wide, if a resize can redraw the prompt alone.
-	overflow string
+	// narrowed shows once the conversation is laid out for 90 columns, if a resize can leave it at the old width.
+	narrowed string
 }
 
 var manners = map[harness.Name]manner{
@@ -44,7 +44,7 @@ var manners = map[harness.Name]manner{
 	// Its own daemon would outlive the test.
 	harness.Codex:    {ready: `scripted.*·`, args: []string{"--no-daemon"}, copyMenu: `enter copy`, varies: []string{`Worked for .*`, `· ‹[^›]*›first line\s+(‹[^›]*›)?second é`}},
 	harness.OpenCode: {ready: `Ask anything`, varies: []string{`Ask anything.*`, ` · [\d.]+m?s *`}},
-	harness.Copilot:  {ready: `commands`, varies: []string{`^.*Tip: .*\n.*\n(?: {4,}.*\n)*`, `\d\d:\d\d`}, overflow: "\n▄"},
+	harness.Copilot:  {ready: `commands`, varies: []string{`^.*Tip: .*\n.*\n(?: {4,}.*\n)*`, `\d\d:\d\d`}, narrowed: "\n " + strings.Repeat("▄", 87) + "\n"},
 	harness.Gemini:   {ready: `Type your message`, plainKeys: true, unreliable: true, varies: []string{`^.*Initializing.*`}},
 }
 
@@ -73,10 +73,11 @@ func (m manner) send(s *parity.Side) {
 }
 
 // narrow resizes to 90 columns, and by way of 95 again until the conversation follows.
+// Copilot can keep the old width if it draws just as the size changes, directly in tmux too.
 func (m manner) narrow(s *parity.Side) {
 	steps := 0
 	insist(s, "the narrower conversation", func() bool {
-		return steps%2 == 1 && (m.overflow == "" || !strings.Contains(s.Tmux("capture-pane", "-p"), m.overflow))
+		return steps%2 == 1 && strings.Contains(s.Tmux("capture-pane", "-p"), m.narrowed)
 	}, func() {
 		s.Resize(90+steps%2*5, 50)
 		steps++
