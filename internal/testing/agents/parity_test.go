@@ -44,7 +44,7 @@ var manners = map[harness.Name]manner{
 	// Its own daemon would outlive the test.
 	harness.Codex:    {ready: `scripted.*·`, args: []string{"--no-daemon"}, copyMenu: `enter copy`, varies: []string{`Worked for .*`, `· ‹[^›]*›first line\s+(‹[^›]*›)?second é`}},
 	harness.OpenCode: {ready: `Ask anything`, varies: []string{`Ask anything.*`, ` · [\d.]+m?s *`}},
-	harness.Copilot:  {ready: `commands`, varies: []string{`^.*Tip: .*\n.*\n(?: {4,}.*\n)*`, `\d\d:\d\d`}, narrowed: "\n " + strings.Repeat("▄", 87) + "\n"},
+	harness.Copilot:  {ready: `commands`, varies: []string{`^.*Tip: .*\n.*\n(?: {4,}.*\n)*`, `\d\d:\d\d`}, narrowed: "Token estimates\n   will use"},
 	harness.Gemini:   {ready: `Type your message`, plainKeys: true, unreliable: true, varies: []string{`^.*Initializing.*`}},
 }
 
