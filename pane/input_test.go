@@ -16,8 +16,9 @@ import (
 
 // Screens as the agents draw them. The cursor is left at the |.
 const (
-	emptyPrompt  = "───\n❯ |\n───"
-	promptInTurn = "───\n\x1b[38;5;246m❯ \x1b[0m|\n───"
+	emptyPrompt    = "───\n❯ |\n───"
+	promptInTurn   = "───\n\x1b[38;5;246m❯ \x1b[0m|\n───"
+	transcriptView = "  Showing detailed transcript|"
 )
 
 // A puppet is an agent whose screen and reports the test supplies.
@@ -111,18 +112,45 @@ func TestMailLeftInThePromptHoldsNoOther(t *testing.T) {
 	p.takes("more")
 }
 
-func TestTheSupervisorHearsOnceThePromptIsFree(t *testing.T) {
-	p := startPuppet(t)
-	p.pressAndShow("\x0f", "  Showing detailed transcript|")
-	p.typeIn(Typing{Text: "mail"}, Held, "not showing its prompt")
+// pressAndTell is pressAndShow for a screen of which the supervisor must hear.
+func (p *puppet) pressAndTell(keys, screen string) {
+	p.Helper()
 	link := must(Supervise(p.dir))
 	defer link.Close()
 	defer time.AfterFunc(patience, func() { _ = link.Close() }).Stop()
 	must(link.Next())
-	p.pressAndShow("\x0f", emptyPrompt)
+	p.pressAndShow(keys, screen)
 	_, err := link.Next()
 	p.check(err)
+}
+
+func TestTheSupervisorHearsOnceThePromptIsFree(t *testing.T) {
+	p := startPuppet(t)
+	p.pressAndShow("\x0f", transcriptView)
+	p.typeIn(Typing{Text: "mail"}, Held, "not showing its prompt")
+	p.pressAndTell("\x0f", emptyPrompt)
 	p.takes("mail")
+}
+
+func TestTheSupervisorHearsOfANewReasonToHoldMail(t *testing.T) {
+	type obstacle struct{ screen, reason string }
+	menu, view := obstacle{"❯ |1. Default\nesc to cancel", "a menu"}, obstacle{transcriptView, "not showing its prompt"}
+	line := obstacle{"───\n❯ unsent|\n───", "not sent"}
+	for name, test := range map[string]struct{ from, to obstacle }{
+		"menu to line": {menu, line},
+		"menu to view": {menu, view},
+		"view to line": {view, line},
+		"view to menu": {view, menu},
+		"line to view": {line, view},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := startPuppet(t)
+			p.pressAndShow("\x0f", test.from.screen)
+			p.typeIn(Typing{Text: "mail"}, Held, test.from.reason)
+			p.pressAndTell("\x0f", test.to.screen)
+			p.typeIn(Typing{Text: "mail"}, Held, test.to.reason)
+		})
+	}
 }
 
 func TestAnAgentBehindAnEditorIsIdleAndTakesNoMail(t *testing.T) {

@@ -46,8 +46,8 @@ type agentInput struct {
 	mail, mailLine string
 	// interrupted means that the work on it was stopped, which may put it back in the prompt.
 	interrupted bool
-	unconfirmed bool // it may never have left the prompt
-	held        bool // mail waits for the prompt
+	unconfirmed bool   // it may never have left the prompt
+	heldFor     string // the reason last given for mail that waits
 }
 
 func (h *holder) noteInputKey(key keyboard.Key) {
@@ -89,7 +89,7 @@ func (in *agentInput) beginTurn() {
 	in.astray = in.astray && in.lastKey != keyboard.Key{Code: keyboard.Enter}
 }
 
-// watchInput follows the prompt, and has held mail tried again once that is free.
+// watchInput follows the prompt, and has held mail tried again once its reason no longer holds.
 func (h *holder) watchInput() {
 	in := &h.input
 	if h.state.own.source == protocol.FromOSC && !h.screen.Modes().Synchronized {
@@ -101,11 +101,14 @@ func (h *holder) watchInput() {
 			h.statusWatchers.wake()
 		}
 	}
-	if in.held && h.inputObstacle() == "" {
-		in.held = false
-		h.statusWatchers.wake()
+	if in.heldFor != "" {
+		// A key alone is no news: what it has drawn is judged once it is quiet.
+		if reason := h.inputObstacle(); reason != in.heldFor && reason != heldByKeys {
+			in.heldFor = ""
+			h.statusWatchers.wake()
+		}
 	}
-	if left := h.keysDrawnIn(); left > 0 && in.mark != 0 && (in.held || h.draft.Unsent()) {
+	if left := h.keysDrawnIn(); left > 0 && in.mark != 0 && (in.heldFor != "" || h.draft.Unsent()) {
 		in.quiet.Reset(left)
 	}
 }

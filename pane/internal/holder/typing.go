@@ -157,7 +157,7 @@ func (d *delivery) reasonToHold(force bool) string {
 		return "it has not reported that it is ready"
 	}
 	reason := d.inputObstacle()
-	if d.input.held = reason != ""; reason == heldByKeys {
+	if d.input.heldFor = reason; reason == heldByKeys {
 		d.input.quiet.Reset(d.keysDrawnIn())
 	}
 	return reason
