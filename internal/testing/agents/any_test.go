@@ -52,9 +52,7 @@ func TestAnAgentStartedByHabitExitsAsItself(t *testing.T) {
 		s.Run("delegate", name, "just finish")
 		terminal.See("Finished.")
 		s.Run("wait", name, "--state", "idle")
-		terminal.Type("/exit")
-		terminal.See("/exit")
-		terminal.Press("Enter")
+		enterCommand(terminal, "/exit")
 		terminal.See(`(?s)resume.*status 0`)
 	}, harness.Claude, harness.Codex)
 }

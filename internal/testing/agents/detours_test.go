@@ -13,7 +13,7 @@ import (
 // A detour is something that a person does at an idle agent that has had some mail.
 type detour struct {
 	name string
-	// Keys are tmux's names, or text after a quote. A word in brackets is a pattern to wait for.
+	// Keys are tmux's names, text after a quote, or a slash command to enter. A word in brackets is a pattern to wait for.
 	enter, leave string
 	// away means that the prompt is not free between the two.
 	away bool
@@ -35,7 +35,7 @@ var detours = map[harness.Name][]detour{
 		{"files", "@ [❯.@]", "BSpace", true},
 		{"half a line", "'unsent [❯.unsent] Home", "C-k", true},
 		{"word rubbed out", "'unsent [❯.unsent]", "C-w", true},
-		{"help", "'/help [❯./help] Enter [esc.to.close]", "Escape", true},
+		{"help", "/help [esc.to.close]", "Escape", true},
 		{"shortcuts", "? [for.side.question] Escape", "", false},
 		{"suspend", "C-z", "", false},
 	},
@@ -49,8 +49,8 @@ var detours = map[harness.Name][]detour{
 		{"shell mode left with Esc", "! [Shell.mode]", "Escape", true},
 		{"editor", "C-g [editing]", "C-j", true},
 		{"text from an editor", "C-g [editing] 'unsent C-j [›.unsent]", "C-u", true},
-		{"model picker", "'/model [›./model] Enter [Select.Model]", "Escape", true},
-		{"resume picker", "'/resume [›./resume] Enter [enter.resume]", "Escape", true},
+		{"model picker", "/model [Select.Model]", "Escape", true},
+		{"resume picker", "/resume [enter.resume]", "Escape", true},
 		{"commands", "/ [›./]", "C-u", true},
 		{"files", "@ [›.@]", "BSpace", true},
 		{"half a line", "'unsent [›.unsent] Home", "C-k", true},
@@ -85,11 +85,13 @@ func (s *stage) sitAt(name string) person {
 // do presses keys as a detour lists them.
 func (p person) do(keys string) {
 	for key := range strings.FieldsSeq(keys) {
-		switch key[0] {
-		case '[':
+		switch {
+		case key[0] == '[':
 			p.See(key[1 : len(key)-1])
-		case '\'':
+		case key[0] == '\'':
 			p.Type(key[1:])
+		case key[0] == '/' && key != "/":
+			enterCommand(p.Terminal, key)
 		default:
 			p.Press(key)
 		}

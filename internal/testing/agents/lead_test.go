@@ -76,9 +76,7 @@ on count them
 			s.t.Error("the agent cut the page")
 		}
 		s.want(s.status("sleeper").Parent, "^lead-")
-		terminal.Type(map[harness.Name]string{harness.Pi: "/quit", harness.Claude: "/exit", harness.Codex: "/quit", harness.OpenCode: "/exit", harness.Copilot: "/exit"}[s.harness])
-		terminal.See("/(quit|exit)")
-		terminal.Press("Enter")
+		enterCommand(terminal, map[harness.Name]string{harness.Pi: "/quit", harness.Claude: "/exit", harness.Codex: "/quit", harness.OpenCode: "/exit", harness.Copilot: "/exit"}[s.harness])
 		if s.harness == harness.Copilot { // which kills its servers, and all that descends from them
 			terminal.Wait()
 			s.want(s.Run("status", "sleeper"), "^agent working")

@@ -97,6 +97,7 @@ func (m manner) copyAnswer(s *parity.Side, done func() bool) {
 		return
 	}
 	s.Type("/copy")
+	s.See(commandInPrompt("/copy"))
 	s.See(`(?i)copy.* (last|session)`)
 	s.Press("Enter")
 	if m.copyMenu != "" {

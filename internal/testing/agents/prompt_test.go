@@ -66,7 +66,7 @@ func TestMailArrivesInVimMode(t *testing.T) {
 		s.write(s.user+"/.claude/settings.json", `{"editorMode": "vim", "permissions": {"defaultMode": "default"}}`)
 		p := s.seated()
 		if s.harness == harness.Codex {
-			p.do("'/vim [›./vim] Enter [NORMAL] i")
+			p.do("/vim [NORMAL] i")
 		}
 		p.do("[INSERT] 'unsent [[❯›].unsent] Escape")
 		p.SeeNo("INSERT")
@@ -79,7 +79,7 @@ func TestMailArrivesInVimMode(t *testing.T) {
 func TestMailStaysOutOfCodexsSideChat(t *testing.T) {
 	s := newStage(t, harness.Codex, "")
 	p := s.seated()
-	p.do("'/side [›./side] Enter [Ask.a.follow-up]")
+	p.do("/side [Ask.a.follow-up]")
 	s.held("for the main chat")
 	p.do("C-c [Cancel.+Archive] Right Enter")
 	s.arrives("for the main chat")
@@ -87,8 +87,7 @@ func TestMailStaysOutOfCodexsSideChat(t *testing.T) {
 
 func TestMailWaitsOutACompaction(t *testing.T) {
 	eachHarness(t, "", func(s *stage) {
-		p := s.seated()
-		p.do("'/compact [/compact] Enter")
+		s.seated().do("/compact")
 		s.Run("send", "kid", "after the summary")
 		s.arrives("after the summary")
 	})

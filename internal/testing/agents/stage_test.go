@@ -142,3 +142,16 @@ func (s *stage) gate() (open func()) {
 func (s *stage) asArgument(prompt string) string {
 	return map[harness.Name]string{harness.OpenCode: "--prompt=", harness.Copilot: "--interactive=", harness.Gemini: "--prompt-interactive="}[s.harness] + prompt
 }
+
+// commandInPrompt matches a slash command once all of it is in the prompt. The list of commands names it
+// sooner, while Codex still holds the last letters back as a paste, which an Enter would leave behind.
+func commandInPrompt(command string) string {
+	const noWords, argumentHint = `[^\w\n]*`, `( \[.*)?`
+	return `(?m)^` + noWords + command + argumentHint + noWords + `$`
+}
+
+func enterCommand(terminal *rig.Terminal, command string) {
+	terminal.Type(command)
+	terminal.See(commandInPrompt(command))
+	terminal.Press("Enter")
+}
