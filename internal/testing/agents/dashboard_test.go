@@ -25,6 +25,8 @@ on TASK touch it outside the sandbox
 		s.spawn("kid", "--size", "170x40")
 		s.Run("delegate", "kid", "touch it "+how)
 		s.Run("wait", "kid", "--state", "needs_input")
+		// The dashboard refuses a digit for a dialog that has grown since it was shown.
+		s.Until(`(?i)esc(ape)?( to|/\S+)? cancel|\(esc\)|enter confirm`, "read", "kid")
 		person := s.Terminal(80, 24, "shepherd", "top")
 		if s.harness == harness.Pi || s.harness == harness.OpenCode { // whose choices have no digits
 			person.See(`(?s)touch first(\s+between-the-ends){8}\s+made.*(Allow once|Yes)`)

@@ -17,6 +17,8 @@ const (
 	maxScrolled = 32 << 10
 	// maxQueuedAnswers keeps a child that asks and never reads from filling memory.
 	maxQueuedAnswers = 16 << 10
+	// framePatience is how long a reader waits for the end of a frame, which may never come.
+	framePatience = 100 * time.Millisecond
 )
 
 // takeOutput and settleScreen allocate nothing but for links and colour queries, so a flood leaves the holder as small as it was.
@@ -86,6 +88,23 @@ func (h *holder) writeSummary(current bool) {
 func (h *holder) flushHistory() {
 	_, _ = h.history.Write(h.scrolled)
 	h.scrolled = h.scrolled[:0]
+}
+
+// betweenFrames is locked for a reader of the screen, to whom half a frame could look like another dialog.
+func (h *holder) betweenFrames(read func()) {
+	changed := newWakeup()
+	defer h.subscribe(&h.screenWatchers, changed)()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for deadline := time.Now().Add(framePatience); h.screen.Modes().Synchronized && time.Now().Before(deadline); {
+		h.mu.Unlock()
+		select {
+		case <-changed:
+		case <-time.After(time.Until(deadline)):
+		}
+		h.mu.Lock()
+	}
+	read()
 }
 
 func (h *holder) snapshot() picture.Snapshot {

@@ -82,7 +82,7 @@ func (h *holder) serveClient(c *client) error {
 		return h.serveFeed(frames)
 	case protocol.OpSnapshot:
 		var shot picture.Snapshot
-		h.locked(func() { shot = h.snapshot() })
+		h.betweenFrames(func() { shot = h.snapshot() })
 		_, err := c.conn.Write(shot.Encode())
 		return err
 	case protocol.OpLastLine:
