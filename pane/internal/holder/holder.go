@@ -276,3 +276,15 @@ func (h *holder) subscribe(list *watchers, w wakeup) (cancel func()) {
 		h.locked(func() { *list = slices.DeleteFunc(*list, func(other wakeup) bool { return other == w }) })
 	}
 }
+
+// awaitUnlocked lets go of the lock until w is woken, and reports whether that was in time.
+func (h *holder) awaitUnlocked(w wakeup, limit time.Duration) bool {
+	h.mu.Unlock()
+	defer h.mu.Lock()
+	select {
+	case <-w:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}

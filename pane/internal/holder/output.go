@@ -92,17 +92,21 @@ func (h *holder) flushHistory() {
 
 // betweenFrames is locked for a reader of the screen, to whom half a frame could look like another dialog.
 func (h *holder) betweenFrames(read func()) {
+	var midFrame bool
+	h.locked(func() {
+		if midFrame = h.screen.Modes().Synchronized; !midFrame {
+			read()
+		}
+	})
+	if !midFrame {
+		return
+	}
 	changed := newWakeup()
 	defer h.subscribe(&h.screenWatchers, changed)()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for deadline := time.Now().Add(framePatience); h.screen.Modes().Synchronized && time.Now().Before(deadline); {
-		h.mu.Unlock()
-		select {
-		case <-changed:
-		case <-time.After(time.Until(deadline)):
-		}
-		h.mu.Lock()
+		h.awaitUnlocked(changed, time.Until(deadline))
 	}
 	read()
 }

@@ -211,16 +211,7 @@ func typeable(text string) string {
 }
 
 // pause waits for news of the child, and reports whether any came in time.
-func (d *delivery) pause(limit time.Duration) bool {
-	d.mu.Unlock()
-	defer d.mu.Lock()
-	select {
-	case <-d.news:
-		return true
-	case <-time.After(limit):
-		return false
-	}
-}
+func (d *delivery) pause(limit time.Duration) bool { return d.awaitUnlocked(d.news, limit) }
 
 // awaitEcho waits until the child has read the text and finished drawing it. Some
 // programs take an Enter that comes sooner for part of the paste.
