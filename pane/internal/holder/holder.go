@@ -71,7 +71,8 @@ type holder struct {
 	scratch      struct{ output, line, summary []byte }
 	piped        pipedOutput
 	views        []*view
-	outputs      uint64 // how many reads of output there have been
+	outputs      uint64    // how many reads of output there have been
+	frameBegan   time.Time // zero between frames
 	settling     bool
 	settle       *time.Timer
 	prompts      recheck

@@ -17,8 +17,6 @@ const (
 	maxScrolled = 32 << 10
 	// maxQueuedAnswers keeps a child that asks and never reads from filling memory.
 	maxQueuedAnswers = 16 << 10
-	// framePatience is how long a reader waits for the end of a frame, which may never come.
-	framePatience = 100 * time.Millisecond
 )
 
 // takeOutput and settleScreen allocate nothing but for links and colour queries, so a flood leaves the holder as small as it was.
@@ -44,6 +42,7 @@ func (h *holder) draw(p []byte) {
 			v.show(h.scratch.output)
 		}
 	}
+	h.noteFrame()
 	h.screenWatchers.wake()
 }
 
@@ -59,6 +58,10 @@ func (h *holder) markChanging() {
 
 func (h *holder) settleScreen() {
 	h.catchUpScreen()
+	if h.frameLeft() > 0 {
+		h.settle.Reset(settleDelay)
+		return
+	}
 	h.settling = false
 	h.flushHistory()
 	h.writeSummary(true)
@@ -90,27 +93,6 @@ func (h *holder) flushHistory() {
 	h.scrolled = h.scrolled[:0]
 }
 
-// betweenFrames is locked for a reader of the screen, to whom half a frame could look like another dialog.
-func (h *holder) betweenFrames(read func()) {
-	var midFrame bool
-	h.locked(func() {
-		if midFrame = h.screen.Modes().Synchronized; !midFrame {
-			read()
-		}
-	})
-	if !midFrame {
-		return
-	}
-	changed := newWakeup()
-	defer h.subscribe(&h.screenWatchers, changed)()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for deadline := time.Now().Add(framePatience); h.screen.Modes().Synchronized && time.Now().Before(deadline); {
-		h.awaitUnlocked(changed, time.Until(deadline))
-	}
-	read()
-}
-
 func (h *holder) snapshot() picture.Snapshot {
 	h.flushHistory()
 	// Drawn in the scratch space, the rows take one allocation of the right size.
@@ -120,7 +102,9 @@ func (h *holder) snapshot() picture.Snapshot {
 }
 
 func (h *holder) matchPatterns() {
-	if h.state.pattern = (claim{}); len(h.patterns) > 0 {
+	if len(h.patterns) == 0 {
+		h.state.pattern = claim{}
+	} else if h.frameLeft() <= 0 {
 		h.state.pattern = h.readPatterns()
 	}
 	h.updateState()

@@ -7,11 +7,14 @@ import (
 	"time"
 
 	"shepherd/pane/internal/picture"
+	"shepherd/pane/internal/protocol"
 	"shepherd/pane/internal/screen"
 )
 
+const begin, end = "\x1b[?2026h", "\x1b[?2026l"
+
 func TestAReaderWaitsForTheEndOfAFrame(t *testing.T) {
-	const begin, end, gap = "\x1b[?2026h", "\x1b[?2026l", framePatience * 2 / 5
+	const gap = framePatience * 2 / 5
 	for name, test := range map[string]struct {
 		pieces []string // a gap apart
 		want   string
@@ -40,4 +43,31 @@ func TestAReaderWaitsForTheEndOfAFrame(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestPatternsPassOverHalfAFrame(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		patterns, err := compilePatterns([]protocol.Pattern{
+			{State: protocol.Working, Regexp: "busy", Screen: true},
+			{State: protocol.Idle, Regexp: "top", Screen: true},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		h := &holder{screen: screen.New(40, 1, picture.NopHost{}), patterns: patterns}
+		check := func(output string, want protocol.State) {
+			t.Helper()
+			h.draw([]byte(output))
+			if h.matchPatterns(); h.state.report.State != want {
+				t.Errorf("after %q it is %q, want %q", output, h.state.report.State, want)
+			}
+		}
+		const top = begin + "\r\x1b[Ktop"
+		check(top+" busy"+end, protocol.Working)
+		check(top, protocol.Working)
+		check(" busy"+end, protocol.Working)
+		check(top, protocol.Working)
+		time.Sleep(framePatience)
+		check("", protocol.Idle)
+	})
 }
