@@ -58,6 +58,33 @@ func TestThePauseGrowsUntilThePatienceIsSpent(t *testing.T) {
 	equal(t, [2]int{s.told(person, overloaded+"; it has not passed within"), len(s.Unread(as(a.child)))}, [2]int{1, 0})
 }
 
+func TestAnErrorThatOutrunsTheTasksReceiptIsWaitedOut(t *testing.T) {
+	for name, test := range map[string]struct {
+		before, after string
+		receipt       mailbox.Delivery
+		limited       bool
+	}{
+		"delivered":                {"", overloaded, mailbox.Delivered, true},
+		"unconfirmed":              {"", overloaded, mailbox.Unconfirmed, true},
+		"a bad key":                {"", badKey, mailbox.Delivered, false},
+		"an error before the task": {overloaded, "", mailbox.Delivered, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene()
+			spec := TaskSpec{Text: "work", ErrorBackoff: 30 * time.Second, ErrorPatience: 12 * time.Hour}
+			a := must(s.Run(s.now, person, ChildSpec{Name: "a", Profile: Profile{Harness: "claude", Typed: true}}, spec))
+			if s.report(a, Idle, "", ""); test.before != "" {
+				s.fail(a, test.before)
+			}
+			if s.deliver(a, mailbox.Sending); test.after != "" {
+				s.fail(a, test.after)
+			}
+			s.deliver(a, test.receipt)
+			equal(t, [2]bool{a.State == Running, a.Phase() == Limited}, [2]bool{true, test.limited})
+		})
+	}
+}
+
 func TestProgressRenewsThePatience(t *testing.T) {
 	s := newScene()
 	a := s.agent("a", "")

@@ -147,6 +147,9 @@ func (r *Registry) Deliver(now time.Time, party Caller, id string, stage mailbox
 		return
 	}
 	r.dispose(m, stage, reason)
+	if c := r.Child(m.To); c != nil && m.Kind == mailbox.Task {
+		r.followLimit(c) // the turn may have failed before this receipt started the task
+	}
 	if stage == mailbox.Unconfirmed && m.Kind != mailbox.Notice {
 		text := fmt.Sprintf("the %s to %s is unconfirmed (%s); look with: shepherd attach %s", m.Kind, m.ToName, reason, m.ToName)
 		r.notify(mailbox.Message{Herd: m.Herd, Text: text}, r.heir(m.From))
