@@ -21,6 +21,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"shepherd/internal/sys/disk"
 	"shepherd/internal/sys/socket"
 	"shepherd/pane/internal/client"
 	"shepherd/pane/internal/folder"
@@ -102,6 +103,9 @@ func TestCallsToAStoppedHolderFail(t *testing.T) {
 	ctx, log := t.Context(), new(strings.Builder)
 	attached, _ := c.console()
 	opened, _ := c.console()
+	dedicated, _ := c.console()
+	left := make(chan error, 1)
+	go func() { left <- Terminal{Dedicated: true}.Open(ctx, c.dir, dedicated, dedicated) }()
 	link := must(Supervise(c.dir))
 	next := make(chan error)
 	go func() { next <- errorOf(link.Next()) }()
@@ -122,6 +126,11 @@ func TestCallsToAStoppedHolderFail(t *testing.T) {
 	equal(t, "the log came first", strings.HasPrefix(log.String(), "holder "), true)
 	c.check(link.Close())
 	failsAs(t, <-next, net.ErrClosed)
+
+	// A multiplexer's pane would close for good, so it waits.
+	c.check(Wake(c.dir))
+	c.check(End(c.dir))
+	failsAs(t, <-left, ErrEnded)
 }
 
 func TestFollowersOfAHolderThatStopsFail(t *testing.T) {
@@ -153,7 +162,7 @@ func TestFollowersOfAHolderThatStopsFail(t *testing.T) {
 		c.stopHolder()
 	})
 	equal(t, "the changes ended", <-changesEnded, true)
-	// It may be a multiplexer's pane, which would close for good.
+	// A view that has drawn waits, as the person can leave it.
 	c.check(Wake(c.dir))
 	c.check(End(c.dir))
 	failsAs(t, <-left, ErrEnded)
@@ -208,6 +217,22 @@ func TestWakeWithoutASocket(t *testing.T) {
 	failsAs(t, Press(c.dir, Keys{}), os.ErrDeadlineExceeded)
 	c.check(Wake(c.dir))
 	c.awaitProcessState(holder, "S")
+}
+
+func TestAHolderThatIsSlowToLeaveHasEnded(t *testing.T) {
+	t.Parallel()
+	c := start(t, shell(`echo last words; exit 3`))
+	c.awaitExit()
+	c.awaitHolderGone()
+	// A holder gives up its socket first, and its lock only as its process ends.
+	defer must(disk.Lock(folder.Dir(c.dir).Path(folder.HolderFile))).Close()
+	opened, _ := c.console()
+	failsAs(t, Open(t.Context(), c.dir, opened, opened), ErrEnded)
+	failsAs(t, Press(c.dir, Keys{}), ErrEnded)
+	c.check(End(c.dir))
+	c.check(Logs(t.Context(), c.dir, io.Discard, true))
+	equal(t, "screen", c.screen(), "last words\n")
+	equal(t, "code", c.awaitExit().Code, 3)
 }
 
 func TestStartWakesAHolderThatStoppedMidLaunch(t *testing.T) {

@@ -20,7 +20,7 @@ type Terminal struct {
 	Theme string `json:"theme,omitempty"`
 	// DetachKey is named as in tmux, and C-] if empty.
 	DetachKey string `json:"detachKey,omitempty"`
-	// Dedicated means that it shows one child and nothing else, so that its scrollback is the child's.
+	// Dedicated means that it shows one child and nothing else: its scrollback is the child's, and it outwaits a stopped holder.
 	Dedicated bool `json:"-"`
 }
 

@@ -58,13 +58,13 @@ func Dial(ctx context.Context, f folder.Dir, r protocol.Request) (*Call, error) 
 // Connect reaches a holder of this machine, or fails as Dial does.
 func Connect(f folder.Dir) (*net.UnixConn, error) {
 	conn, err := socket.Dial(f.Path(folder.SocketFile))
-	// A holder takes its lock a moment before it listens.
-	for wait := time.Millisecond; socket.Absent(err) && wait < time.Second && f.Held(); wait *= 2 {
+	// A holder takes its lock a moment before it listens, and keeps it a moment longer.
+	for wait := time.Millisecond; socket.Absent(err) && wait < time.Second && f.Running(); wait *= 2 {
 		time.Sleep(wait)
 		conn, err = socket.Dial(f.Path(folder.SocketFile))
 	}
 	switch {
-	case socket.Absent(err) && !f.Held():
+	case socket.Absent(err) && !f.Running():
 		return nil, f.WhyGone()
 	case socket.Absent(err), socket.Busy(err):
 		return nil, errNoAnswer

@@ -142,7 +142,9 @@ func (o *opening) connect() error {
 	}
 	call, err := client.Dial(o.ctx, o.folder, protocol.Request{Op: protocol.OpView, Size: consoleSize(o.console), Viewer: viewer})
 	if err == nil {
-		call.Limit = client.WhileRunning
+		if call.Limit = client.WhileRunning; o.Dedicated {
+			call.Limit = client.Unlimited // a multiplexer's pane would close for good
+		}
 		o.call.Store(call)
 	}
 	return err
@@ -229,7 +231,7 @@ func (o *opening) pass(display *display, drawn *bool) (err error) {
 			output = screen.HarmlessView(output)
 		}
 		if err == nil && !copyInTmux(o.viewer, output) {
-			// From here on it outwaits a stopped holder: it may be a multiplexer's pane, which would close for good.
+			// From here on it outwaits a stopped holder, as the person has a screen and can leave it.
 			call.LiftLimit()
 			*drawn = true
 			_, err = display.Write(output)
