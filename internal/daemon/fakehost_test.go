@@ -309,9 +309,9 @@ func (c *fakeChild) Read(int) (screen string, _ error) {
 
 func (c *fakeChild) Press(pane.Keys) error { return c.enter(context.Background(), "press") }
 
-func (c *fakeChild) ViewCommand(exe string, _ pane.Terminal, _ bool) []string {
+func (c *fakeChild) ViewCommand(view host.View) []string {
 	_ = c.enter(context.Background(), "view")
-	return []string{exe}
+	return []string{view.Exe}
 }
 
 func (*fakeChild) Tell(state pane.State, text string) (pane.Report, error) {

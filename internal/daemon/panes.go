@@ -6,6 +6,7 @@ import (
 	"log"
 	"time"
 
+	"shepherd/internal/host"
 	"shepherd/internal/launch"
 	"shepherd/internal/wire"
 	"shepherd/pane/mux"
@@ -28,21 +29,24 @@ func (v *supervisor) show(s *supervision, plan launch.Plan, justStarted bool) {
 	if !justStarted || plan.Target.Place == "" || plan.Target.Place == mux.PTY || plan.Pane != nil {
 		return
 	}
-	var byPerson bool
+	view := host.View{Exe: plan.Exe, On: plan.Terminal}
 	v.withLock(func() {
 		c := v.registry.Child(s.id)
-		byPerson = c != nil && c.Parent == tasks.Person
+		view.ByPerson = c != nil && c.Parent == tasks.Person
 	})
-	if err := v.openNewPane(s.id, plan.Target, s.ViewCommand(plan.Exe, plan.Terminal, byPerson), false); err != nil {
+	if err := v.openNewPane(s.id, plan.Target, view, false); err != nil {
 		s.warning = fmt.Sprintf("it runs without a pane: %v", err)
 		log.Printf("%s: %v", s.id, err)
 	}
 }
 
-func (v *supervisor) openNewPane(id string, target mux.Target, view []string, focus bool) error {
+func (v *supervisor) openNewPane(id string, target mux.Target, view host.View, focus bool) error {
 	var name string
-	v.withLock(func() { name = v.registry.NameOf(id) })
-	opened, err := mux.Open(target, name, view, focus)
+	v.withLock(func() {
+		c := v.registry.Child(id)
+		name, view.MayRunAgain = v.registry.NameOf(id), c != nil && c.MayRunAgain()
+	})
+	opened, err := mux.Open(target, name, v.here.Child(id).ViewCommand(view), focus)
 	if err != nil {
 		return err
 	}
@@ -86,5 +90,5 @@ func (v *supervisor) openPane(c *call, q wire.PaneRequest) (wire.None, error) {
 			return wire.None{}, err
 		}
 	}
-	return wire.None{}, v.openNewPane(id, q.Target, v.host.Child(id).ViewCommand(q.Exe, q.Terminal, !c.child), true)
+	return wire.None{}, v.openNewPane(id, q.Target, host.View{Exe: q.Exe, On: q.Terminal, ByPerson: !c.child}, true)
 }

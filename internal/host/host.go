@@ -111,6 +111,16 @@ type Link interface {
 	Close() error
 }
 
+// View is how a multiplexer's pane shows a child.
+type View struct {
+	Exe string
+	On  pane.Terminal
+	// ByPerson means that the person asked for it. One that a child asked for lends nobody their ssh agent.
+	ByPerson bool
+	// MayRunAgain means that it must not close before a daemon has said whether another run follows.
+	MayRunAgain bool
+}
+
 // Terminal is a child's screen and keyboard, with the meanings of package pane.
 type Terminal interface {
 	Read(lines int) (string, error)
@@ -128,7 +138,7 @@ type Terminal interface {
 	Attach(ctx context.Context, in, out *os.File, header <-chan string) error
 	Open(ctx context.Context, on pane.Terminal, in, out *os.File) error
 	// ViewCommand is what a multiplexer's pane runs to open it.
-	ViewCommand(exe string, on pane.Terminal, byPerson bool) []string
+	ViewCommand(view View) []string
 	// LendSSHAgent gives the child the calling person's agent if its own is gone, or goes before ctx ends. Open does that too.
 	LendSSHAgent(ctx context.Context)
 	// FollowFolder changes the working folder of the whole process, so Open leaves it to a caller that does nothing else.

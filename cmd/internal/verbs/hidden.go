@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -118,8 +119,9 @@ func view(args []string) error {
 	if len(args) == 0 {
 		return wire.Misuse("%s is for Shepherd's own use", local.ViewVerb)
 	}
-	return local.View(args[0], args[1:], func(ctx context.Context, h home.Home, id string) string {
-		return session.NextRun(ctx, client.Client{Home: h, Herd: settings.Defaults().Herd}, id, func(text string) { hint("[" + text + "]") })
+	return local.View(args[0], args[1:], func(ctx context.Context, h home.Home, id string, mayRunAgain bool) string {
+		c := client.Client{Home: h, Herd: settings.Defaults().Herd, Stalled: sync.OnceFunc(hintStalled)}
+		return session.NextRun(ctx, c, id, mayRunAgain, func(text string) { hint("[" + text + "]") })
 	})
 }
 

@@ -112,7 +112,7 @@ func (v verb) start(in *invocation) (err error) {
 	// The other verbs do not block, or draw a screen of their own.
 	if v.needs == needsHerd || v.launches || v.name == "land" {
 		in.Deferred = func() { hint("the daemon's machine does not answer; this is carried out once it does") }
-		in.Stalled = sync.OnceFunc(func() { hint("the daemon was stopped; this goes on once another command starts it") })
+		in.Stalled = sync.OnceFunc(hintStalled)
 	}
 	if err == nil {
 		err = v.run(in)
@@ -169,3 +169,5 @@ func (v verb) countFault(args []string) string {
 		return "too many arguments"
 	}
 }
+
+func hintStalled() { hint("the daemon was stopped; this goes on once another command starts it") }

@@ -110,7 +110,7 @@ func (in *invocation) goTo(child wire.Child, target mux.Target, step launch.Step
 	}
 	ended, err := in.workIn(child, step)
 	for ended && step == "" {
-		next := session.NextRun(in.ctx, in.Client, child.ID, func(text string) { hint("[" + text + "]") })
+		next := session.NextRun(in.ctx, in.Client, child.ID, child.Service != nil, func(text string) { hint("[" + text + "]") })
 		if next == "" {
 			break
 		}

@@ -11,17 +11,21 @@ import (
 	"syscall"
 
 	"shepherd/internal/config/home"
+	"shepherd/internal/host"
 	"shepherd/pane"
 	"shepherd/pane/mux"
 )
 
-// personsView marks the view of a pane that the person asked for. One that a child asked for lends nobody their ssh agent.
-const personsView = "--person"
+// These carry the fields of host.View.
+const byPersonFlag, mayRunAgainFlag = "--person", "--may-run-again"
 
-func (c child) ViewCommand(exe string, on pane.Terminal, byPerson bool) []string {
-	command := []string{exe, ViewVerb, c.dir, "--memory=" + c.home.Terminal(), "--theme=" + on.Theme, "--detach-key=" + on.DetachKey}
-	if byPerson {
-		command = append(command, personsView)
+func (c child) ViewCommand(view host.View) []string {
+	command := []string{view.Exe, ViewVerb, c.dir, "--memory=" + c.home.Terminal(), "--theme=" + view.On.Theme, "--detach-key=" + view.On.DetachKey}
+	if view.ByPerson {
+		command = append(command, byPersonFlag)
+	}
+	if view.MayRunAgain {
+		command = append(command, mayRunAgainFlag)
 	}
 	return command
 }
@@ -30,7 +34,7 @@ func (c child) FollowFolder() (stop func()) { return pane.FollowFolder(c.dir) }
 
 // View is the whole life of a multiplexer's pane. It takes what follows ViewVerb in a ViewCommand.
 // When a child ends, it goes on to the one that next names, if any.
-func View(dir string, flags []string, next func(ctx context.Context, h home.Home, id string) string) error {
+func View(dir string, flags []string, next func(ctx context.Context, h home.Home, id string, mayRunAgain bool) string) error {
 	// No signal may keep it from leaving the pane: not one between two runs, nor a hang-up that follows the terminal's end.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
 	defer stop()
@@ -47,8 +51,8 @@ func View(dir string, flags []string, next func(ctx context.Context, h home.Home
 		}
 	}
 	h := home.Home(filepath.Dir(filepath.Dir(dir)))
-	for id := filepath.Base(dir); id != ""; id = next(ctx, h, id) {
-		err := viewOne(ctx, terminal, h.Child(id), slices.Contains(flags, personsView))
+	for id := filepath.Base(dir); id != ""; id = next(ctx, h, id, slices.Contains(flags, mayRunAgainFlag)) {
+		err := viewOne(ctx, terminal, h.Child(id), slices.Contains(flags, byPersonFlag))
 		if ctx.Err() != nil {
 			return nil
 		} else if !errors.Is(err, pane.ErrEnded) {

@@ -35,10 +35,14 @@ func serviceOf(request launch.Request) (*tasks.Service, error) {
 }
 
 // NextRun waits, for a view of a child that has ended, until the run that takes its place has started. It returns
-// that one's id, or nothing once none will come, and says meanwhile what it waits for. It starts no daemon to ask.
-func NextRun(ctx context.Context, c client.Client, id string, say func(string)) string {
+// that one's id, or nothing once none will come, and says meanwhile what it waits for.
+// Unless the child may run again, it neither starts a daemon to ask nor waits for one.
+func NextRun(ctx context.Context, c client.Client, id string, mayRunAgain bool, say func(string)) string {
 	c.Passive = true
 	request, ask, said := wire.WatchRequest{Child: id}, client.CallRunning[wire.WatchRequest, wire.Snapshot], ""
+	if mayRunAgain {
+		ask = client.Call[wire.WatchRequest, wire.Snapshot]
+	}
 	for {
 		snapshot, err := ask(ctx, c, wire.Watch, request)
 		if err != nil || len(snapshot.Children) == 0 {
