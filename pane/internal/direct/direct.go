@@ -8,6 +8,7 @@ package direct
 import (
 	"errors"
 	"io"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -26,11 +27,12 @@ func Write(fd int, p []byte) (written int, err error) {
 	return written, err
 }
 
-// Stream is a non-blocking file or socket, for one reader and one writer at a
-// time. Its deadlines and its closing work as ever.
+// Stream is a non-blocking file or socket, for one reader at a time and any
+// number of writers. Its deadlines and its closing work as ever.
 type Stream struct {
 	raw       syscall.RawConn
 	in, out   transfer
+	writing   sync.Mutex // guards out
 	busySince time.Time
 }
 
@@ -80,7 +82,10 @@ func (s *Stream) tryRead(fd uintptr) bool {
 	return true
 }
 
+// Write lets no other writer's bytes into the middle of p.
 func (s *Stream) Write(p []byte) (int, error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	s.out.buffer, s.out.count = p, 0
 	if err := s.raw.Write(s.out.try); err != nil {
 		return s.out.count, err

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -33,6 +35,28 @@ func TestAStreamCarriesMoreThanItHolds(t *testing.T) {
 	}()
 	if got, err := io.ReadAll(in); err != nil || !bytes.Equal(got, sent) {
 		t.Fatal(len(got), err)
+	}
+}
+
+func TestWritesAtOnceEachArriveWhole(t *testing.T) {
+	r, w, err := os.Pipe()
+	in, out := streamOf(t, r, err), streamOf(t, w, err)
+	const letters, size = "abcdefgh", 1 << 20
+	var writers sync.WaitGroup
+	for _, letter := range []byte(letters) {
+		writers.Go(func() {
+			if n, err := out.Write(bytes.Repeat([]byte{letter}, size)); n != size || err != nil {
+				t.Error(n, err)
+			}
+		})
+	}
+	go func() {
+		writers.Wait()
+		_ = w.Close()
+	}()
+	got, err := io.ReadAll(in)
+	if runs := slices.Compact(slices.Clone(got)); err != nil || len(got) != len(letters)*size || len(runs) != len(letters) {
+		t.Fatalf("%d bytes came in %d runs: %v", len(got), len(runs), err)
 	}
 }
 
