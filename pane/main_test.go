@@ -51,13 +51,26 @@ func TestMain(m *testing.M) {
 		header <- "scout · idle"
 		err = Attach(context.Background(), args[1], os.Stdin, os.Stdout, header)
 	default:
-		os.Exit(m.Run())
+		os.Exit(runAndReportRaces(m))
 	}
 	if err != nil {
 		fmt.Println("error:", err)
 		syscall.Exit(1)
 	}
 	syscall.Exit(0) // os.Exit would linger for a second under the race detector
+}
+
+// runAndReportRaces also fails for a data race in a holder, which has no stderr.
+func runAndReportRaces(m *testing.M) int {
+	dir := must(os.MkdirTemp("", "races"))
+	defer func() { _ = os.RemoveAll(dir) }()
+	_ = os.Setenv("GORACE", "log_path="+dir+"/race")
+	status := m.Run()
+	for _, report := range must(filepath.Glob(dir + "/race.*")) {
+		fmt.Printf("%s", must(os.ReadFile(report)))
+		status = 1
+	}
+	return status
 }
 
 func self() string {

@@ -106,9 +106,7 @@ func fork(exe, dir string, status io.ReadCloser, holderEnd, launchLock *os.File)
 			files[holder.LaunchLockFD] = launchLock.Fd()
 		}
 		h.pid, err = syscall.ForkExec(exe, []string{exe, HolderVerb, dir}, &syscall.ProcAttr{
-			// Each processor costs memory, as do profiling and huge pages, and there may be a thousand holders.
-			Env: []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "GODEBUG=memprofilerate=0,disablethp=1"},
-			Dir: "/", Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
+			Env: holderEnv(), Dir: "/", Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
 		})
 	}
 	if h.status = status; err != nil {
@@ -116,6 +114,16 @@ func fork(exe, dir string, status io.ReadCloser, holderEnd, launchLock *os.File)
 		return h, fmt.Errorf("cannot start a holder from %s: %w", exe, err)
 	}
 	return h, nil
+}
+
+func holderEnv() []string {
+	// Each processor costs memory, as do profiling and huge pages, and there may be a thousand holders.
+	env := []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "GODEBUG=memprofilerate=0,disablethp=1"}
+	// A holder has no stderr, so the race detector must be told where to report.
+	if options, ok := os.LookupEnv("GORACE"); ok {
+		env = append(env, "GORACE="+options)
+	}
+	return env
 }
 
 var errHolderDied = errors.New("the holder died before the child started")
