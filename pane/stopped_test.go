@@ -229,6 +229,8 @@ func TestAHolderThatIsSlowToLeaveHasEnded(t *testing.T) {
 	opened, _ := c.console()
 	failsAs(t, Open(t.Context(), c.dir, opened, opened), ErrEnded)
 	failsAs(t, Press(c.dir, Keys{}), ErrEnded)
+	failsAs(t, errorOf(Tell(c.dir, Idle, "")), ErrEnded)
+	equal(t, "the awaited line", c.await("^last"), "last words")
 	c.check(End(c.dir))
 	c.check(Logs(t.Context(), c.dir, io.Discard, true))
 	equal(t, "screen", c.screen(), "last words\n")

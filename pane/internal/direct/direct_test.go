@@ -60,6 +60,29 @@ func TestWritesAtOnceEachArriveWhole(t *testing.T) {
 	}
 }
 
+func TestWritersInLineAllFailWhenEitherEndCloses(t *testing.T) {
+	for closed, name := range []string{"the reader", "the writer"} {
+		r, w, err := os.Pipe()
+		in, out := streamOf(t, r, err), streamOf(t, w, err)
+		failures := make(chan error, 3)
+		for range cap(failures) {
+			go func() {
+				_, err := out.Write(make([]byte, 1<<20))
+				failures <- err
+			}()
+		}
+		if _, err := in.Read(make([]byte, 1)); err != nil {
+			t.Fatal(err)
+		}
+		_ = []*os.File{r, w}[closed].Close()
+		for range cap(failures) {
+			if <-failures == nil {
+				t.Errorf("a write succeeded after %s closed", name)
+			}
+		}
+	}
+}
+
 func TestADeadlineEndsARead(t *testing.T) {
 	r, w, err := os.Pipe()
 	in, _ := streamOf(t, r, err), streamOf(t, w, err)
